@@ -1,0 +1,1 @@
+"""Reports, tumors, tasks and answers, with no input or output."""

@@ -1,0 +1,43 @@
+"""What a model is asked about each report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    title: str
+    classes: Mapping[str, str]  # Code to description, in the order of the model's outputs.
+    nothing_found: str | None = None
+
+
+TUMOR_GROUP = Task(
+    "tumor_group",
+    "Tumor group",
+    {
+        "GU": "Genitourinary",
+        "GI": "Gastrointestinal",
+        "BR": "Breast",
+        "LU": "Lung",
+        "ME": "Melanoma",
+        "GY": "Gynecological",
+        "LY": "Lymphoma",
+        "HN": "Head and neck",
+        "LK": "Leukemia",
+        "SA": "Sarcoma",
+        "NE": "Neuroendocrine",
+        "SK": "Other skin cancer",
+        "CNS": "Brain and CNS",
+        "OTHER": "Other or unknown primary",
+        "NONE": "No cancer diagnosed",
+    },
+    nothing_found="NONE",
+)
+METASTASIS = Task(
+    "metastasis",
+    "Metastasis",
+    {"negative": "No metastasis diagnosed", "positive": "Metastasis diagnosed"},
+    nothing_found="negative",
+)
+UNDETERMINED = "undetermined"  # Only a person gives this answer.

@@ -1,0 +1,1 @@
+"""Builds models. The only package that imports torch."""
