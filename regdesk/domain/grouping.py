@@ -1,0 +1,54 @@
+"""From ICD-O-3 codes to a tumor group, by ordered rules."""
+
+import re
+from dataclasses import dataclass
+
+Ranges = tuple[range, ...]  # Empty means any code.
+
+_CODE_PATTERNS = {"sites": r"C?(\d\d\.?\d)", "histologies": r"([89]\d{3})", "behaviors": r"(\d)"}
+_EXAMPLES = {"sites": "C500-C509, C619", "histologies": "8720-8790, 9140", "behaviors": "2, 3"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    sites: Ranges
+    histologies: Ranges
+    behaviors: Ranges
+    group: str
+    note: str = ""
+
+    def covers(self, site: int, histology: int, behavior: int) -> bool:
+        tests = ((site, self.sites), (histology, self.histologies), (behavior, self.behaviors))
+        return all(not ranges or any(code in span for span in ranges) for code, ranges in tests)
+
+    def cells(self) -> list[str]:
+        """As a row of the table that a registrar edits."""
+        codes = (_spell(self.sites, "C{:03}"), _spell(self.histologies, "{}"), _spell(self.behaviors, "{}"))
+        return [*codes, self.group, self.note]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    rules: tuple[Rule, ...]
+
+    def group(self, site: str, histology: int, behavior: int) -> str:
+        """The group of the first rule that covers a tumor such as ("C504", 8500, 3), or "" if none does."""
+        topography = int(site[1:])
+        return next((rule.group for rule in self.rules if rule.covers(topography, histology, behavior)), "")
+
+
+def parse_ranges(column: str, cell: str) -> Ranges:
+    """Reads a list such as "C500-C509, C619". Raises ValueError with words for the user."""
+    code = _CODE_PATTERNS[column]
+    spans = []
+    for part in re.findall(r"[^,;\s]+", re.sub(r"\s*[-–]\s*", "-", cell.upper())):
+        match = re.fullmatch(f"{code}(?:-{code})?", part)
+        ends = [int(end.replace(".", "")) for end in match.groups() if end] if match else []
+        if not ends or ends[0] > ends[-1]:
+            raise ValueError(f'"{part}" is not a code or a rising range; write {column} like {_EXAMPLES[column]}')
+        spans.append(range(ends[0], ends[-1] + 1))
+    return tuple(spans)
+
+
+def _spell(ranges: Ranges, form: str) -> str:
+    return ", ".join("-".join(form.format(end) for end in sorted({span[0], span[-1]})) for span in ranges)
