@@ -1,0 +1,52 @@
+"""Decides which answers a person must look at, and says why in a registrar's words."""
+
+from collections.abc import Mapping, Sequence
+
+from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec
+
+NO_TEXT = "The report has no text"
+CONFLICT = "The answers for this report contradict each other"
+_RIVAL_SHARE = 0.15
+
+
+def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) -> dict[str, str]:
+    """For each task, why the report goes to review; empty where it is auto-coded."""
+    ranked = {
+        spec.task.name: sorted(zip(probabilities[spec.task.name], spec.task.classes, strict=True), reverse=True)
+        for spec in manifest.tasks
+    }
+    conflicted = {
+        name
+        for conflict in manifest.conflicts
+        if all(ranked[name][0][1] == code for name, code in conflict.items())
+        for name in conflict
+    }
+    screened = probabilities[manifest.screen.task.name]
+    return {
+        spec.task.name: _screening(manifest.screen, screened, spec.task.name)
+        or _doubt(spec, ranked[spec.task.name])
+        or (CONFLICT if spec.task.name in conflicted else "")
+        for spec in manifest.tasks
+    }
+
+
+def _screening(screen: ScreenSpec, probabilities: Sequence[float], task: str) -> str:
+    concerns = [
+        (share, reason)
+        for share, (code, reason) in zip(probabilities, screen.task.classes.items(), strict=True)
+        if task in screen.defers.get(code, ())
+    ]
+    return max(concerns)[1] if sum(share for share, _ in concerns) >= screen.threshold else ""
+
+
+def _doubt(spec: TaskSpec, ranked: Sequence[tuple[float, str]]) -> str:
+    (confidence, best), (rival_share, rival) = ranked[:2]
+    if best not in spec.thresholds:
+        return "The model has seen too few reports like this to code them alone"
+    if confidence >= spec.thresholds[best]:
+        return ""
+    if rival_share >= _RIVAL_SHARE:
+        return f'Could be "{spec.task.classes[best]}" or "{spec.task.classes[rival]}"'
+    if best == spec.task.nothing_found:
+        return "Probably nothing found, but not sure enough to rule it out"
+    return "Not sure enough to code alone"

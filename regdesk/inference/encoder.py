@@ -1,0 +1,69 @@
+"""Runs an encoder: token ids in; an embedding, and a focus that points at the words that mattered, out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from regdesk.inference.manifest import EncoderSpec
+from regdesk.inference.runtime import Floats, open_session
+from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
+
+_BATCH_TOKENS = 1024  # Small enough to stay in the processor's cache.
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    embedding: Floats
+    focus: Floats  # Channels by words; each channel sums to about one.
+
+
+class Encoder:
+    def __init__(self, folder: Path, spec: EncoderSpec) -> None:
+        self.tokenize = WordTokenizer(Tokenizer.from_str((folder / spec.tokenizer).read_text(encoding="utf-8")))
+        self._session = open_session(folder / spec.file)
+        self._max_tokens = spec.max_tokens
+        # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
+        self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS
+
+    def read(self, reports: Sequence[Sequence[str]]) -> list[Reading]:
+        """Reads every word of each report."""
+        tokens = [self.tokenize(words) for words in reports]
+        readings: dict[int, Reading] = {}
+        for batch in batches_of_like_length([len(each.ids) for each in tokens], self._batch_tokens):
+            ids = padded([tokens[position].ids[: self._max_tokens] for position in batch])
+            embeddings, focuses = self._session.run(["embedding", "focus"], {"ids": ids})
+            for position, embedding, focus in zip(batch, embeddings, focuses, strict=True):
+                readings[position] = Reading(embedding, _by_word(focus, tokens[position]))
+        return [readings[position] for position in range(len(tokens))]
+
+    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
+        """Reads as much of a report as this encoder can take, around the words that another one focused on."""
+        kept = excerpt(self.tokenize(words), guide, self._max_tokens)
+        (reading,) = self.read([[words[position] for position in kept]])
+        focus = np.zeros((len(reading.focus), len(words)), np.float32)
+        focus[:, kept] = reading.focus
+        return Reading(reading.embedding, focus)
+
+
+def excerpt(tokens: Tokens, guide: Floats, max_tokens: int | None) -> list[int]:
+    """Positions of the words nearest the focus, in order. What comes before counts more: headings and negations."""
+    count = len(tokens.word_ends)
+    if max_tokens is None or len(tokens.ids) <= max_tokens:
+        return list(range(count))
+    before, after = 24, 14
+    reach = np.concatenate([np.linspace(0, 1, before, endpoint=False), np.linspace(1, 0, after, endpoint=False)])
+    # The root keeps one sharp peak from crowding out the report's other findings.
+    nearness = np.convolve(np.sqrt(guide).sum(axis=0), reach)[before : before + count]
+    ranked = np.argsort(-nearness, kind="stable")
+    fitting = np.searchsorted(tokens.word_lengths[ranked].cumsum(), max_tokens, side="right")
+    return sorted(ranked[: max(int(fitting), 1)].tolist())
+
+
+def _by_word(focus: Floats, tokens: Tokens) -> Floats:
+    running = np.zeros((len(focus), focus.shape[1] + 1))
+    np.cumsum(focus, axis=1, dtype=np.float64, out=running[:, 1:])
+    ends = running[:, np.minimum(tokens.word_ends, focus.shape[1])]
+    return np.diff(ends, axis=1, prepend=0).astype(np.float32)

@@ -1,0 +1,120 @@
+"""The description of a model folder: its files, encoders, tasks, thresholds and measured results."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.task import Task
+
+FORMAT = 1
+MANIFEST_FILE = "manifest.json"
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    file: str
+    tokenizer: str
+    max_tokens: int | None = None  # Set on a second reader, which sees an excerpt of a longer report.
+
+
+@dataclass(frozen=True)
+class HeadSpec:
+    encoder: str
+    file: str
+    focus: int  # The encoder's focus channel that points at this task's evidence.
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """A first reader for every report, and optionally a slower second one for those it doubts."""
+
+    first: HeadSpec
+    scale: float = 1.0  # Calibrates the first reader's logits when it answers alone.
+    second: HeadSpec | None = None
+    settled_above: float = 0.0  # Below this confidence the second reader is asked.
+    blend: Sequence[float] = (0.5, 0.5)  # Weights of the two readers' logits.
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    task: Task
+    cascade: Cascade
+    thresholds: Mapping[str, float] = field(default_factory=dict)  # A class without one is never auto-coded.
+
+
+@dataclass(frozen=True)
+class ScreenSpec:
+    """Spots reports that need a person however sure a task is. Its classes' descriptions are the reasons."""
+
+    task: Task
+    cascade: Cascade
+    defers: Mapping[str, Sequence[str]]  # Class to the tasks that it sends for review.
+    threshold: float = 0.5
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    encoders: Mapping[str, EncoderSpec]
+    tasks: Sequence[TaskSpec]
+    screen: ScreenSpec
+    conflicts: Sequence[Mapping[str, str]] = ()  # Answers that cannot hold together, as task to class.
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    training: Mapping[str, Any] = field(default_factory=dict)
+    results: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that can change an answer."""
+        deciding = {key: value for key, value in asdict(self).items() if key not in ("training", "results")}
+        return f"{self.name}-{hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:8]}"
+
+    @property
+    def files(self) -> list[str]:
+        cascades = [spec.cascade for spec in self.tasks] + [self.screen.cascade]
+        heads = [head.file for cascade in cascades for head in (cascade.first, cascade.second) if head]
+        return heads + [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
+
+    def save(self, folder: Path) -> None:
+        hashes = {name: _hash(folder / name) for name in sorted(self.files)}
+        content = {"format": FORMAT, **asdict(self), "hashes": hashes}
+        (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8", newline="\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / MANIFEST_FILE).is_file():
+            raise UserError(f"{folder} is not a regdesk model: choose the folder that holds {MANIFEST_FILE}.")
+        try:
+            manifest = cls._parse(json.loads((folder / MANIFEST_FILE).read_bytes()))
+            intact = all(
+                Path(name).name == name and _hash(folder / name) == manifest.hashes[name] for name in manifest.files
+            )
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            intact = False
+        if not intact:
+            raise UserError(f"The model in {folder} is damaged or incomplete. Copy or install it again.")
+        return manifest
+
+    @classmethod
+    def _parse(cls, content: dict[str, Any]) -> Self:
+        if content.pop("format") > FORMAT:
+            raise UserError("This model was made by a newer regdesk. Upgrade regdesk to use it.")
+        content["encoders"] = {name: EncoderSpec(**spec) for name, spec in content["encoders"].items()}
+        content["tasks"] = [TaskSpec(**_with_parts(spec)) for spec in content["tasks"]]
+        content["screen"] = ScreenSpec(**_with_parts(content["screen"]))
+        return cls(**content)
+
+
+def _with_parts(spec: dict[str, Any]) -> dict[str, Any]:
+    cascade = spec["cascade"]
+    heads = {reader: HeadSpec(**cascade[reader]) for reader in ("first", "second") if cascade[reader]}
+    return spec | {"task": Task(**spec["task"]), "cascade": Cascade(**cascade | heads)}
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,68 @@
+"""Turns a report's words into token ids, and remembers which word each token came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from regdesk.inference.runtime import Ints
+
+PADDING = 0
+_ID_BYTES = 8
+_CACHED_WORDS = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: Ints  # Never empty: a text with no tokens has one of padding.
+    word_ends: Ints  # How many tokens there are up to and including each word.
+
+    @property
+    def word_lengths(self) -> Ints:
+        return np.diff(self.word_ends, prepend=0)
+
+    @property
+    def word_of_token(self) -> Ints:
+        return np.repeat(np.arange(len(self.word_ends)), self.word_lengths)
+
+
+class WordTokenizer(dict[str, bytes]):
+    """Tokenizes each distinct word once. Reports repeat their words, so this is many times faster than whole texts."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        self.tokenizer = tokenizer
+
+    def __missing__(self, word: str) -> bytes:
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        well_formed = word.encode(errors="ignore").decode()
+        ids = self.tokenizer.encode(well_formed, add_special_tokens=False).ids
+        packed = self[word] = np.array(ids, np.int64).tobytes()
+        return packed
+
+    def __call__(self, words: Sequence[str]) -> Tokens:
+        pieces = list(map(self.__getitem__, words))
+        ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum() // _ID_BYTES
+        return Tokens(np.frombuffer(b"".join(pieces) or bytes(_ID_BYTES), np.int64), ends)
+
+
+def batches_of_like_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Positions in `lengths`, grouped so that little of a batch is padding and none exceeds `budget` tokens."""
+    batch: list[int] = []
+    for position in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[position] > budget:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch
+
+
+def padded(rows: Sequence[Ints], multiple: int = 1) -> Ints:
+    width = -(-max(map(len, rows)) // multiple) * multiple
+    ids = np.full((len(rows), width), PADDING, np.int64)
+    for target, row in zip(ids, rows, strict=True):
+        target[: len(row)] = row
+    return ids
