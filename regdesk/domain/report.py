@@ -1,8 +1,12 @@
 """A pathology report as it was read, and what makes it the same as another."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
+
+# What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
+_PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,15 +21,28 @@ class Report:
     place: str = ""  # Where in that file, such as "row 12" or "message 3".
     file_digest: str = ""  # Of the file's bytes; needed only when the report has no ids.
     problem: str = ""  # Why a person must look whatever the text says, such as a PDF with no text layer.
+    note: str = ""  # Worth telling, but no reason for review, such as a date that could not be read.
+    rows: int = 1  # How many rows of a table were joined to make it.
+    named_by_file: bool = False  # report_id is a file name such as "scan1", which another report may have too.
+
+    @property
+    def accession(self) -> str:
+        """report_id, where it can be trusted to name one report."""
+        return "" if self.named_by_file or _PLACEHOLDER.fullmatch(self.report_id) else self.report_id
 
     @property
     def identity(self) -> bytes:
         """Equal for every version of one report. Equal text alone is not enough, since labs use canned wording."""
-        if self.report_id:
+        if self.accession:
             return _digest("accession", self.lab, self.report_id, self.patient_id)
         if self.patient_id:
             return _digest("patient", self.patient_id, self.collected, self.text)
-        return _digest("place", self.file_digest, self.place)
+        return _digest("place", self.file_digest, self.place, self.report_id)
+
+    @property
+    def version(self) -> bytes:
+        """Differs when the text does, and when a lab cancels or finalizes a report without changing a word."""
+        return _digest(self.text, self.problem)
 
     @property
     def text_digest(self) -> bytes:

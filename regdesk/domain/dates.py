@@ -1,0 +1,99 @@
+"""Dates as labs and registries spell them, whole or partial."""
+
+import re
+from datetime import date, timedelta
+from enum import StrEnum
+from functools import lru_cache
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+    YEAR_FIRST = "year-first"  # Only for two-digit years, such as 24/03/14, and never guessed.
+
+
+class AmbiguousDate(ValueError):
+    """A date such as 02/04/2024, with no order given."""
+
+
+_MONTHS = "january february march april may june july august september october november december"
+_YEARS = range(1850, 2200)
+_UNKNOWN = re.compile(r"[-/.?09 ]*|n/?a|null|none|unk(nown)?")
+_TIME = re.compile(r"(?:[ ,]+|(?<=\d)t)(?:at )?\d{1,2}[:h]\d\d.*")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
+_COMPACT = re.compile(r"(\d{4})(\d\d)?(?:(\d\d)(?:t?(?:\d\d){1,3}(?:\.\d+)?)?(?:z|[+-]\d{4})?)?")
+_SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+@lru_cache(maxsize=8192)
+def parse_date(written: str, order: DateOrder | None = None) -> str:
+    """Gives YYYY-MM-DD, YYYY-MM, YYYY, or "" for a date marked unknown. Raises ValueError if it is no date."""
+    text = _TIME.sub("", written.strip().lower())
+    if _UNKNOWN.fullmatch(text):
+        return ""
+    if serial := _SPREADSHEET_DAY.fullmatch(text):
+        return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
+    if compact := _COMPACT.fullmatch(text.removesuffix(".0")):
+        try:
+            return _iso(*(int(part) for part in compact.groups() if part))
+        except ValueError:
+            if len(text) != 8:
+                raise
+            text = f"{text[:2]}/{text[2:4]}/{text[4:]}"
+    parts = re.findall(r"\d+|[^\W\d_]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", text)))
+    numbers = [part for part in parts if part.isdecimal()]
+    words = [part for part in parts if not part.isdecimal()]
+    if len(parts) not in (2, 3) or len(words) > 1 or not numbers:
+        raise ValueError("not a date")
+    if words:
+        return _with_month_name(words[0], numbers, order)
+    return _all_numbers(numbers, order)
+
+
+def possible_orders(written: str) -> set[DateOrder]:
+    """The orders that this date allows. Empty when order plays no part in it, or when it is no date."""
+    readings = {}
+    for order in (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST):
+        try:
+            readings[order] = parse_date(written, order)
+        except ValueError:
+            continue
+    return set() if len(readings) == 2 and len(set(readings.values())) == 1 else set(readings)
+
+
+def _with_month_name(name: str, numbers: list[str], order: DateOrder | None) -> str:
+    months = [number for number, month in enumerate(_MONTHS.split(), 1) if len(name) > 2 and month.startswith(name)]
+    if not months or (len(numbers) == 1 and len(numbers[0]) != 4):
+        raise ValueError("not a date")
+    year_first = len(numbers[0]) == 4 or (order is DateOrder.YEAR_FIRST and len(numbers[-1]) == 2)
+    year, *day = numbers if year_first else numbers[::-1]
+    return _iso(_year(year), months[0], *map(int, day))
+
+
+def _all_numbers(numbers: list[str], order: DateOrder | None) -> str:
+    if len(numbers[0]) == 4 or (order is DateOrder.YEAR_FIRST and len(numbers) == 3 and len(numbers[2]) == 2):
+        return _iso(_year(numbers[0]), *map(int, numbers[1:]))
+    if len(numbers) == 2:
+        return _iso(int(numbers[1]), int(numbers[0]))
+    first, second, year = int(numbers[0]), int(numbers[1]), _year(numbers[2])
+    if first != second and order not in (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST):
+        raise AmbiguousDate("day or month first") if year in _YEARS else ValueError("not a date")
+    return _iso(year, second, first) if order is DateOrder.DAY_FIRST else _iso(year, first, second)
+
+
+def _year(digits: str) -> int:
+    if len(digits) != 2:
+        return int(digits)
+    return int(digits) + (2000 if int(digits) < 69 else 1900)
+
+
+def _iso(year: int, month: int = 99, day: int = 99) -> str:
+    """Registries write 99, and some labs 00, for a part that is not known."""
+    if year not in _YEARS or max(month, day) > 99:
+        raise ValueError("not a date")
+    if month in (0, 99):
+        if day not in (0, 99):
+            raise ValueError("not a date")
+        return str(year)
+    return date(year, month, 1).isoformat()[:7] if day in (0, 99) else date(year, month, day).isoformat()

@@ -1,0 +1,106 @@
+"""The account of an import: read = new + duplicate + amended + rejected."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+from regdesk.domain.report import Reject, Report
+
+
+class Outcome(StrEnum):
+    NEW = "new"
+    DUPLICATE = "duplicate"
+    AMENDED = "amended"
+
+
+class Ledger(Protocol):
+    """What has been seen so far. A workspace answers from its database."""
+
+    def versions(self, identity: bytes) -> Collection[bytes]:
+        """Every Report.version recorded under this identity, the superseded ones too."""
+
+    def first_patient(self, lab: str, accession: str) -> str:
+        """The first patient recorded under this accession, or ""."""
+
+    def record(self, report: Report, identity: bytes, version: bytes) -> None: ...
+
+
+class MemoryLedger:
+    """Keeps digests and ids, never text."""
+
+    def __init__(self) -> None:
+        self._versions: dict[bytes, set[bytes] | tuple[bytes]] = {}
+        self._patients: dict[tuple[str, str], str] = {}
+
+    def versions(self, identity: bytes) -> Collection[bytes]:
+        return self._versions.get(identity, ())
+
+    def first_patient(self, lab: str, accession: str) -> str:
+        return self._patients.get((lab, accession), "")
+
+    def record(self, report: Report, identity: bytes, version: bytes) -> None:
+        earlier = self._versions.get(identity)
+        if isinstance(earlier, set):
+            earlier.add(version)
+        else:  # Nearly every report has one version, and a tuple takes a quarter of a set's memory.
+            self._versions[identity] = {*earlier, version} if earlier else (version,)
+        if report.report_id and report.patient_id:
+            self._patients.setdefault((report.lab, report.report_id), report.patient_id)
+
+
+@dataclass
+class Tally:
+    ledger: Ledger = field(default_factory=MemoryLedger, repr=False)
+    new: int = 0
+    duplicate: int = 0
+    amended: int = 0
+    rejects: list[Reject] = field(default_factory=list)
+    notes: list[Reject] = field(default_factory=list)  # Reports that were kept, with something worth telling.
+    joined_rows: int = 0  # Rows that were lines of a longer report,
+    joined_reports: int = 0  # and the reports that they made.
+    shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
+
+    @property
+    def rejected(self) -> int:
+        return len(self.rejects)
+
+    @property
+    def read(self) -> int:
+        return self.new + self.duplicate + self.amended + self.rejected
+
+    def count(self, report: Report) -> Outcome:
+        """Decides what a report is to those seen before, and records it."""
+        if report.rows > 1:
+            self.joined_rows += report.rows
+            self.joined_reports += 1
+        identity, version = report.identity, report.version
+        earlier = self.ledger.versions(identity)
+        if version in earlier:
+            self.duplicate += 1
+            return Outcome.DUPLICATE
+        if report.note:
+            self.notes.append(Reject(report.file, report.place, report.note))
+        if earlier:
+            self.amended += 1
+            outcome = Outcome.AMENDED
+        else:
+            self.new += 1
+            outcome = Outcome.NEW
+            first_patient = self.ledger.first_patient(report.lab, report.report_id)
+            if first_patient and report.patient_id not in ("", first_patient) and report.accession:
+                self.shared_accessions.add(report.report_id)
+        self.ledger.record(report, identity, version)
+        return outcome
+
+    def summary(self) -> str:
+        """The account in words, with no patient data."""
+        words = (
+            f"Read {self.read:,}: {self.new:,} new, {self.duplicate:,} duplicate, "
+            f"{self.amended:,} amended, {self.rejected:,} rejected."
+        )
+        if self.joined_rows:
+            words += f" {self.joined_rows:,} rows were lines, joined into {self.joined_reports:,} of these."
+        if self.shared_accessions:
+            words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
+        return words

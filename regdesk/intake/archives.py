@@ -1,0 +1,76 @@
+"""Compressed files and XML, opened within limits."""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Protocol
+from zipfile import ZipFile
+
+from regdesk.intake import limits
+from regdesk.intake.failures import Unreadable, parser_errors, password_protected
+
+Element = Any  # lxml ships no types.
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[ZipFile]:
+    """ZipFile never unpacks more than a member declares, so the declared sizes can be checked first."""
+    with parser_errors(path), ZipFile(path) as archive:
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise password_protected(path)
+        _check_expansion(path, unpacked_size(archive), path.stat().st_size)
+        yield archive
+
+
+def unpacked_size(archive: ZipFile) -> int:
+    return sum(member.file_size for member in archive.infolist())
+
+
+class Gunzipped:
+    """A gzip file declares no size that can be trusted, so it is checked as it unpacks."""
+
+    def __init__(self, path: Path, packed: IO[bytes]) -> None:
+        self._path, self._packed, self._stream = path, packed, gzip.GzipFile(fileobj=packed)
+
+    def read(self, size: int, /) -> bytes:
+        block = self._stream.read(size)
+        _check_expansion(self._path, self._stream.tell(), self._packed.tell())
+        return block
+
+
+def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -> Iterator[tuple[str, Element]]:
+    """Streams the named elements, in any namespace. Each is dropped from memory after its "end" event."""
+    from lxml import etree
+
+    events = etree.iterparse(
+        stream,
+        events=("start", "end") if starts else ("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        resolve_entities=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    with parser_errors(path):
+        try:
+            for number, (event, element) in enumerate(events):
+                if number == 0 and element.getroottree().docinfo.doctype:
+                    raise Unreadable(path, "The XML has a DOCTYPE, which regdesk refuses. Export it without one.")
+                yield event, element
+                if event == "end":
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            if "Excessive depth" in str(error):
+                raise Unreadable(path, f"The XML is nested deeper than the limit of {limits.XML_DEPTH}.") from None
+            raise
+
+
+def _check_expansion(path: Path, unpacked: int, packed: int) -> None:
+    if unpacked > max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * packed):
+        raise Unreadable(path, f"The file unpacks to more than the limit of {limits.EXPANSION} times its size.")

@@ -1,0 +1,82 @@
+"""The names that labs and registries give their columns."""
+
+import re
+import unicodedata
+from enum import Enum
+from functools import lru_cache
+
+_ID = "(id|no|nr|num|number|identifier)"
+_DATE = "(date|dt|datetime|dttm|datetimeof)"
+_OF = "(path|pathology|surgical|surgpath|histology|histopathology|cytology|lab)"
+_TAIL = r"(text|description|descr?|findings?|exam|examination|section|details?|information|info)?s?\d*"
+
+
+class Name(Enum):
+    """Each value is a pattern over a header with its case, accents, spaces and punctuation removed."""
+
+    ACCESSION = (
+        f"{_OF}?(report|specimen|case|sample|acc){_ID}|{_OF}?(accession|accn){_ID}?|{_OF}{_ID}"
+        f"|{_OF}report{_ID}[1-5]|specimenaccession{_ID}?"
+    )
+    MAYBE_ACCESSION = f"id|case|(document|doc|note|order|record|request|requisition|result){_ID}|file(name)?"
+    PATIENT = (
+        f"(patient|pat|pt|person|subject){_ID}(number)?|(patient|pat|pt)?(mrn|phn|urn|nhi|chi|hcn|ulin?){_ID}?|pid"
+        f"|(medicalrecord|medrec|mr|chart|hospital|hosp|nhs|health|healthcard|personalhealth|ur|unit)(no|num|number)"
+        "|medicalrecord"
+    )
+    MAYBE_PATIENT = f"patient|(reg|registry|registration){_ID}"
+    COLLECTED = (
+        f"(specimen)?collected({_DATE}|on|at)?|(specimen)?(collection|collect|coll){_DATE}(time)?"
+        f"|{_DATE}(of)?(specimen|spec)?(collected|collection|taken)|(specimen|sample){_DATE}|dateof(specimen|sample)"
+    )
+    PROCEDURE_DATE = f"(procedure|surgery|biopsy|service){_DATE}|dateof(procedure|surgery|biopsy|service)|{_DATE}"
+    LATER_DATE = (
+        f"({_OF}?report|reported|received|receipt|result|signed|signout|signedout|accession|accessioned){_DATE}"
+        f"|date(of)?(report|reported|received|signed)|received|reported"
+    )
+    LAB = (
+        "(performing|sending|reporting|source|path|pathology)?(lab|laboratory)(name|code)?|(sending|reporting)facility"
+    )
+    LINE = f"(text|report|note|result)?(line|ln|seq|sequence|lineseq){_ID}?"
+    SECTION_NAME = "(report|text)?(section|component|heading)(name|type|title)?"
+    TEXT = (
+        rf"((full|free|raw|{_OF})?(report|note|result|document)?(text|txt|narrative|body|contents?)"
+        rf"|(full|final|{_OF})?report|linetext|textline|textofreport)(part)?\d*"
+    )
+    DIAGNOSIS = (
+        f"(final|path|pathologic|pathological|pathology|histologic|histological|microscopic|cytologic)*"
+        f"(diagnosis|diagnoses|dx){_TAIL}|(conclusion|impression|interpretation|finding|result|synoptic(report)?){_TAIL}"
+    )
+    ADDENDUM = f"(addendum|addenda|amendment|supplementary(report)?|supplemental(report)?){_TAIL}"
+    SECTION = (
+        f"(gross|macro|macroscopic|macroscopy|micro|microscopic|microscopy|(diagnosis|pathologist|path)?comment"
+        f"|(clinical|relevant)?(history|hx)|clinical(diagnosis|data|notes)?|(pre|post)op(erative)?diagnosis"
+        f"|(natureof)?specimen(type|source|submitted|sreceived|received)?|immunohistochemistry|ihc|frozensection){_TAIL}"
+    )
+    SOCIAL_SECURITY = f"(patient)?(ssn|ss{_ID}|socialsecurity{_ID}?|socialinsurance{_ID}?)"
+    SITE = "(icdo3?)?(primary|tumou?r)?(site|top|topo|topog|topography)(code)?(icdo3?)?"
+    HISTOLOGY = "(icdo3?)?(histology|hist|histologictype|mor|morph|morphology)(code)?(icdo3?)?"
+    BEHAVIOR = "(icdo3?)?(beh|behaviou?r)(code)?(icdo3?)?"
+    GROUP = "(tumou?r|cancer)?group"
+    DIAGNOSED = "incid|incidencedate|dateofincidence|dateofdiagnosis|diagnosisdate|dxdate|datedx|diagnosed"
+    LATERALITY = "lat|laterality"
+    PRIMARY_NUMBER = "mpseq|sequencenumbercentral"
+    RECORD_STATUS = "recs|recordstatus"
+    RULE_CODES = "sites|histologies|behaviou?rs"
+    RESULT = ".+(suggested|confidence|reason|evidence)|modelversion|decided(by|at|on)"
+    # textDxProcPath and its kin are the registrar's summary, which gives the label away.
+    NOT_A_REPORT = (
+        "text(dx|histology|primary|remarks|staging).*|.*(name|address|street|physician|doctor|pathologist|surgeon)"
+        "|.*(birth|dob|born|death|died|naissance|nacimiento|nascimento|geburt|print|export|extract|update).*"
+    )
+
+
+def squeeze(header: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", header.replace("#", "no").replace("°", "o")).casefold())
+
+
+@lru_cache(maxsize=4096)
+def recognize(header: str) -> Name | None:
+    """A remark in brackets, as in "Collected (dd/mm/yyyy)", is ignored."""
+    squeezed = squeeze(re.sub(r"(?<=.)\(.*\)", "", header))
+    return next((name for name in Name if re.fullmatch(name.value, squeezed)), None)

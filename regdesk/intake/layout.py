@@ -1,0 +1,66 @@
+"""What the columns of a table mean, what the user has said about them, and what is still open."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from regdesk.domain.dates import DateOrder
+
+__all__ = ["NO_COLUMN", "OPTIONS", "ROW_ORDER", "Choices", "DateOrder", "Question", "Role", "Setting"]
+
+NO_COLUMN = "none"  # As an answer: the file has no such column.
+ROW_ORDER = "row-order"  # As the line column: rows with one accession are its lines, top to bottom.
+
+
+class Role(StrEnum):
+    REPORT_ID = "report_id"
+    PATIENT_ID = "patient_id"
+    COLLECTED = "collected"
+    LAB = "lab"
+    TEXT = "text"  # The only role that is required, and the only one that takes several columns.
+    LINE = "line"
+
+
+class Setting(StrEnum):
+    SHEET = "sheet"
+    DATE_ORDER = "date_order"
+
+
+OPTIONS: Mapping[Role | Setting, str] = {
+    Role.REPORT_ID: "--id-column",
+    Role.PATIENT_ID: "--patient-column",
+    Role.COLLECTED: "--date-column",
+    Role.LAB: "--lab-column",
+    Role.TEXT: "--text-column",
+    Role.LINE: "--line-column",
+    Setting.SHEET: "--sheet",
+    Setting.DATE_ORDER: "--date-order",
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    candidates: tuple[str, ...]
+    about: Role | Setting
+
+    def for_command_line(self) -> str:
+        answers = (f'"{name}"' if " " in name else name for name in self.candidates)
+        return f"{self.text} Add " + " or ".join(f"{OPTIONS[self.about]} {answer}" for answer in answers) + "."
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Whatever is left out is guessed."""
+
+    sheet: str | None = None
+    columns: Mapping[Role, tuple[str, ...]] = field(default_factory=dict)  # Headers; () means no such column.
+    date_order: DateOrder | None = None
+
+    def answered(self, question: Question, *answers: str) -> "Choices":
+        if isinstance(question.about, Role):
+            names = tuple(answer for answer in answers if answer != NO_COLUMN)
+            return replace(self, columns={**self.columns, question.about: names})
+        if question.about is Setting.SHEET:
+            return replace(self, sheet=answers[0])
+        return replace(self, date_order=DateOrder(answers[0]))

@@ -1,0 +1,14 @@
+"""Sizes past which a file or a report is refused."""
+
+REPORT_CHARACTERS = 2_000_000
+LINE_CHARACTERS = 32_000_000  # One line or cell of a text file. An HL7 segment may hold an attachment.
+COLUMNS = 2_000
+ROWS_IN_A_SHEET = 1_048_576
+PDF_PAGES = 1_000
+XML_DEPTH = 256  # libxml2 enforces it.
+
+WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
+EXPANSION = 250  # Unpacked size over packed size,
+FREE_EXPANSION_BYTES = 100_000_000  # which applies only above this size.
+
+TOO_LONG = f"The report is longer than the limit of {REPORT_CHARACTERS:,} characters."

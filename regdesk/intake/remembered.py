@@ -1,0 +1,42 @@
+"""Layouts that the user has confirmed. A file holds column positions, under a digest of the headers, and no data."""
+
+import json
+import os
+from hashlib import blake2b
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from regdesk.domain.errors import UserError
+from regdesk.intake.column_guess import BY_ROW_ORDER, Columns
+from regdesk.intake.column_names import squeeze
+from regdesk.intake.layout import Role
+from regdesk.intake.table import Table
+
+
+def save_layout(table: Table, columns: Columns) -> None:
+    if not table.has_header:  # Nothing would tell such a file from the next one of the same width.
+        return
+    path = _layout_file(table)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(columns), encoding="utf-8")
+    except OSError as error:
+        raise UserError(f"The columns could not be remembered in {path.parent} ({error.strerror}).") from None
+
+
+def recall_layout(table: Table) -> Columns:
+    """Empty if there is none. A damaged one counts as none, and the columns are guessed again."""
+    try:
+        saved = json.loads(_layout_file(table).read_text(encoding="utf-8"))
+        columns = {Role(role): tuple(map(int, positions)) for role, positions in saved.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}
+    fits = all(BY_ROW_ORDER <= column < table.width for positions in columns.values() for column in positions)
+    return columns if fits else {}
+
+
+def _layout_file(table: Table) -> Path:
+    home = Path(os.environ.get("REGDESK_HOME") or user_config_path("regdesk", appauthor=False))
+    headers = "\n".join(map(squeeze, table.written_headers)).rstrip("\n")
+    return home / "layouts" / f"{blake2b(headers.encode(), digest_size=12).hexdigest()}.json"

@@ -1,0 +1,88 @@
+"""The way in for files of reports."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.intake.column_names import Name
+from regdesk.intake.documents import DocumentSource
+from regdesk.intake.failures import Unreadable, system_errors
+from regdesk.intake.kinds import Kind, find_kind
+from regdesk.intake.layout import Choices, Role
+from regdesk.intake.remembered import save_layout
+from regdesk.intake.source import Source
+from regdesk.intake.table import Table, open_tables
+from regdesk.intake.table_layout import TUMORS_NOT_REPORTS
+from regdesk.intake.table_source import TableSource
+
+__all__ = ["Source", "find_files", "open_source", "remember"]
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx", ".ods"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
+
+
+def find_files(paths: Iterable[Path]) -> list[Path]:
+    """Expands folders, in order of name. Every file counts, so that one of the wrong kind is reported."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"There is no file or folder {path}.")
+        files = list(_files_under(path)) if path.is_dir() else [path]
+        if not files:
+            raise UserError(f"The folder {path} holds no files.")
+        found += files
+    return found
+
+
+def open_source(path: Path, choices: Choices = Choices()) -> Source:  # noqa: B008 (frozen, so safe to share)
+    with system_errors(path):
+        kind, encoding = find_kind(path)
+        if kind is Kind.NAACCR or (kind is Kind.ARCHIVE and ".xml." in path.name.lower()):
+            raise Unreadable(path, TUMORS_NOT_REPORTS)
+        if kind is Kind.ARCHIVE:
+            raise Unreadable(path, "This is a compressed file. Unpack it, and give the files or their folder.")
+        if kind is Kind.HL7:
+            from regdesk.intake.hl7_source import Hl7Source
+
+            return Hl7Source(path, encoding)
+        if kind is Kind.PDF:
+            return DocumentSource(path, kind, encoding)
+        tables = open_tables(path, kind, encoding)
+        if kind is not Kind.TEXT:
+            return TableSource(kind, tables, choices)
+        if path.suffix.lower() in _TABLE_SUFFIXES or _is_table(tables[0], choices):
+            return TableSource("Table in a text file", tables, choices)
+        if path.suffix.lower() in (".txt", ".text", ""):
+            return DocumentSource(path, kind, encoding)
+        raise Unreadable(path, "This is neither a table nor HL7 messages. If it is one report, save it as .txt.")
+
+
+def remember(source: Source) -> None:
+    """Keeps a table's columns for the next file with the same headers."""
+    if isinstance(source, TableSource) and not source.questions:
+        save_layout(source.layout.table, source.layout.columns)
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    unopened: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unopened.append):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        for name in sorted(names):
+            if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
+                yield Path(parent, name)
+    if unopened:
+        raise UserError(f"The folder {unopened[0].filename} cannot be opened. Ask for access, or leave it out.")
+
+
+def _is_table(table: Table, choices: Choices) -> bool:
+    """Tells Excel's Unicode text from one report, which may well start with a small table of its own."""
+    chosen = choices.columns.get(Role.TEXT)
+    if table.written_headers == [Role.TEXT] or (chosen and table.width > 1 and table.find(chosen[0]) is not None):
+        return True
+    if table.width < 2 or any(header.endswith(":") for header in table.written_headers):
+        return False
+    if table.recognized >= 2:
+        return table.regularity >= 0.8 or bool(table.named(Name.TEXT) and table.named(Name.ACCESSION, Name.PATIENT))
+    labels = sum(value.endswith(":") for value in table.values(0))
+    return table.regularity >= 0.95 and len(table.sample) >= 3 and table.has_header and not labels

@@ -1,0 +1,169 @@
+"""A sheet seen as a table: its header, wherever that is, and the rows below."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.intake import limits
+from regdesk.intake.column_names import Name, recognize, squeeze
+from regdesk.intake.delimited import SEPARATORS, DelimitedSheet
+from regdesk.intake.failures import Unreadable
+from regdesk.intake.kinds import Kind
+from regdesk.intake.sheet import Row, Sheet
+from regdesk.intake.text import tidy
+
+_SAMPLE_ROWS = 200
+_ROWS_SEARCHED_FOR_HEADER = 40
+_LONGEST_HEADER = 80
+_ABOVE_HEADER = "The row stands above the column names."
+_HEADER_AGAIN = "The row repeats the column names."
+HEADER_FAULTS = (_ABOVE_HEADER, _HEADER_AGAIN)  # They cast no doubt on the rows around them.
+
+
+class Table:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        with closing(sheet.rows()) as rows:
+            top = list(islice(filter(_has_content, rows), _SAMPLE_ROWS))
+        self._header = _find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
+        self.has_header = self._header.number > 0
+        below = [row.cells for row in top if row.number > self._header.number and not row.fault]
+        self.width = len(self._header.cells)
+        if not (sheet.delimited and self.has_header):
+            self.width = max([self.width, *map(len, below)])
+        if self.width > limits.COLUMNS:
+            raise Unreadable(sheet.path, f"The table has more than the limit of {limits.COLUMNS:,} columns.")
+        self.written_headers = [" ".join(tidy(cell).split()) for cell in self._padded(self._header.cells)]
+        self.headers = _distinct(self.written_headers)
+        self.names = [recognize(header) for header in self.written_headers]
+        self.sample = [self._padded(cells) for cells in below]
+        self.regularity = sum(len(cells) == self.width for cells in below) / len(below) if below else 1.0
+
+    @property
+    def recognized(self) -> int:
+        return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in self.names)
+
+    def named(self, *names: Name) -> list[int]:
+        return [column for column, name in enumerate(self.names) if name in names]
+
+    def values(self, column: int) -> list[str]:
+        """The filled cells among the first rows."""
+        return [value for cells in self.sample if (value := cells[column].strip())]
+
+    def find(self, header: str) -> int | None:
+        """A column by the name that a user typed."""
+        if header in self.headers:
+            return self.headers.index(header)
+        wanted = squeeze(header)
+        return next((column for column, name in enumerate(self.headers) if wanted and squeeze(name) == wanted), None)
+
+    def listing(self) -> str:
+        """For a message. A top row with no known name in it may be a patient's data, and is not quoted."""
+        if not self.recognized:
+            return f"The table has {self.width} column(s), and no name in its top row is one that regdesk knows."
+        return f"The columns are: {', '.join(self.headers[:30])}{', ...' * (self.width > 30)}."
+
+    def rows(self, needed: int = 1) -> Iterator[Row]:
+        """Every row with content, at full width. A row of a text file must bring at least `needed` cells."""
+        header, width, delimited = self._header, self.width, self.sheet.delimited
+        for row in filter(_has_content, self.sheet.rows()):
+            number, cells, fault = row
+            if number <= header.number:
+                if number < header.number and _filled(cells) >= _filled(header.cells) > 2 and _data_cells(cells):
+                    yield Row(number, cells, _ABOVE_HEADER)
+            elif fault:
+                yield row
+            elif cells == header.cells:
+                yield Row(number, cells, _HEADER_AGAIN)
+            elif len(cells) == width:
+                yield row
+            elif delimited and (len(cells) < needed or _filled(cells[width:])):
+                cause = "A separator or line break may stand in a cell that has no quotation marks."
+                yield Row(number, cells, f"The row has {len(cells)} cells, not {width}. {cause}")
+            else:
+                yield Row(number, self._padded(cells))
+
+    def _padded(self, cells: list[str]) -> list[str]:
+        return cells[: self.width] + [""] * (self.width - len(cells))
+
+
+def open_tables(path: Path, kind: Kind, encoding: str) -> list[Table]:
+    """One table for each sheet. For text, the separator that makes most sense of the file."""
+    if kind is Kind.XLSX:
+        from regdesk.intake.xlsx import xlsx_sheets as sheets
+    elif kind is Kind.XLS:
+        from regdesk.intake.xls import xls_sheets as sheets
+    elif kind is Kind.ODS:
+        from regdesk.intake.ods import ods_sheets as sheets
+    elif kind is Kind.TEXT:
+        readings = (Table(DelimitedSheet(path, encoding, separator)) for separator in SEPARATORS)
+        return [max(readings, key=_sense)]
+    else:
+        raise Unreadable(path, f"This is not a table ({kind}). Give a workbook or a CSV file.")
+    tables = [Table(sheet) for sheet in sheets(path)]
+    if not tables:
+        raise Unreadable(path, "The workbook has no sheet with cells.")
+    return tables
+
+
+def choose_sheet(tables: list[Table], name: str) -> Table:
+    """A file without sheets ignores the name, so that one command can read workbooks and CSV files together."""
+    for table in tables:
+        if table.sheet.delimited or table.sheet.name.strip().casefold() == name.strip().casefold():
+            return table
+    sheets = ", ".join(table.sheet.name for table in tables)
+    raise UserError(f'{tables[0].sheet.path.name}: There is no sheet "{name}". The sheets are: {sheets}.')
+
+
+def _sense(table: Table) -> tuple[int, float, bool]:
+    if table.recognized:
+        return table.recognized, table.regularity, table.width > 1
+    return 0, table.regularity if table.width > 1 else 0.7, table.has_header
+
+
+def _find_header(rows: list[Row]) -> Row:
+    """The row with the most known names, or else the first full row of labels. Row 0 means that there is none."""
+    if not rows:
+        return Row(0, [])
+    usual = max(Counter(_filled(row.cells) for row in rows).items(), key=lambda seen: (seen[1], seen[0]))[0]
+    full = [row for row in rows if _filled(row.cells) >= usual]
+    best = max(rows, key=lambda row: (max(_known_names(row.cells), 0), _filled(row.cells)))
+    if _known_names(best.cells) > (0 if best in full or (best is rows[0] and usual < 3) else 1):
+        return best
+    if not _data_cells(full[0].cells):
+        return full[0]
+    return best if _known_names(best.cells) > 0 else Row(0, [])
+
+
+def _known_names(cells: list[str]) -> int:
+    names = (recognize(cell) for cell in cells if 0 < len(cell) <= _LONGEST_HEADER)
+    return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in names) - _data_cells(cells) // 2
+
+
+def _data_cells(cells: list[str]) -> int:
+    """Cells that are too long, or too numeric, to name a column."""
+    return sum(
+        len(cell) > _LONGEST_HEADER or len(cell.split()) > 5 or bool(re.search(r"\d{3}", cell)) for cell in cells
+    )
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _has_content(row: Row) -> bool:
+    return any(cell and not cell.isspace() and cell not in ("\x1a", "```") for cell in row.cells)
+
+
+def _distinct(headers: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for position, written in enumerate(headers, 1):
+        header = written or f"Column {position}"
+        distinct.append(f"{header} ({position})" if seen[header] else header)
+        seen[header] += 1
+    return distinct

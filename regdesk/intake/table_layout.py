@@ -1,0 +1,84 @@
+"""Settles the sheet and the columns: the user's choices first, then a remembered layout, then a guess."""
+
+from regdesk.domain.errors import UserError
+from regdesk.intake.column_guess import BY_ROW_ORDER, ColumnGuess, Columns
+from regdesk.intake.column_names import Name
+from regdesk.intake.failures import Unreadable
+from regdesk.intake.layout import OPTIONS, ROW_ORDER, Choices, Question, Role, Setting
+from regdesk.intake.remembered import recall_layout
+from regdesk.intake.table import Table, choose_sheet
+
+TUMORS_NOT_REPORTS = "This file holds coded tumors, not report text. Give it as the labels (--labels)."
+
+
+class TableLayout:
+    def __init__(self, tables: list[Table], choices: Choices) -> None:
+        self.questions: list[Question] = []
+        if choices.sheet is not None:
+            self.table = choose_sheet(tables, choices.sheet)
+        else:
+            self.table = self._find_sheet(tables, choices)
+        if not self.table.sample and not any(self.table.rows()):
+            emptiness = "has column names but no rows" if self.table.has_header else "is empty"
+            raise Unreadable(self.table.sheet.path, f"The table {emptiness}, so there are no reports to read.")
+        guess = _guess(self.table, choices)
+        if not guess.has_text:
+            raise Unreadable(self.table.sheet.path, _why_no_text(self.table))
+        self.columns = guess.columns
+        self.questions += guess.questions
+
+    def headers_by_role(self) -> dict[Role, tuple[str, ...]]:
+        return {
+            role: tuple(ROW_ORDER if at == BY_ROW_ORDER else self.table.headers[at] for at in self.columns[role])
+            for role in Role
+        }
+
+    def _find_sheet(self, tables: list[Table], choices: Choices) -> Table:
+        """Asks when two sheets hold reports, since taking one would lose the other's without a word."""
+        if len(tables) == 1:
+            return tables[0]
+        ranks = [_promise(table, choices) for table in tables]
+        best = [table for table, rank in zip(tables, ranks, strict=True) if rank == max(ranks)]
+        if len(best) == 1 or max(ranks) < 2:
+            return max(best, key=lambda table: (table.recognized, len(table.sample)))
+        names = tuple(table.sheet.name for table in best)
+        self.questions.append(Question("Several sheets hold reports. Which one is to be read?", names, Setting.SHEET))
+        return best[0]
+
+
+def _promise(table: Table, choices: Choices) -> int:
+    """3 for a sheet of reports, 2 for one with prose that may be mere notes, 1 for other tables."""
+    try:
+        guess = _guess(table, choices)
+    except UserError:
+        return 0
+    if not (table.sample and guess.has_text):
+        return int(bool(table.sample))
+    has_ids = guess.columns[Role.REPORT_ID] or guess.columns[Role.PATIENT_ID]
+    if has_ids or table.named(Name.TEXT, Name.DIAGNOSIS, Name.ACCESSION, Name.PATIENT):
+        return 3
+    return 1 if any(name for name in table.names if name is Name.RESULT) or table.recognized > 2 else 2
+
+
+def _guess(table: Table, choices: Choices) -> ColumnGuess:
+    chosen: Columns = {
+        role: tuple(_position(table, role, header) for header in headers) for role, headers in choices.columns.items()
+    }
+    taken = {column for columns in chosen.values() for column in columns}
+    remembered = {role: columns for role, columns in recall_layout(table).items() if taken.isdisjoint(columns)}
+    return ColumnGuess(table, remembered | chosen)
+
+
+def _position(table: Table, role: Role, header: str) -> int:
+    column = BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.find(header)
+    if column is None:
+        raise UserError(f'{table.sheet.path.name}: There is no column "{header}" ({OPTIONS[role]}). {table.listing()}')
+    return column
+
+
+def _why_no_text(table: Table) -> str:
+    if any(header.endswith("_suggested") for header in table.headers):
+        return "These are results that were saved without the report text, so there is nothing to read."
+    if table.named(Name.GROUP) or (table.named(Name.SITE) and table.named(Name.HISTOLOGY)):
+        return TUMORS_NOT_REPORTS
+    return f"No column holds report text. If one does, name it with {OPTIONS[Role.TEXT]}. {table.listing()}"

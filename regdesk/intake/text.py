@@ -1,0 +1,49 @@
+"""Text from bytes, and the one form in which text is kept."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from regdesk.intake import limits
+from regdesk.intake.failures import Unreadable
+
+_ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]  # In order of trust. UTF-16 counts only with its mark.
+_BLOCK = 1 << 16
+_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
+_LINE_BREAK = re.compile("\r\n?|[\v\f]")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
+
+
+def find_encoding(path: Path) -> str:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as stream:  # Only a block with more than ASCII in it tells encodings apart.
+        blocks = iter(lambda: stream.read(_BLOCK) + stream.readline(limits.LINE_CHARACTERS), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"")
+    matches = from_bytes(sample + b"\n" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=float("inf"))
+    return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    return path.open(encoding=encoding, errors="replace", newline="")
+
+
+def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
+    for line in iter(partial(stream.readline, limits.LINE_CHARACTERS), ""):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise Unreadable(path, f"A line is longer than the limit of {limits.LINE_CHARACTERS:,} characters.")
+        yield line
+
+
+def count_controls(raw: bytes) -> int:
+    return len(raw) - len(raw.translate(None, _CONTROL_BYTES))
+
+
+def tidy(text: str) -> str:
+    """Makes one report the same text in every format: plain line breaks, no control characters, composed accents."""
+    if count_controls(text.encode(errors="replace")):  # Several times quicker than a search by pattern.
+        text = _CONTROL.sub(" ", _LINE_BREAK.sub("\n", text))
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()

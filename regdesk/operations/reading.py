@@ -1,0 +1,66 @@
+"""Reads files of reports, and accounts for every row."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.report import Reject, Report
+from regdesk.domain.tally import Outcome, Tally
+from regdesk.intake.failures import Unreadable
+from regdesk.intake.layout import Choices
+from regdesk.intake.sources import Source, find_files, open_source
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    report: Report
+    amended: bool  # It takes the place of the earlier report with the same identity.
+    fraction_read: float  # Of all the files together.
+
+
+def open_sources(paths: Iterable[Path], choices: Choices, tally: Tally) -> list[Source]:
+    """Opens files and folders. A file that cannot be read becomes a reject, unless none can be."""
+    sources, failures = [], []
+    for path in find_files(paths):
+        try:
+            sources.append(open_source(path, choices))
+        except Unreadable as failure:
+            failures.append(failure)
+    if failures and not sources:
+        raise _nothing_read(failures)
+    tally.rejects += [Reject(failure.file, "whole file", failure.reason) for failure in failures]
+    return sources
+
+
+def read_reports(sources: Sequence[Source], tally: Tally) -> Iterator[Arrival]:
+    """Gives new and amended reports; duplicates and rejects go into the tally only.
+
+    A file that breaks off becomes a reject too. Raises UserError if that leaves nothing read at all.
+    """
+    for source in sources:
+        source.check_settled()  # Before any work is done that an answer would repeat.
+    total, done = max(sum(source.size for source in sources), 1), 0
+    failures, anything_read = [], False
+    for source in sources:
+        last: Report | Reject | None = None
+        try:
+            for last in source.read():
+                if isinstance(last, Reject):
+                    tally.rejects.append(last)
+                elif (outcome := tally.count(last)) is not Outcome.DUPLICATE:
+                    yield Arrival(last, outcome is Outcome.AMENDED, (done + source.size * source.fraction_read) / total)
+        except Unreadable as failure:
+            failures.append(failure)
+            place = f"everything after {last.place}" if last else "whole file"
+            tally.rejects.append(Reject(failure.file, place, failure.reason))
+        anything_read = anything_read or last is not None
+        done += source.size
+    if failures and not anything_read:
+        raise _nothing_read(failures)
+
+
+def _nothing_read(failures: list[Unreadable]) -> UserError:
+    if len(failures) == 1:
+        return failures[0]
+    return UserError(f"None of the {len(failures):,} files could be read. The first was {failures[0]}")
