@@ -1,16 +1,9 @@
-"""What a model says about one report or one patient, for one task."""
+"""What a model says about one report, for one task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
-from typing import Self
+from dataclasses import dataclass
 
-
-class Status(StrEnum):
-    AUTO = "auto"
-    REVIEW = "review"
-    CONFIRMED = "confirmed"
-    CORRECTED = "corrected"
+UNSURE = "Not sure enough to code alone"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,19 +11,17 @@ class Prediction:
     suggested: str
     confidence: float
     reason: str = ""  # Why a person must look; empty when the model is sure.
+    firm: bool = False  # The reason is not low confidence, so no threshold lifts it.
     evidence: str = ""
     evidence_start: int = 0  # In the report's text, in code points.
-    scores: Sequence[float] = ()  # Calibrated logits, in the order of the task's classes.
+    scores: Sequence[float] = ()  # Calibrated logits, in the order of the task's classes; none for an empty report.
     attention: float = 0.0  # Before the softmax over a patient's reports.
 
     @property
-    def status(self) -> Status:
-        return Status.REVIEW if self.reason else Status.AUTO
-
-    @property
     def answer(self) -> str:
-        """Empty while it waits for review, so that no guess passes for a code."""
         return "" if self.reason else self.suggested
 
-    def deferred(self, reason: str) -> Self:
-        return replace(self, reason=reason)
+
+def stricter(threshold: float) -> float:
+    """The least that "nothing found" needs, where a finding needs `threshold`: half the doubt."""
+    return (1 + threshold) / 2

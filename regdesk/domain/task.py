@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+UNDETERMINED = "undetermined"  # Only a person gives this answer.
+
 
 @dataclass(frozen=True)
 class Task:
@@ -10,6 +12,14 @@ class Task:
     title: str
     classes: Mapping[str, str]  # Code to description, in the order of the model's outputs.
     nothing_found: str | None = None
+
+    @property
+    def choices(self) -> Mapping[str, str]:
+        """What a person may answer."""
+        return {**self.classes, UNDETERMINED: "The report does not say"}
+
+    def is_finding(self, code: str) -> bool:
+        return code in self.classes and code != self.nothing_found
 
 
 TUMOR_GROUP = Task(
@@ -40,4 +50,3 @@ METASTASIS = Task(
     {"negative": "No metastasis diagnosed", "positive": "Metastasis diagnosed"},
     nothing_found="negative",
 )
-UNDETERMINED = "undetermined"  # Only a person gives this answer.

@@ -25,6 +25,8 @@ class Table:
     headers: Sequence[str]
     rows: Iterable[Sequence[Cell]]
     widths: Mapping[str, float] = field(default_factory=dict)  # By header, in characters; the rest fit their content.
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By header: a drop-down to fill in.
+    wrapped: bool = False  # Tall rows, for reading whole reports.
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -35,8 +37,9 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist.")
     if path.is_dir():
         raise UserError(f"Cannot write {path.name}: a folder has that name. Choose another.")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise UserError(f"{path.name} is one of the files being read. Choose another name for the results.")
+    exists = path.exists()
+    if any(path == other or (exists and other.exists() and path.samefile(other)) for other in inputs):
+        raise UserError(f"Cannot write {path.name}: this run reads or writes that file already. Choose another name.")
 
 
 def write_tables(path: Path, tables: Sequence[Table], cover: Callable[["Workbook"], None] | None = None) -> None:

@@ -1,7 +1,7 @@
 """An Excel workbook in which text stays text, dates are dates, and no cell or row is dropped in silence."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import chain, count, islice
 from pathlib import Path
 from types import TracebackType
@@ -27,9 +27,11 @@ class Workbook:
         options = {"constant_memory": True, "tmpdir": str(path.with_suffix("")), "use_zip64": True}
         self.book = xlsxwriter.Workbook(str(path), options)
         self.header = self.book.add_format({"bold": True, "font_color": "white", "bg_color": ACCENT})
-        self._text = self.book.add_format({"num_format": "@"})
-        self._date = self.book.add_format({"num_format": "yyyy-mm-dd", "align": "left"})
-        self._fraction = self.book.add_format({"num_format": "0.000"})
+        self._text = self.book.add_format({"num_format": "@", "valign": "top"})
+        self._date = self.book.add_format({"num_format": "yyyy-mm-dd", "align": "left", "valign": "top"})
+        self._time = self.book.add_format({"num_format": "yyyy-mm-dd hh:mm", "align": "left", "valign": "top"})
+        self._fraction = self.book.add_format({"num_format": "0.000", "valign": "top"})
+        self._wrapped = self.book.add_format({"text_wrap": True, "valign": "top"})
 
     def __enter__(self) -> Self:
         return self
@@ -55,27 +57,33 @@ class Workbook:
                 sheet.write_string(0, column, header, self.header)
             last = 0
             for last, row in enumerate(islice(chain(sample, rows), ROWS_PER_SHEET), start=1):
-                self._write_row(sheet, last, row)
+                self._write_row(sheet, last, row, table.wrapped)
             sheet.autofilter(0, 0, last, len(table.headers) - 1)
+            for header, choices in table.choices.items():
+                column = table.headers.index(header)
+                sheet.data_validation(1, column, max(last, 1), column, {"validate": "list", "source": list(choices)})
 
-    def _write_row(self, sheet: Any, row: int, cells: Sequence["Cell"]) -> None:
+    def _write_row(self, sheet: Any, row: int, cells: Sequence["Cell"], wrapped: bool) -> None:
         for column, cell in enumerate(cells):
             if cell is None or cell == "":
                 continue
             if isinstance(cell, int | float):
                 sheet.write_number(row, column, cell, self._fraction if isinstance(cell, float) else None)
+            elif isinstance(cell, datetime):
+                sheet.write_datetime(row, column, cell.replace(tzinfo=None), self._time)
             elif isinstance(cell, date) and cell >= _EARLIEST_DATE:
                 sheet.write_datetime(row, column, cell, self._date)
             else:
-                self._write_text(sheet, row, column, _within_cell_limit(str(cell)))
+                self._write_text(sheet, row, column, _within_cell_limit(str(cell)), wrapped)
 
-    def _write_text(self, sheet: Any, row: int, column: int, text: str) -> None:
+    def _write_text(self, sheet: Any, row: int, column: int, text: str, wrapped: bool) -> None:
+        # Excel shows a long cell of the Text format as ####.
+        style = self._wrapped if wrapped and len(text) > 25 else self._text if len(text) <= 255 else None
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter takes such a string for its own rich-text markup, and would write it unescaped.
             sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], self._text)
         else:
-            # Excel shows a long cell of the Text format as ####.
-            sheet.write_string(row, column, text, self._text if len(text) <= 255 else None)
+            sheet.write_string(row, column, text, style)
 
 
 def _fitting_width(header: str, sample: Sequence[Sequence["Cell"]], column: int) -> int:

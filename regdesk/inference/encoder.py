@@ -36,7 +36,7 @@ class Encoder:
             ids = padded([tokens[position].ids[: self._max_tokens] for position in batch])
             embeddings, focuses = self._session.run(["embedding", "focus"], {"ids": ids})
             for position, embedding, focus in zip(batch, embeddings, focuses, strict=True):
-                readings[position] = Reading(embedding, _by_word(focus, tokens[position]))
+                readings[position] = Reading(embedding, focus_by_word(focus, tokens[position]))
         return [readings[position] for position in range(len(tokens))]
 
     def reread(self, words: Sequence[str], guide: Floats) -> Reading:
@@ -62,7 +62,7 @@ def excerpt(tokens: Tokens, guide: Floats, max_tokens: int | None) -> list[int]:
     return sorted(ranked[: max(int(fitting), 1)].tolist())
 
 
-def _by_word(focus: Floats, tokens: Tokens) -> Floats:
+def focus_by_word(focus: Floats, tokens: Tokens) -> Floats:
     running = np.zeros((len(focus), focus.shape[1] + 1))
     np.cumsum(focus, axis=1, dtype=np.float64, out=running[:, 1:])
     ends = running[:, np.minimum(tokens.word_ends, focus.shape[1])]

@@ -25,6 +25,12 @@ class _Scores:
     focus: list[Floats]
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    predictions: dict[str, Prediction]  # By task name.
+    embeddings: dict[str, Floats]  # By the hash of each first reader's encoder.
+
+
 class Model:
     """Safe to share between threads."""
 
@@ -53,8 +59,7 @@ class Model:
         logits, attention = self._heads[head.file].run(["logits", "attention"], {"embeddings": embeddings})
         return logits, attention
 
-    def predict(self, texts: Sequence[str]) -> list[dict[str, Prediction]]:
-        """For each text, a prediction by task name."""
+    def predict(self, texts: Sequence[str]) -> list[Verdict]:
         if not texts:
             return []
         words = [text.split() for text in texts]
@@ -66,9 +71,13 @@ class Model:
             for name, cascade in self._cascades.items()
         }
         probabilities = {name: softmax(each.logits).tolist() for name, each in scores.items()}
+        hashes = {name: self.manifest.hashes[self.manifest.encoders[name].file] for name in readings}
         return [
-            self._predictions(text, position, scores, {name: rows[position] for name, rows in probabilities.items()})
-            for position, text in enumerate(texts)
+            Verdict(
+                self._predictions(text, at, scores, {name: rows[at] for name, rows in probabilities.items()}),
+                {hashes[name]: each[at].embedding for name, each in readings.items()},
+            )
+            for at, text in enumerate(texts)
         ]
 
     def _score(
@@ -96,7 +105,7 @@ class Model:
     ) -> dict[str, Prediction]:
         if not any(character.isalnum() for character in text):
             return {
-                task.name: Prediction(task.nothing_found or next(iter(task.classes)), 0.0, deferral.NO_TEXT)
+                task.name: Prediction(task.nothing_found or next(iter(task.classes)), 0.0, deferral.NO_TEXT, True)
                 for task in self.tasks
             }
         reasons = deferral.reasons(self.manifest, probabilities)
@@ -108,6 +117,6 @@ class Model:
             logits = array("f", task_scores.logits[position].tolist())
             attention = float(task_scores.attention[position])
             predictions[task.name] = Prediction(
-                suggested, confidence, reasons[task.name], evidence, start, logits, attention
+                suggested, confidence, *reasons[task.name], evidence, start, logits, attention
             )
         return predictions

@@ -22,10 +22,6 @@ class Tokens:
     def word_lengths(self) -> Ints:
         return np.diff(self.word_ends, prepend=0)
 
-    @property
-    def word_of_token(self) -> Ints:
-        return np.repeat(np.arange(len(self.word_ends)), self.word_lengths)
-
 
 class WordTokenizer(dict[str, bytes]):
     """Tokenizes each distinct word once. Reports repeat their words, so this is many times faster than whole texts."""
@@ -60,7 +56,8 @@ def batches_of_like_length(lengths: Sequence[int], budget: int) -> Iterator[list
         yield batch
 
 
-def padded(rows: Sequence[Ints], multiple: int = 1) -> Ints:
+def padded(rows: Sequence[Ints], multiple: int = 4) -> Ints:
+    """Encoders may count on a width that is a multiple of four."""
     width = -(-max(map(len, rows)) // multiple) * multiple
     ids = np.full((len(rows), width), PADDING, np.int64)
     for target, row in zip(ids, rows, strict=True):

@@ -1,0 +1,137 @@
+"""What a patient's reports say together."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Self
+
+from regdesk.domain.result import Answer, Result, Status, softmax
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
+
+LATE_AFTER_DAYS = 120
+SEVERAL_FINDINGS = "The reports give different answers: possibly a second primary"
+REPORT_IN_REVIEW = "A report of this patient needs review"
+_DECIDED_SCORE = 10.0  # A person's answer, as a logit and as an attention score: more than the model gives any report.
+
+
+@dataclass(frozen=True, slots=True)
+class PatientAnswer:
+    likely: str
+    confidence: float
+    reason: str
+    status: Status
+    weights: Sequence[float]  # Of each of the patient's reports; they sum to one.
+    explaining: Sequence[Result]  # The reports that give this answer, weightiest first.
+
+    @property
+    def code(self) -> str:
+        return "" if self.reason else self.likely
+
+
+@dataclass(frozen=True, slots=True)
+class LateMetastasis:
+    result: Result
+    days: int  # After diagnosis; the most that it can be, where a date is partial.
+
+
+@dataclass(frozen=True)
+class Patient:
+    patient_id: str
+    results: Sequence[Result]  # Oldest first; undated ones last.
+    answers: dict[str, PatientAnswer]
+    registry_diagnosed: str = ""
+
+    @classmethod
+    def of(cls, results: Sequence[Result], tasks: Sequence[Task], registry_diagnosed: str = "") -> Self:
+        ordered = sorted(results, key=lambda result: result.report.collected or "9999")
+        answers = {task.name: _pool(task, ordered) for task in tasks}
+        return cls(ordered[0].report.patient_id, ordered, answers, registry_diagnosed)
+
+    @property
+    def waiting(self) -> bool:
+        return any(answer.reason for answer in self.answers.values())
+
+    @property
+    def possible_second_primary(self) -> bool:
+        return len({result.answers[TUMOR_GROUP.name].likely for result in self._finding(TUMOR_GROUP)}) > 1
+
+    @property
+    def first_metastasis(self) -> Result | None:
+        return next(iter(self._finding(METASTASIS)), None)
+
+    @property
+    def diagnosed(self) -> str:
+        return self.registry_diagnosed or next((each.report.collected for each in self._finding(TUMOR_GROUP)), "")
+
+    def late_metastasis(self, after_days: int) -> LateMetastasis | None:
+        """The first metastasis collected that long after diagnosis, even if there was one at diagnosis too."""
+        for result in self._finding(METASTASIS) if self.diagnosed else ():
+            if result.report.collected:
+                days = (_last_day(result.report.collected) - _first_day(self.diagnosed)).days
+                is_the_diagnosis = not self.registry_diagnosed and result is self._finding(TUMOR_GROUP)[0]
+                if days > after_days and not is_the_diagnosis:
+                    return LateMetastasis(result, days)
+        return None
+
+    def _finding(self, task: Task) -> list[Result]:
+        """Reports that still wait count too: a list to check should err on the long side."""
+        answered = (result for result in self.results if task.name in result.answers)
+        return [result for result in answered if task.is_finding(result.answers[task.name].likely)]
+
+
+def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
+    """The head's classifier is linear, so its answer for a bag is the attention-weighted sum of the reports' logits.
+
+    Thresholds are set on single reports, so only coded reports can make a patient coded, and the bag never overrules them.
+    """
+    answers = [result.answers[task.name] for result in results]
+    weights = softmax([_attention(task, answer) for answer in answers])
+    weighted = [
+        [weight * score for score in _scores(task, each)] for weight, each in zip(weights, answers, strict=True)
+    ]
+    bag = dict(zip(task.classes, softmax([sum(column) for column in zip(*weighted, strict=True)]), strict=True))
+
+    codes = {answer.code for answer in answers}
+    findings = {code for code in codes if task.is_finding(code)}
+    likely = {answer.likely for answer in answers}
+    candidates = findings or set(filter(task.is_finding, likely)) or (likely & {UNDETERMINED}) or likely
+    suggested = max(sorted(candidates), key=lambda code: bag.get(code, 0.0))
+    explaining = sorted(
+        (at for at, each in enumerate(answers) if each.likely == suggested), key=lambda at: -weights[at]
+    )
+
+    # Where a task has one finding, as metastasis does, one coded report settles it whatever the others say.
+    settled = findings == set(filter(task.is_finding, task.classes))
+    waiting = "" if settled or "" not in codes else REPORT_IN_REVIEW if len(answers) > 1 else answers[0].reason
+    reason = SEVERAL_FINDINGS if len(findings) > 1 else waiting
+    coded = (answers[at].status for at in explaining if answers[at].code)
+    status = Status.REVIEW if reason else max(coded, key=list(Status).index)
+    sure = [1.0 if answers[at].decision else answers[at].prediction.confidence for at in explaining]
+    # One report is enough to find something; to find nothing, all of them must be right.
+    confidence = math.prod(sure) if suggested == task.nothing_found else max(sure)
+    confidence = bag[suggested] if len(findings) > 1 else confidence
+    return PatientAnswer(suggested, confidence, reason, status, weights, [results[at] for at in explaining])
+
+
+def _attention(task: Task, answer: Answer) -> float:
+    if answer.decision and answer.decision.code != answer.prediction.suggested:
+        return _DECIDED_SCORE if task.is_finding(answer.decision.code) else -_DECIDED_SCORE
+    return answer.prediction.attention if answer.prediction.scores else -_DECIDED_SCORE
+
+
+def _scores(task: Task, answer: Answer) -> Sequence[float]:
+    if answer.decision or not answer.prediction.scores:
+        return [_DECIDED_SCORE * (code == answer.likely) for code in task.classes]
+    return answer.prediction.scores
+
+
+def _first_day(partial: str) -> date:
+    return date.fromisoformat(f"{partial}-01-01"[:10])
+
+
+def _last_day(partial: str) -> date:
+    if len(partial) == 10:
+        return date.fromisoformat(partial)
+    in_next_period = _first_day(partial) + timedelta(366 if len(partial) == 4 else 31)
+    return in_next_period.replace(day=1) - timedelta(1)

@@ -1,0 +1,119 @@
+"""Where a report stands: the model's predictions, and the decisions that overrule them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+from regdesk.domain.prediction import Prediction
+from regdesk.domain.report import Report
+from regdesk.domain.task import Task
+
+AUDIT = "Audit sample: code it as you read it"
+SHARED_ACCESSION = "This accession is also under another patient"
+
+
+class Status(StrEnum):
+    AUTO = "auto"
+    REVIEW = "review"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    code: str
+    user: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    prediction: Prediction
+    hold: str = ""  # Why it waits for a person whatever the model says, or said before. Deciding clears it.
+    decision: Decision | None = None
+
+    @property
+    def reason(self) -> str:
+        return self.hold or ("" if self.decision else self.prediction.reason)
+
+    @property
+    def likely(self) -> str:
+        return self.decision.code if self.decision else self.prediction.suggested
+
+    @property
+    def code(self) -> str:
+        """Empty while it waits for review, so that no guess passes for a code."""
+        return "" if self.reason else self.likely
+
+    @property
+    def status(self) -> Status:
+        if self.reason:
+            return Status.REVIEW
+        if not self.decision:
+            return Status.AUTO
+        return Status.CONFIRMED if self.decision.code == self.prediction.suggested else Status.CORRECTED
+
+    def ranked(self, task: Task) -> list[tuple[str, float]]:
+        """The task's classes with their probabilities, likeliest first."""
+        shares = softmax(self.prediction.scores or [0.0] * len(task.classes))
+        return sorted(zip(task.classes, shares, strict=True), key=lambda pair: -pair[1])
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    report: Report
+    answers: Mapping[str, Answer]  # By task name.
+    model: str
+    versions: int = 1
+    shared_accession: bool = False
+    notes: str = ""
+    key: int = 0  # Its row in a workspace.
+
+    @property
+    def waiting(self) -> bool:
+        return any(answer.reason for answer in self.answers.values())
+
+    @property
+    def blind(self) -> bool:
+        """An auditor must not see what the model said."""
+        return any(answer.hold == AUDIT for answer in self.answers.values())
+
+    @property
+    def reasons(self) -> str:
+        return "; ".join(dict.fromkeys(answer.reason for answer in self.answers.values() if answer.reason))
+
+    @property
+    def flags(self) -> str:
+        amended = f"Amended (version {self.versions})" if self.versions > 1 else ""
+        return "; ".join(filter(None, (amended, self.shared_accession and SHARED_ACCESSION, self.report.note)))
+
+
+def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None) -> Result:
+    """The result for a new report, or for a new version of `earlier`, whose decisions it keeps."""
+    if earlier is None:
+        return Result(report, {task: Answer(said, report.problem) for task, said in predictions.items()}, model)
+    answers = dict(earlier.answers)
+    for task, prediction in predictions.items():
+        before = answers.get(task, Answer(prediction))
+        still_held = "" if before.hold == earlier.report.problem else before.hold
+        # A change that nobody has seen outranks the new version's problem, which the next version would clear.
+        hold = _change(before, prediction) or still_held or report.problem
+        answers[task] = Answer(prediction, hold, before.decision)
+    return replace(earlier, report=report, answers=answers, model=model, versions=earlier.versions + 1)
+
+
+def _change(before: Answer, now: Prediction) -> str:
+    if before.decision and now.answer != before.decision.code:
+        return f"Amended after it was decided as {before.decision.code}"
+    if not before.decision and before.prediction.scores and now.suggested != before.prediction.suggested:
+        return f"Amended, and the earlier version read as {before.prediction.suggested}"
+    return ""
+
+
+def softmax(scores: Sequence[float]) -> list[float]:
+    highest = max(scores)
+    weights = [math.exp(score - highest) for score in scores]
+    total = sum(weights)
+    return [weight / total for weight in weights]

@@ -1,0 +1,115 @@
+"""The columns of the results, for reports and for patients."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from regdesk.domain.patient import Patient
+from regdesk.domain.report import Reject, Report
+from regdesk.domain.result import Result
+from regdesk.domain.task import METASTASIS, Task
+from regdesk.export.tables import Cell, Table
+
+_TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
+
+
+@dataclass(frozen=True)
+class Columns:
+    tasks: Sequence[Task]
+    extra: Sequence[str] = ()  # The user's other columns that ride along.
+    text: bool = False
+
+    def task_headers(self, *more: str) -> list[str]:
+        return [task.name + suffix for task in self.tasks for suffix in (*_TASK_COLUMNS, *more)]
+
+    @property
+    def widths(self) -> dict[str, float]:
+        fixed = (("_reason", 36), ("_evidence", 60))
+        return {task.name + suffix: width for task in self.tasks for suffix, width in fixed} | {"text": 80}
+
+
+def report_table(name: str, results: Iterable[Result], columns: Columns) -> Table:
+    headers = ["report_id", "patient_id", "collected", *columns.task_headers()]
+    headers += ["model_version", "decided_by", "decided_at", "lab", "flags", "notes", "source"]
+    taken = {*headers, "text"}
+    for header in columns.extra:
+        while header.casefold() in taken:  # The file's own tumor_group must never pass for regdesk's.
+            header = f"input_{header}"
+        taken.add(header.casefold())
+        headers.append(header)
+    headers += ["text"] * columns.text
+    return Table(name, headers, (_report_row(result, columns) for result in results), columns.widths)
+
+
+def _report_row(result: Result, columns: Columns) -> list[Cell]:
+    report = result.report
+    row: list[Cell] = [report.report_id, report.patient_id, date_cell(report.collected)]
+    for task in columns.tasks:
+        answer = result.answers[task.name]
+        said = answer.prediction
+        row += [answer.code, said.suggested, _confidence(said.confidence), answer.status.value, answer.reason]
+        row.append(said.evidence)
+    decisions = [answer.decision for answer in result.answers.values() if answer.decision]
+    deciders = "; ".join(dict.fromkeys(decision.user for decision in decisions))
+    row += [result.model, deciders, max((decision.at for decision in decisions), default=None)]
+    row += [report.lab, result.flags, result.notes, source(report)]
+    row += [report.extra.get(header, "") for header in columns.extra]
+    return row + [report.text] * columns.text
+
+
+def patient_table(name: str, patients: Iterable[Patient], columns: Columns) -> Table:
+    headers = ["patient_id", "reports", "first_collected", "last_collected", *columns.task_headers("_reports")]
+    headers += ["possible_second_primary", "first_metastasis", "model_version"]
+    return Table(name, headers, (_patient_row(patient, columns) for patient in patients), columns.widths)
+
+
+def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
+    dates = [date_cell(result.report.collected) for result in patient.results if result.report.collected] or [None]
+    row: list[Cell] = [patient.patient_id, len(patient.results), dates[0], dates[-1]]
+    for task in columns.tasks:
+        answer = patient.answers[task.name]
+        row += [answer.code, answer.likely, _confidence(answer.confidence), answer.status.value, answer.reason]
+        row.append(answer.explaining[0].answers[task.name].prediction.evidence)
+        row.append("; ".join(result.report.report_id or source(result.report) for result in answer.explaining))
+    coded = (each for each in patient.results if METASTASIS.is_finding(each.answers[METASTASIS.name].code))
+    row += [
+        "yes" if patient.possible_second_primary else "no",
+        next((date_cell(each.report.collected) for each in coded), None),
+    ]
+    return [*row, "; ".join(dict.fromkeys(result.model for result in patient.results))]
+
+
+def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Table:
+    headers = ["patient_id", "diagnosed", "diagnosed_from", "report_id", "collected", "days_after_diagnosis"]
+    rows = (
+        [
+            patient.patient_id,
+            date_cell(patient.diagnosed),
+            "registry" if patient.registry_diagnosed else "first cancer report",
+            late.result.report.report_id,
+            date_cell(late.result.report.collected),
+            late.days,
+            late.result.answers[METASTASIS.name].status.value,
+            late.result.answers[METASTASIS.name].prediction.evidence,
+        ]
+        for patient in patients
+        if (late := patient.late_metastasis(after_days))
+    )
+    return Table("Late metastasis, to check", [*headers, "metastasis_status", "metastasis_evidence"], rows)
+
+
+def reject_table(rejects: Iterable[Reject]) -> Table:
+    return Table("Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason] for each in rejects))
+
+
+def source(report: Report) -> str:
+    return ", ".join(filter(None, (report.file, report.place)))
+
+
+def date_cell(collected: str) -> Cell:
+    """A partial date stays text, since a spreadsheet would make up its day."""
+    return date.fromisoformat(collected) if len(collected) == 10 else collected
+
+
+def _confidence(confidence: float) -> float:
+    return min(round(confidence, 4), 0.9999)  # Rounding must not claim certainty.

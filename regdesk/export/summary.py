@@ -1,0 +1,110 @@
+"""The workbook's first sheet: what was coded, by which model, and how far to trust it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from regdesk import __version__
+from regdesk.domain.patient import PatientAnswer
+from regdesk.domain.result import Answer, Status
+from regdesk.domain.task import Task
+from regdesk.export.workbook import ACCENT, ROWS_PER_SHEET, Workbook
+
+_STATUS_COLUMNS = {
+    "Auto-coded": (Status.AUTO,),
+    "Decided by a person": (Status.CONFIRMED, Status.CORRECTED),
+    "Needs review": (Status.REVIEW,),
+}
+_COLORS = (ACCENT, "#5BA37F", "#E0A030")
+
+
+def add_summary(
+    workbook: Workbook,
+    unit: str,
+    tasks: Sequence[Task],
+    answers: Iterable[Mapping[str, Answer] | Mapping[str, PatientAnswer]],
+    facts: Mapping[str, str],
+) -> None:
+    """`unit` is what a row of the results is: "Reports" or "Patients"."""
+    counts: Counter[tuple[str, str, Status]] = Counter()
+    total = waiting = 0
+    for each in answers:
+        total += 1
+        waiting += any(answer.reason for answer in each.values())
+        counts.update((task, answer.likely, answer.status) for task, answer in each.items())
+
+    book = workbook.book
+    sheet = book.add_worksheet("Summary")
+    sheet.hide_gridlines(2)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.set_column(0, 0, 32)
+    sheet.set_column(1, 4, 19)
+    sheet.write_string(0, 0, "Pathology reports coded by regdesk", book.add_format({"bold": True, "font_size": 16}))
+    lines = {
+        unit: f"{total:,}: {total - waiting:,} coded, {waiting:,} for review",
+        **facts,
+        "Made": f"{datetime.now():%Y-%m-%d %H:%M}, by regdesk {__version__}",
+    }
+    if total > ROWS_PER_SHEET:
+        lines["Note"] = "The results are more than one Excel sheet holds, and continue on further sheets."
+    label, wrapped = (
+        book.add_format({"bold": True, "valign": "top"}),
+        book.add_format({"text_wrap": True, "valign": "top"}),
+    )
+    for row, (name, fact) in enumerate(lines.items(), start=2):
+        sheet.set_row(row, 15 * (len(fact) // 80 + 1))
+        sheet.write_string(row, 0, name, label)
+        sheet.merge_range(row, 1, row, 4, "", wrapped)
+        sheet.write_string(row, 1, fact, wrapped)
+
+    top = len(lines) + 3
+    sheet.insert_chart(2, 6, _chart(book, tasks[0], top, unit))
+    for task in tasks:
+        top = _write_counts(workbook, sheet, top, task, counts) + 2
+    sheet.write_string(top, 0, "Those that need review are counted under their suggestion, which is not yet a code.")
+
+
+def _write_counts(
+    workbook: Workbook, sheet: Any, top: int, task: Task, counts: Counter[tuple[str, str, Status]]
+) -> int:
+    book = workbook.book
+    right = book.add_format({"bold": True, "font_color": "white", "bg_color": ACCENT, "align": "right"})
+    sheet.write_string(top, 0, task.title, workbook.header)
+    sheet.write_row(top, 1, [*_STATUS_COLUMNS, "Total"], right)
+    number = book.add_format({"num_format": "#,##0"})
+    rows = [
+        [sum(counts[task.name, code, each] for each in statuses) for statuses in _STATUS_COLUMNS.values()]
+        for code in task.choices
+    ]
+    for row, ((code, title), values) in enumerate(zip(task.choices.items(), rows, strict=True), start=top + 1):
+        sheet.write_string(row, 0, f"{title} ({code})")
+        sheet.write_row(row, 1, [*values, sum(values)], number)
+    totals = [sum(column) for column in zip(*rows, strict=True)]
+    last = top + len(rows) + 1
+    sheet.write_row(
+        last, 0, ["Total", *totals, sum(totals)], book.add_format({"bold": True, "top": 1, "num_format": "#,##0"})
+    )
+    return last
+
+
+def _chart(book: Any, task: Task, top: int, unit: str) -> Any:
+    chart = book.add_chart({"type": "bar", "subtype": "stacked"})
+    first, last = top + 1, top + len(task.classes)
+    for column, color in enumerate(_COLORS, start=1):
+        chart.add_series(
+            {
+                "name": ["Summary", top, column],
+                "categories": ["Summary", first, 0, last, 0],
+                "values": ["Summary", first, column, last, column],
+                "fill": {"color": color},
+                "gap": 50,
+            }
+        )
+    chart.set_title({"name": f"{unit} by {task.title.lower()}", "name_font": {"size": 12}})
+    chart.set_y_axis({"reverse": True})
+    chart.set_x_axis({"major_gridlines": {"visible": True, "line": {"color": "#DDDDDD"}}, "num_format": "#,##0"})
+    chart.set_legend({"position": "bottom"})
+    chart.set_size({"width": 640, "height": 500})
+    return chart

@@ -1,0 +1,57 @@
+"""Fits a cascade's confidence and a task's thresholds on held-out reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from regdesk.domain.prediction import Prediction, stricter
+from regdesk.domain.task import Task
+from regdesk.evaluation.thresholds import guaranteed_threshold
+from regdesk.inference.manifest import Cascade
+from regdesk.inference.runtime import Floats, softmax
+
+_FEWEST_PER_CLASS = 20
+_NEVER = 2.0
+
+
+def calibrated(cascade: Cascade, task: Task, first: Floats, second: Floats, labels: Sequence[str | None]) -> Cascade:
+    """Scales each reader's logits so that confidence means the chance of being right."""
+    numbers = {code: number for number, code in enumerate(task.classes)}
+    known = np.array([label in numbers for label in labels])
+    targets = np.array([numbers.get(label or "", 0) for label in labels])
+    (scale,) = _best_weights([first[known]], targets[known])
+    doubtful = known & (softmax(first * np.float32(scale)).max(axis=1) < cascade.settled_above)
+    return replace(cascade, scale=scale, blend=_best_weights([first[doubtful], second[doubtful]], targets[doubtful]))
+
+
+def _best_weights(readers: Sequence[Floats], targets: Sequence[int] | np.ndarray) -> list[float]:
+    logits = np.stack(readers, axis=-1).astype(np.float64)
+
+    def surprise(weights: np.ndarray) -> float:
+        return float(-log_softmax(logits @ weights, axis=1)[np.arange(len(targets)), targets].sum())
+
+    fit = minimize(surprise, np.full(len(readers), 0.5), bounds=[(0.05, 3.0)] * len(readers))
+    return [round(float(weight), 4) for weight in fit.x]
+
+
+def thresholds(
+    task: Task, labelled: Sequence[tuple[str, Prediction]], target: float, nothing_found_target: float, floor: float
+) -> dict[str, float]:
+    """One threshold for findings and a stricter one for "nothing found". Classes with too few reports get none."""
+
+    def threshold(answers: Sequence[tuple[str, Prediction]], accuracy: float) -> float:
+        confidences = [prediction.confidence for _, prediction in answers]
+        found = guaranteed_threshold(confidences, [label == said.suggested for label, said in answers], accuracy)
+        return _NEVER if found is None else max(found, floor)
+
+    finding = threshold([pair for pair in labelled if pair[1].suggested != task.nothing_found], target)
+    nothing = threshold([pair for pair in labelled if pair[1].suggested == task.nothing_found], nothing_found_target)
+    by_class = {
+        code: max(nothing, stricter(finding)) if code == task.nothing_found else finding for code in task.classes
+    }
+    seen = Counter(label for label, _ in labelled)
+    return {code: value for code, value in by_class.items() if seen[code] >= _FEWEST_PER_CLASS and value <= 1}

@@ -1,0 +1,152 @@
+"""Trains an encoder on labelled reports, and heads on bags of its embeddings."""
+
+import logging
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from regdesk.domain.task import Task
+from regdesk.inference.encoder import Reading, focus_by_word
+from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
+from regdesk.training.example import FOCUS_CHANNELS, Example
+from regdesk.training.networks import GatedAttentionHead
+
+log = logging.getLogger(__name__)
+
+_UNLABELLED = -1
+_BATCH_TOKENS = 2048
+_LABEL_NOISE = 0.01
+_EVIDENCE_WEIGHT = 0.2
+_BODY_PACE, _WORD_PACE = 0.15, 5.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    learning_rate: float
+    reports_per_step: int = 48
+    weight_decay: float = 0.05
+
+
+@dataclass(frozen=True)
+class Bag:
+    reports: Sequence[int]  # Rows of the embeddings.
+    label: str
+
+
+class Reader(nn.Module):
+    """An encoder with its tokenizer and a head per task."""
+
+    def __init__(self, encoder: nn.Module, tokenize: WordTokenizer, tasks: Sequence[Task]) -> None:
+        super().__init__()
+        self.encoder, self.tokenize, self.tasks = encoder, tokenize, tasks
+        self.heads = {task.name: GatedAttentionHead(len(task.classes)) for task in tasks}
+        self._registered_heads = nn.ModuleDict(self.heads)
+
+    def fit(self, draw_epoch: Callable[[], Sequence[Example]], schedule: Schedule, rng: random.Random) -> None:
+        """Trains everything but the heads' attention, with each report as a bag of one."""
+        learning = {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+        rates = [schedule.learning_rate * _pace(name) for name in learning]
+        groups = [{"params": [weight]} for weight in learning.values()]
+        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
+        for epoch in range(schedule.epochs):
+            examples = draw_epoch()
+            tokens = [self.tokenize(example.words) for example in examples]
+            batches = list(_batches(tokens))
+            rng.shuffle(batches)
+            self.train()
+            waiting, total = 0, 0.0
+            for number, batch in enumerate(batches):
+                loss = self._loss([examples[row] for row in batch], [tokens[row] for row in batch])
+                (loss / schedule.reports_per_step).backward()
+                waiting, total = waiting + len(batch), total + loss.item()
+                if waiting >= schedule.reports_per_step:
+                    done = (epoch + number / len(batches)) / schedule.epochs
+                    for group, rate in zip(optimizer.param_groups, rates, strict=True):
+                        group["lr"] = rate * min(done / 0.05 + 0.01, (1 - done) / 0.7, 1)
+                    nn.utils.clip_grad_norm_(learning.values(), 2.0)
+                    optimizer.step()
+                    optimizer.zero_grad()
+                    waiting = 0
+            log.info("Epoch %d of %d: loss %.3f", epoch + 1, schedule.epochs, total / len(examples))
+        self.eval()
+
+    @torch.no_grad()
+    def read(self, examples: Sequence[Example]) -> list[Reading]:
+        self.eval()
+        tokens = [self.tokenize(example.words) for example in examples]
+        readings = {}
+        for batch in _batches(tokens):
+            embeddings, focuses = self._encode([tokens[row] for row in batch])
+            for row, embedding, focus in zip(batch, embeddings.numpy(), focuses.numpy(), strict=True):
+                readings[row] = Reading(embedding, focus_by_word(focus, tokens[row]))
+        return [readings[row] for row in range(len(tokens))]
+
+    def _encode(self, tokens: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
+        ids = torch.from_numpy(padded([each.ids for each in tokens], _rounding(max(len(each.ids) for each in tokens))))
+        # Four times faster where the processor has bfloat16, and far slower where it has not.
+        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+            embeddings, focuses = self.encoder(ids)
+        return embeddings.float(), focuses.float()
+
+    def _loss(self, examples: Sequence[Example], tokens: Sequence[Tokens]) -> Tensor:
+        embeddings, focuses = self._encode(tokens)
+        marks = np.zeros((len(examples), focuses.shape[2]), np.uint8)
+        for row, example, each in zip(marks, examples, tokens, strict=True):
+            token_marks = np.frombuffer(example.marks, np.uint8).repeat(each.word_lengths)
+            row[: len(token_marks)] = token_marks
+        evidence = torch.from_numpy(marks[:, None] >> np.arange(FOCUS_CHANNELS, dtype=np.uint8)[:, None] & 1).bool()
+        on_evidence = (focuses * evidence).sum(-1)[evidence.any(-1)]
+        loss = -_EVIDENCE_WEIGHT * (on_evidence + 0.01).log().sum()
+        for task in self.tasks:
+            targets = _class_numbers(task, [example.labels.get(task.name) for example in examples])
+            loss = loss + _noisy_label_loss(self.heads[task.name].classifier(embeddings), targets)
+        return loss
+
+
+def fit_head(head: GatedAttentionHead, task: Task, embeddings: Tensor, bags: Sequence[Bag], schedule: Schedule) -> None:
+    """ABMIL-WS: only the head learns, from one label per bag."""
+    rows = nn.utils.rnn.pad_sequence([torch.tensor(bag.reports) for bag in bags], True, _UNLABELLED)
+    targets = _class_numbers(task, [bag.label for bag in bags])
+    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=schedule.weight_decay)
+    steps = schedule.epochs * math.ceil(len(bags) / schedule.reports_per_step)
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, schedule.learning_rate, total_steps=steps)
+    for _ in range(schedule.epochs):
+        for batch in torch.randperm(len(bags)).split(schedule.reports_per_step):
+            logits = head.bag_logits(embeddings[rows[batch]], rows[batch] != _UNLABELLED)
+            (_noisy_label_loss(logits, targets[batch]) / len(batch)).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            rates.step()
+
+
+def _pace(weight_name: str) -> float:
+    """A pretrained body moves slowly, so as to keep what it knows; a word's vector fast, since most words are rare."""
+    return _BODY_PACE if ".body." in weight_name else _WORD_PACE if ".words." in weight_name else 1.0
+
+
+def _noisy_label_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Allows that a few labels are wrong, so that a report which contradicts its label is not memorized."""
+    labelled = targets != _UNLABELLED
+    likelihood = logits[labelled].softmax(-1).gather(1, targets[labelled, None])
+    return -(likelihood + _LABEL_NOISE / logits.shape[-1]).log().sum()
+
+
+def _class_numbers(task: Task, labels: Sequence[str | None]) -> Tensor:
+    numbers: dict[str | None, int] = {code: number for number, code in enumerate(task.classes)}
+    return torch.tensor([numbers.get(label, _UNLABELLED) for label in labels])
+
+
+def _rounding(length: int) -> int:
+    """Few distinct batch shapes, because torch builds and caches a kernel for each."""
+    return max(8, 1 << max(length.bit_length() - 3, 0))
+
+
+def _batches(tokens: Sequence[Tokens]) -> Iterator[list[int]]:
+    lengths = [len(each.ids) for each in tokens]
+    return batches_of_like_length([-(-n // _rounding(n)) * _rounding(n) for n in lengths], _BATCH_TOKENS)

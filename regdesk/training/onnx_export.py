@@ -1,0 +1,48 @@
+"""Writes a trained reader into a model folder as ONNX."""
+
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.export import Dim
+
+from regdesk.inference.manifest import EncoderSpec
+from regdesk.training.fitting import Reader
+from regdesk.training.networks import EMBEDDING_WIDTH
+
+
+def head_file(encoder: str, task: str) -> str:
+    return f"{encoder}.{task}.onnx"
+
+
+def export_reader(reader: Reader, name: str, folder: Path, max_tokens: int | None = None) -> EncoderSpec:
+    """A second reader, which has `max_tokens`, is quantized to eight bits."""
+    spec = EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
+    (folder / spec.tokenizer).write_text(reader.tokenize.tokenizer.to_str(), encoding="utf-8", newline="\n")
+    reader.eval()
+    _export(reader.encoder, "ids", torch.ones(3, 48, dtype=torch.int64), ["embedding", "focus"], folder / spec.file)
+    if max_tokens:
+        from onnxruntime.quantization import quantize_dynamic
+
+        # Seven bits of weight, because processors without VNNI overflow on eight and would give other answers.
+        quantize_dynamic(folder / spec.file, folder / spec.file, per_channel=True, reduce_range=True)
+    for task, head in reader.heads.items():
+        embeddings = torch.ones(3, EMBEDDING_WIDTH)
+        _export(head, "embeddings", embeddings, ["logits", "attention"], folder / head_file(name, task))
+    return spec
+
+
+def _export(network: nn.Module, name: str, example: Tensor, outputs: list[str], path: Path) -> None:
+    varying = {0: Dim.DYNAMIC, 1: 4 * Dim("quads", max=1 << 20)} if name == "ids" else {0: Dim.DYNAMIC}
+    program = torch.onnx.export(
+        network, (example,), input_names=[name], output_names=outputs, dynamic_shapes=[varying], verbose=False
+    )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    del graph.value_info[:]
+    # The exporter's notes hold stack traces, with the paths of the machine that trained.
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]
+    onnx.save(model, path)

@@ -1,0 +1,1 @@
+"""Builds the bundled starter model from public real reports and the written ones."""
