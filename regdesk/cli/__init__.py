@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from regdesk import __version__
-from regdesk.cli import classify
+from regdesk.cli import classify, tumors
 from regdesk.domain.errors import UserError, describe_bug
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(classify.classify)
+app.command()(tumors.match)
+app.command()(tumors.groups)
 
 
 def _show_version(asked: bool) -> None:

@@ -3,9 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from regdesk.domain.task import TUMOR_GROUP
+
 Ranges = tuple[range, ...]  # Empty means any code.
 
 _CODE_PATTERNS = {"sites": r"C?(\d\d\.?\d)", "histologies": r"([89]\d{3})", "behaviors": r"(\d)"}
+_GROUP_CODES = {word.casefold(): code for code, name in TUMOR_GROUP.classes.items() for word in (code, name)}
 _EXAMPLES = {"sites": "C500-C509, C619", "histologies": "8720-8790, 9140", "behaviors": "2, 3"}
 
 
@@ -35,6 +38,11 @@ class Grouping:
         """The group of the first rule that covers a tumor such as ("C504", 8500, 3), or "" if none does."""
         topography = int(site[1:])
         return next((rule.group for rule in self.rules if rule.covers(topography, histology, behavior)), "")
+
+
+def group_code(written: str) -> str:
+    """The code of a group that is given by code or by name. A registry's own groups stay as written."""
+    return _GROUP_CODES.get(written.strip().casefold(), written.strip())
 
 
 def parse_ranges(column: str, cell: str) -> Ranges:

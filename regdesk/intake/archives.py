@@ -68,6 +68,8 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
         except etree.XMLSyntaxError as error:
             if "Excessive depth" in str(error):
                 raise Unreadable(path, f"The XML is nested deeper than the limit of {limits.XML_DEPTH}.") from None
+            if "XML_PARSE_HUGE" in str(error):
+                raise Unreadable(path, "One value in the XML is over the limit of 10,000,000 characters.") from None
             raise
 
 

@@ -27,7 +27,6 @@ _TITLES = {
 class ColumnGuess:
     def __init__(self, table: Table, given: Mapping[Role, tuple[int, ...]]) -> None:
         self._table = table
-        self._own_export = any(squeeze(header).endswith("suggested") for header in table.headers)
         self.columns: Columns = dict(given)
         self.questions: list[Question] = []
         guesses = {
@@ -40,7 +39,7 @@ class ColumnGuess:
         }
         for role, guess in guesses.items():
             if role not in given:
-                self.columns[role] = self._exported(role) if self._own_export else tuple(guess())
+                self.columns[role] = self._exported(role) if table.is_results else tuple(guess())
 
     @property
     def has_text(self) -> bool:

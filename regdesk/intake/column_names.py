@@ -77,6 +77,6 @@ def squeeze(header: str) -> str:
 
 @lru_cache(maxsize=4096)
 def recognize(header: str) -> Name | None:
-    """A remark in brackets, as in "Collected (dd/mm/yyyy)", is ignored."""
-    squeezed = squeeze(re.sub(r"(?<=.)\(.*\)", "", header))
-    return next((name for name in Name if re.fullmatch(name.value, squeezed)), None)
+    """A remark in brackets counts where it means something, as in "Date (birth)" but not "Date (dd/mm/yyyy)"."""
+    spellings = (squeeze(header), squeeze(re.sub(r"(?<=.)\(.*\)", "", header)))
+    return next((name for spelling in spellings for name in Name if re.fullmatch(name.value, spelling)), None)

@@ -55,7 +55,7 @@ class DelimitedSheet(Sheet):
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def _mend(self, lines: list[str]) -> list[str] | None:
-        """Reads a row whose quotes are untidy but in pairs: spaces after one, or a cell that starts with a quotation."""
+        """Reads a row whose quotes are untidy but paired: spaces after one, or a cell that opens with a quotation."""
         closed = len(lines) == 1 or re.search(r'" +[\r\n]*$', lines[-1])
         if not closed or sum(line.count('"') for line in lines) % 2:
             return None

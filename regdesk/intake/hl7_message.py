@@ -63,7 +63,7 @@ class Message:
         header = re.match(r"MSH([^\w\s])([^\w\s]{4,5})\1", segments[0])
         if not header:
             raise BadMessage("The message's MSH segment is damaged.")
-        self._component, self._repeat, escape, self._subcomponent = header[2][:4]
+        self._component, self._repeat, escape, self._subcomponent = tuple(header[2][:4])
         self._segments = [segment.split(header[1]) for segment in segments]
         self._codec = _codec(header[0])
         mark = re.escape(escape)

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from regdesk.domain.dates import DateOrder
 
-__all__ = ["NO_COLUMN", "OPTIONS", "ROW_ORDER", "Choices", "DateOrder", "Question", "Role", "Setting"]
+__all__ = ["NO_COLUMN", "OPTIONS", "ROW_ORDER", "Choices", "DateOrder", "LabelChoices", "Question", "Role", "Setting"]
 
 NO_COLUMN = "none"  # As an answer: the file has no such column.
 ROW_ORDER = "row-order"  # As the line column: rows with one accession are its lines, top to bottom.
@@ -64,3 +64,16 @@ class Choices:
         if question.about is Setting.SHEET:
             return replace(self, sheet=answers[0])
         return replace(self, date_order=DateOrder(answers[0]))
+
+
+@dataclass(frozen=True)
+class LabelChoices:
+    """The same for a file of coded tumors. The columns are named by header, or NO_COLUMN."""
+
+    join_on: str | None = None
+    sheet: str | None = None
+    site: str | None = None
+    histology: str | None = None
+    behavior: str | None = None
+    group: str | None = None
+    date_order: DateOrder | None = None  # Used only if no date in the file shows its order.

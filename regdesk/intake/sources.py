@@ -1,6 +1,7 @@
 """The way in for files of reports."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -85,4 +86,5 @@ def _is_table(table: Table, choices: Choices) -> bool:
     if table.recognized >= 2:
         return table.regularity >= 0.8 or bool(table.named(Name.TEXT) and table.named(Name.ACCESSION, Name.PATIENT))
     labels = sum(value.endswith(":") for value in table.values(0))
-    return table.regularity >= 0.95 and len(table.sample) >= 3 and table.has_header and not labels
+    has_ids = any(re.fullmatch(r"\S*\d{2}\S*", cell) for cells in table.sample[:1] for cell in cells)
+    return table.regularity >= 0.95 and len(table.sample) >= 2 and has_ids and not labels

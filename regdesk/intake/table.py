@@ -47,7 +47,12 @@ class Table:
     def recognized(self) -> int:
         return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in self.names)
 
-    def named(self, *names: Name) -> list[int]:
+    @property
+    def is_results(self) -> bool:
+        """Whether regdesk wrote it."""
+        return any(squeeze(header).endswith("suggested") for header in self.headers)
+
+    def named(self, *names: Name | None) -> list[int]:
         return [column for column, name in enumerate(self.names) if name in names]
 
     def values(self, column: int) -> list[str]:

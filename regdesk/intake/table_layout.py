@@ -39,8 +39,10 @@ class TableLayout:
             return tables[0]
         ranks = [_promise(table, choices) for table in tables]
         best = [table for table, rank in zip(tables, ranks, strict=True) if rank == max(ranks)]
-        if len(best) == 1 or max(ranks) < 2:
-            return max(best, key=lambda table: (table.recognized, len(table.sample)))
+        if len(best) == 1 or max(ranks) < 2 or all(table.is_results for table in best):
+            return max(
+                best, key=lambda table: (table.is_results, len(table.sample) * table.is_results, table.recognized)
+            )
         names = tuple(table.sheet.name for table in best)
         self.questions.append(Question("Several sheets hold reports. Which one is to be read?", names, Setting.SHEET))
         return best[0]
@@ -57,7 +59,7 @@ def _promise(table: Table, choices: Choices) -> int:
     has_ids = guess.columns[Role.REPORT_ID] or guess.columns[Role.PATIENT_ID]
     if has_ids or table.named(Name.TEXT, Name.DIAGNOSIS, Name.ACCESSION, Name.PATIENT):
         return 3
-    return 1 if any(name for name in table.names if name is Name.RESULT) or table.recognized > 2 else 2
+    return 1 if table.named(Name.RESULT) or table.recognized > 2 else 2
 
 
 def _guess(table: Table, choices: Choices) -> ColumnGuess:
@@ -77,7 +79,7 @@ def _position(table: Table, role: Role, header: str) -> int:
 
 
 def _why_no_text(table: Table) -> str:
-    if any(header.endswith("_suggested") for header in table.headers):
+    if table.is_results:
         return "These are results that were saved without the report text, so there is nothing to read."
     if table.named(Name.GROUP) or (table.named(Name.SITE) and table.named(Name.HISTOLOGY)):
         return TUMORS_NOT_REPORTS

@@ -29,9 +29,8 @@ class TableSource(Source):
         self._table = table = self.layout.table
         self._file = self.path.name
         self._positions = positions = self.layout.columns
-        self._dates = (
-            DateColumn(table, *positions[Role.COLLECTED], choices.date_order) if positions[Role.COLLECTED] else None
-        )
+        dated = positions[Role.COLLECTED]
+        self._dates = DateColumn(table, dated[0], choices.date_order) if dated else None
         taken = {column for columns in positions.values() for column in columns}
         self._extra = {
             header: column

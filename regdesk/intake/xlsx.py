@@ -7,12 +7,14 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS
 
 from regdesk.intake import limits
 from regdesk.intake.archives import unpacked_size, xml_events
-from regdesk.intake.failures import Unreadable, damaged, parser_errors
+from regdesk.intake.failures import Unreadable, parser_errors
 from regdesk.intake.sheet import Row, Sheet, cell_text
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -27,7 +29,7 @@ def xlsx_sheets(path: Path) -> list[Sheet]:
         if unpacked_size(reader.archive) > limits.WORKBOOK_BYTES:
             raise Unreadable(path, f"The workbook is over the limit of {limits.WORKBOOK_BYTES:,} bytes. Use CSV.")
         reader.read()
-        return [_XlsxSheet(path, worksheet) for worksheet in reader.wb.worksheets]
+        return [_XlsxSheet(path, reader, worksheet) for worksheet in reader.wb.worksheets]
 
 
 class _Reader(ExcelReader):  # type: ignore[misc]
@@ -43,20 +45,29 @@ class _Reader(ExcelReader):  # type: ignore[misc]
 
 
 class _XlsxSheet(Sheet):
-    def __init__(self, path: Path, worksheet: Any) -> None:
+    """Feeds openpyxl's parser row by row. Its own loop has no XML limits, and drops rows past the declared size."""
+
+    def __init__(self, path: Path, reader: _Reader, worksheet: Any) -> None:
         super().__init__(path, worksheet.title)
-        self._worksheet = worksheet
-        self._declared_rows = worksheet.max_row or limits.ROWS_IN_A_SHEET
-        worksheet.reset_dimensions()  # Some programs declare too few rows, and the rest would be dropped.
+        self._reader, self._worksheet = reader, worksheet
 
     def rows(self) -> Generator[Row]:
-        with parser_errors(self.path):
-            for number, cells in enumerate(self._worksheet.iter_rows(), 1):
-                if number > limits.ROWS_IN_A_SHEET:
-                    raise damaged(self.path)
-                if cells:
-                    self.fraction_read = min(number / self._declared_rows, 1.0)
-                    yield Row(number, [_text(cell) for cell in cells])
+        book, member = self._reader.wb, self._reader.archive.getinfo(self._worksheet._worksheet_path)
+        parser = WorkSheetParser(None, self._reader.shared_strings, True, book.epoch, book._date_formats)
+        with parser_errors(self.path), self._reader.archive.open(member) as stream:
+            for _, element in xml_events(self.path, stream, "row"):
+                number, cells = parser.parse_row(element)
+                parser.row_dimensions.clear()
+                filled = {cell["column"]: self._text(cell) for cell in cells if cell["value"] is not None}
+                width = min(max(filled, default=0), limits.COLUMNS + 1)
+                self.fraction_read = stream.tell() / member.file_size
+                yield Row(number, [filled.get(column, "") for column in range(1, width + 1)])
+
+    def _text(self, cell: dict[str, Any]) -> str:
+        value = cell["value"]
+        if isinstance(value, str):
+            return _unescape(value) if "_x" in value else value
+        return cell_text(value, ReadOnlyCell(self._worksheet, **cell).number_format if cell["style_id"] else "")
 
 
 def _string(item: Any) -> str:
@@ -65,11 +76,6 @@ def _string(item: Any) -> str:
     return "".join(run.text or "" for run in item.iter("{*}t") if not run.getparent().tag.endswith("rPh"))
 
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if not isinstance(value, str):
-        return cell_text(value, cell.number_format if isinstance(value, int | float) else "")
-    if "_x" not in value:
-        return value
+def _unescape(value: str) -> str:
     unescaped = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
     return unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # An emoji may come as two halves.

@@ -1,0 +1,98 @@
+"""Reads the registry's coded tumors, and joins them to reports."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.joining import Join, join
+from regdesk.domain.report import Reject, Report
+from regdesk.domain.tumor import Tumor, TumorFile
+from regdesk.export.tables import Cell, Table, write_tables
+from regdesk.intake.column_names import squeeze
+from regdesk.intake.failures import system_errors
+from regdesk.intake.grouping_table import HEADERS, load_grouping
+from regdesk.intake.kinds import Kind, find_kind
+from regdesk.intake.layout import LabelChoices
+from regdesk.intake.naaccr import read_naaccr
+from regdesk.intake.table import open_tables
+from regdesk.intake.tumor_table import read_tumor_table
+
+
+def read_tumors(path: Path, choices: LabelChoices, groups: Path | None = None) -> TumorFile:
+    """`groups` is the registry's own group table. It outranks a tumor group column."""
+    grouping = load_grouping(groups)
+    with system_errors(path):
+        kind, encoding = find_kind(path)
+        if kind in (Kind.NAACCR, Kind.ARCHIVE):
+            return read_naaccr(path, grouping)
+        return read_tumor_table(open_tables(path, kind, encoding), choices, grouping, regroup=groups is not None)
+
+
+def possible_joins(reports: Sequence[Report], labels: TumorFile) -> list[Join]:
+    """One for each id that the tumors have, the best first."""
+    joins = [
+        max((join(reports, labels.tumors, key, field) for field in fields), key=lambda each: each.matched_reports)
+        for key, fields in labels.keys.items()
+    ]
+    return sorted(joins, key=lambda each: -each.matched_reports)
+
+
+def join_tumors(reports: Sequence[Report], labels: TumorFile, join_on: str | None = None) -> Join:
+    """Asks when two ids give different matches: a registry's own numbers can equal a lab's by chance."""
+    if not labels.tumors:
+        raise UserError(f"{labels.name} holds no tumors to match. {labels.summary()}")
+    joins = possible_joins(reports, labels)
+    if join_on is not None:
+        chosen = [each for each in joins if squeeze(each.key) == squeeze(join_on)]
+        if not chosen:
+            known = f"Its ids are: {', '.join(labels.keys)}." if labels.keys else "Check the name."
+            raise UserError(f'{labels.name} has no id "{join_on}" to join on (--join-on). {known}')
+        return chosen[0]
+    if not joins:
+        raise UserError(f"{labels.name} has no patient id or accession that regdesk knows. Name it with --join-on.")
+    best = joins[0]
+    rivals = [each for each in joins[1:] if each.matched_reports and each.tumors_of != best.tumors_of]
+    if rivals:
+        answers = " or ".join(f'--join-on "{each.key}" ({each.matched_reports:,} reports)' for each in (best, *rivals))
+        raise UserError(f"{labels.name} can be joined to the reports in more than one way. Add {answers}.")
+    return best
+
+
+def save_match(
+    path: Path, reports: Sequence[Report], labels: TumorFile, joined: Join, rejects: Sequence[Reject]
+) -> None:
+    """One table, so that a CSV file holds it all: what did not match, what was rejected, then what matched."""
+    headers = ["result", "report_id", "patient_id", "collected", "report_place", joined.key + " (labels)"]
+    headers += ["tumor_group", "site", "morphology", "diagnosed", "tumor_place", "reason"]
+
+    def row(result: str, report: Report | None, tumor: Tumor | None) -> list[Cell]:
+        cells: list[Cell] = [result, *[None] * 4]
+        if report:
+            cells[1:] = report.report_id, report.patient_id, report.collected, f"{report.file}, {report.place}"
+        if tumor:
+            cells += ", ".join(filter(None, tumor.keys[joined.key])), tumor.group, tumor.site, tumor.morphology
+            cells += tumor.diagnosed, f"{labels.name}, {tumor.place}", tumor.problem
+        return cells + [None] * (len(headers) - len(cells))
+
+    def rows() -> Iterator[list[Cell]]:
+        pairs = list(zip(reports, joined.tumors_of, strict=True))
+        yield from (row("report with no tumor", report, None) for report, tumors in pairs if not tumors)
+        yield from (row("tumor with no report", None, tumor) for tumor in joined.unmatched_tumors)
+        for result, place, each in (("report", "report_place", rejects), ("tumor", "tumor_place", labels.rejects)):
+            for reject in each:
+                cells = {
+                    "result": f"{result} rejected",
+                    place: f"{reject.file}, {reject.place}",
+                    "reason": reject.reason,
+                }
+                yield [cells.get(header) for header in headers]
+        yield from (row("matched", report, tumor) for report, tumors in pairs for tumor in tumors)
+
+    write_tables(path, [Table("Match", headers, rows())])
+
+
+def save_grouping(path: Path, groups: Path | None = None) -> int:
+    """Gives the number of rules."""
+    rules = load_grouping(groups).rules
+    write_tables(path, [Table("Tumor groups", HEADERS, [rule.cells() for rule in rules])])
+    return len(rules)

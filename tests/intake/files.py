@@ -1,0 +1,134 @@
+"""Writes small files as labs and spreadsheets do, and reads them back as every command does."""
+
+import csv
+import zipfile
+from dataclasses import dataclass
+from xml.sax.saxutils import escape
+
+import openpyxl
+import pytest
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.tally import Tally
+from regdesk.intake.layout import Choices
+from regdesk.operations.reading import open_sources, read_reports
+
+HEADERS = ["report_id", "patient_id", "collected", "text"]
+COLON = "Colon, biopsy: adenocarcinoma, moderately differentiated."
+SKIN = "Skin of the arm, punch: benign nevus, margins clear."
+ROWS = [
+    ["B25-011", "0004711", "2025-01-23", "Thyroid, left lobe: papillary carcinoma.\nFocus of 800 µm; café-colored."],
+    ["B25-012", "0000815", "2025-02-03", '=== DIAGNOSIS ===\nThe patient’s "lump" is a lipoma – benign.'],
+    ["B25-013", "NA", "2025-12-01", COLON],
+]
+
+
+@dataclass
+class Reading:
+    reports: list
+    tally: Tally
+
+    @property
+    def rows(self):
+        return [[each.report_id, each.patient_id, each.collected, each.text] for each in self.reports]
+
+    @property
+    def texts(self):
+        return [each.text for each in self.reports]
+
+    @property
+    def counts(self):
+        return self.tally.new, self.tally.duplicate, self.tally.amended, self.tally.rejected
+
+
+def read(*paths, **choices):
+    tally = Tally()
+    arrivals = read_reports(open_sources(paths, Choices(**choices), tally), tally)
+    return Reading([arrival.report for arrival in arrivals], tally)
+
+
+def refusal(*paths, **choices):
+    with pytest.raises(UserError) as caught:
+        read(*paths, **choices)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def write_text(path, text, encoding="utf-8"):
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+def write_csv(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", encoding=encoding, newline="") as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def write_xlsx(path, formats=None, **sheets):
+    """`formats` gives number formats by column position."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet.iter_rows() for cell in row):
+            if cell.data_type == "f":
+                cell.data_type = "s"
+            if cell.column - 1 in (formats or {}):
+                cell.number_format = formats[cell.column - 1]
+    book.save(path)
+    return path
+
+
+def write_zip(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def rewrite_member(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each) for each in archive.namelist()}
+    return write_zip(path, members | {name: change(members[name])})
+
+
+def ods_cell(shown, attributes='office:value-type="string"'):
+    paragraphs = "".join(f"<text:p>{escape(line)}</text:p>" for line in shown.split("\n"))
+    return f"<table:table-cell {attributes}>{paragraphs}</table:table-cell>"
+
+
+def write_ods(path, rows, manifest="<manifest/>"):
+    """Rows are lists of cells in XML. The sheet is padded to its full size, as LibreOffice does."""
+    spaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    padding = '<table:table-cell table:number-columns-repeated="16380"/>'
+    body = "".join(f"<table:table-row>{''.join(row)}{padding}</table:table-row>" for row in rows)
+    body += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
+    sheets = f'<table:table table:name="Blank"/><table:table table:name="Reports">{body}</table:table>'
+    content = (
+        f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>{sheets}"
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return write_zip(path, {"mimetype": kind, "META-INF/manifest.xml": manifest, "content.xml": content})
+
+
+def write_pdf(path, *pages, locked=False):
+    """A page is its text, or None for a scan."""
+    scan = "600 0 0 780 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI"
+    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for text in pages:
+        drawing = scan if text is None else f"BT /F 11 Tf 50 700 Td ({text}) Tj ET"
+        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}/Contents {len(objects) + 2} 0 R>>"
+        objects += [page, f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream"]
+    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{each}\nendobj\n"
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]" if locked else ""
+    trailer = f"trailer<</Size {len(objects) + 1}/Root 1 0 R{lock}>>\nstartxref\n{len(body)}\n%%EOF\n"
+    return write_text(path, body + table + trailer)

@@ -1,0 +1,87 @@
+import re
+from datetime import date, datetime
+
+import pytest
+import xlsxwriter
+import xlwt
+
+from regdesk.intake.sources import open_source
+from tests.intake.files import (
+    COLON,
+    HEADERS,
+    ROWS,
+    SKIN,
+    ods_cell,
+    read,
+    refusal,
+    rewrite_member,
+    write_ods,
+    write_xlsx,
+)
+
+TYPED = [[row[0], int(row[1]) if row[1].isdigit() else row[1], date.fromisoformat(row[2]), row[3]] for row in ROWS]
+
+
+def test_xlsx_with_notes_first_and_ids_padded_by_their_format(tmp_path):
+    notes = [["About"], ["This extract was made for the registry by the lab."]]
+    path = write_xlsx(tmp_path / "a.xlsx", {1: "0000000"}, Notes=notes, Data=[["Extract"], [], HEADERS, *TYPED])
+    assert read(path).rows == ROWS
+    source = open_source(path)
+    assert (source.kind, source.sheets, source.sheet) == ("Excel workbook", ["Notes", "Data"], "Data")
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "shown"),
+    [(42, '"B25-"0000', "B25-0042"), (1234567, r"000\-000", "1234-567"), (1e11, "General", "100000000000")],
+)
+def test_a_number_reads_as_it_is_shown(tmp_path, number, number_format, shown):
+    path = write_xlsx(
+        tmp_path / "a.xlsx", {0: number_format}, Data=[HEADERS, [number, 7, datetime(2025, 3, 4, 9), SKIN]]
+    )
+    assert read(path).rows == [[shown, "7", "2025-03-04", SKIN]]
+
+
+def test_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    styles = [xlwt.easyxf(num_format_str=each) for each in ("General", "0000000", "dd/mm/yyyy", "General")]
+    for number, row in enumerate([HEADERS, *TYPED]):
+        for column, value in enumerate(row):
+            sheet.write(number, column, value, styles[column])
+    book.save(tmp_path / "a.xls")
+    assert read(tmp_path / "a.xls").rows == ROWS
+
+
+def test_ods(tmp_path):
+    rows = [[ods_cell(header) for header in HEADERS]]
+    for accession, patient, day, text in ROWS:
+        number = f'office:value-type="float" office:value="{int(patient)}"' if patient.isdigit() else ""
+        dated = ods_cell("02/03/25", f'office:value-type="date" office:date-value="{day}"')
+        rows.append(
+            [ods_cell(accession), ods_cell(patient, number), dated, ods_cell(text).replace(" is", "<text:s/>is")]
+        )
+    assert read(write_ods(tmp_path / "a.ods", rows)).rows == ROWS
+
+
+def test_two_sheets_of_reports_are_asked_about(tmp_path):
+    path = write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Feb=[HEADERS, ROWS[1]])
+    assert "--sheet Jan or --sheet Feb" in refusal(path)
+    assert read(path, sheet="feb").rows == [ROWS[1]]
+    assert "The sheets are: Jan, Feb" in refusal(path, sheet="Mar")
+
+
+def test_escapes_do_not_show_up_and_their_look_alikes_survive(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["text", "One\r\ntwo\vthree", "Block _x000D_ and x005F_"])
+    assert read(tmp_path / "a.xlsx").texts == ["One\ntwo\nthree", "Block _x000D_ and x005F_"]
+
+
+def test_rows_past_the_declared_size_are_read(tmp_path):
+    path = write_xlsx(tmp_path / "a.xlsx", Data=[HEADERS, *ROWS])
+    rewrite_member(path, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb'ref="A1:D4"', b'ref="A1:B2"', xml))
+    assert read(path).rows == ROWS
+
+
+def test_a_cell_that_excel_has_filled_to_its_limit_goes_to_review(tmp_path):
+    cut, whole = read(write_xlsx(tmp_path / "a.xlsx", Data=[["text"], [(COLON * 600)[:32_767]], [COLON * 500]])).reports
+    assert "cut off" in cut.problem and not whole.problem
