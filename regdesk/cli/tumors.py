@@ -18,7 +18,7 @@ def _label_option(name: str, help_text: str) -> Any:
 
 
 Reports = Annotated[list[Path], typer.Option("--reports", metavar="FILE...", help="Files or folders of reports.")]
-MoreReports = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")]  # An option takes one value.
+MoreReports = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="FILE")]  # After the first.
 Labels = Annotated[
     Path, typer.Option("--labels", metavar="FILE", help="Coded tumors: a table, a CanReg5 export or NAACCR XML.")
 ]

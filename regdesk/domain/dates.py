@@ -34,6 +34,8 @@ def parse_date(written: str, order: DateOrder | None = None) -> str:
         return ""
     if serial := _SPREADSHEET_DAY.fullmatch(text):
         return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
+    if re.fullmatch(r"\d\d([,.\s])\d{3}\1\d{3}", text):  # 20200314, which a spreadsheet took for a number.
+        text = re.sub(r"\D", "", text)
     if compact := _COMPACT.fullmatch(text.removesuffix(".0")):
         try:
             return _iso(*(int(part) for part in compact.groups() if part))

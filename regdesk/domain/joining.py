@@ -56,7 +56,7 @@ def join(reports: Sequence[Report], tumors: Sequence[Tumor], key: str, field: Re
 def _by_bare_form(ids: Iterable[str]) -> dict[str, list[str]]:
     spellings = defaultdict(list)
     for value in set(ids):
-        if bare := re.sub(r"\.0$|[\s,]", "", unicodedata.normalize("NFKC", value)).casefold().lstrip("0"):
+        if bare := re.sub(r"\.0$|\s|[,.](?=\d{3}\b)", "", unicodedata.normalize("NFKC", value)).casefold().lstrip("0"):
             spellings[bare].append(value)
     return spellings
 

@@ -1,5 +1,6 @@
 """The account of an import: read = new + duplicate + amended + rejected."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -103,4 +104,7 @@ class Tally:
             words += f" {self.joined_rows:,} rows were lines, joined into {self.joined_reports:,} of these."
         if self.shared_accessions:
             words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
+        for note, times in Counter(each.reason for each in self.notes).items():
+            first = next(each.place for each in self.notes if each.reason == note)
+            words += f" {first.capitalize()}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
         return words

@@ -12,7 +12,7 @@ _MALIGNANT = "3"
 _BEHAVIORS = {"benign": "0", "borderline": "1", "uncertain": "1", "in situ": "2", "malignant": "3", "invasive": "3"}
 _LAST_SITE = 809
 _LETTERED_SITE = re.compile(r"C ?(\d\d)(?:[.,]?(\d))?(?![\d.,]).*", re.I | re.S)
-_MORPHOLOGY = re.compile(r"(?:M[- ]?)?([89]),?(\d{3})(?:\.0|\s*/?\s*(\d)\d?)?(?![\d.,]).*", re.I | re.S)
+_MORPHOLOGY = re.compile(r"(?:M[- ]?)?([89])[,.\s]?(\d{3})(?:\.0|\s*/?\s*(\d)\d?)?(?![\d.,]).*", re.I | re.S)
 
 
 class ReportField(StrEnum):

@@ -12,6 +12,8 @@ from regdesk.intake.failures import Unreadable, parser_errors, password_protecte
 
 Element = Any  # lxml ships no types.
 
+_RECORD_TOO_LARGE = f"One row or patient unpacks to more than the limit of {limits.XML_RECORD_BYTES:,} bytes."
+
 
 class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
@@ -43,12 +45,28 @@ class Gunzipped:
         return block
 
 
+class _Metered:
+    """The parser keeps all that lies between two wanted elements, so that stretch has a limit."""
+
+    def __init__(self, path: Path, stream: Readable) -> None:
+        self._path, self._stream = path, stream
+        self.held = 0
+
+    def read(self, size: int, /) -> bytes:
+        block = self._stream.read(size)
+        self.held += len(block)
+        if self.held > limits.XML_RECORD_BYTES:
+            raise Unreadable(self._path, _RECORD_TOO_LARGE)
+        return block
+
+
 def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -> Iterator[tuple[str, Element]]:
     """Streams the named elements, in any namespace. Each is dropped from memory after its "end" event."""
     from lxml import etree
 
+    metered = _Metered(path, stream)
     events = etree.iterparse(
-        stream,
+        metered,
         events=("start", "end") if starts else ("end",),
         tag=[f"{{*}}{tag}" for tag in tags],
         resolve_entities=False,
@@ -60,6 +78,7 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
             for number, (event, element) in enumerate(events):
                 if number == 0 and element.getroottree().docinfo.doctype:
                     raise Unreadable(path, "The XML has a DOCTYPE, which regdesk refuses. Export it without one.")
+                metered.held = 0
                 yield event, element
                 if event == "end":
                     element.clear()
@@ -69,7 +88,7 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
             if "Excessive depth" in str(error):
                 raise Unreadable(path, f"The XML is nested deeper than the limit of {limits.XML_DEPTH}.") from None
             if "XML_PARSE_HUGE" in str(error):
-                raise Unreadable(path, "One value in the XML is over the limit of 10,000,000 characters.") from None
+                raise Unreadable(path, _RECORD_TOO_LARGE) from None
             raise
 
 

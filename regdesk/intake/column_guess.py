@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from regdesk.domain.dates import parse_date, possible_orders
 from regdesk.intake.column_names import Name, squeeze
@@ -12,8 +12,10 @@ from regdesk.intake.table import Table
 Columns = dict[Role, tuple[int, ...]]
 BY_ROW_ORDER = -1  # Stands for the line column where rows are joined as they come.
 ACCESSION = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d{2,4}[-_:/ ][A-Za-z]{0,2}\d{2,}[-\w]*")
+LINE_NUMBER = re.compile(r"\d{1,9}(\.\d*)?([eE]\+?0?\d)?")
 
 _PROSE_WORDS = 4
+_WHICH_TEXT = "Which of these columns, one or several, hold the report's text?"
 _TITLES = {
     Role.REPORT_ID: "the accession number",
     Role.PATIENT_ID: "the patient's id",
@@ -52,13 +54,9 @@ class ColumnGuess:
 
     def _text(self) -> list[int]:
         whole = [column for column in self._free(Name.TEXT) if not self._all(column, _is_code) or self._is_text(column)]
-        addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_single_word)]
-        if whole:
-            if len({squeeze(self._table.written_headers[column]).rstrip("0123456789") for column in whole}) > 1:
-                whole = [column for column in whole if self._words(column) >= _PROSE_WORDS] or whole
-                whole = self._one_of(Role.TEXT, whole)
-            if not whole or max(map(self._words, whole)) >= _PROSE_WORDS or not self._prose(Name.DIAGNOSIS, None):
-                return whole and whole + addenda
+        wordy = [column for column in whole if self._words(column) >= _PROSE_WORDS]
+        if wordy or any(map(self._is_text, whole)) or (whole and not self._prose(Name.DIAGNOSIS, None)):
+            return self._whole_text(whole, wordy)
         sections = [
             column
             for column in self._free(Name.TEXT, Name.DIAGNOSIS, Name.SECTION, Name.ADDENDUM)
@@ -71,12 +69,29 @@ class ColumnGuess:
         diagnosis = [column for column in self._free(Name.DIAGNOSIS) if column in sections and self._words(column)]
         if diagnosis and all(self._words(column) < max(map(self._words, sections)) for column in unnamed):
             return sections
-        worded = sorted({*unnamed, *(column for column in sections if self._words(column) >= 2)})
+        worded = sorted({*unnamed, *whole, *(column for column in sections if self._words(column) >= 2)})
         if len(worded) == 1 and self._words(worded[0]) >= _PROSE_WORDS:
             return worded
         if worded := worded or [column for column in self._free(None) if self._words(column) > 2]:
-            self._ask(Role.TEXT, "Which of these columns, one or several, hold the report's text?", worded)
+            self._ask(Role.TEXT, _WHICH_TEXT, worded)
         return []
+
+    def _whole_text(self, whole: list[int], wordy: list[int]) -> list[int]:
+        """An addendum belongs to the text. A diagnosis that the text lacks may do so too, or may be a label."""
+        if len({squeeze(self._table.written_headers[column]).rstrip("0123456789") for column in whole}) > 1:
+            whole = self._one_of(Role.TEXT, wordy or whole)
+        if not whole:
+            return []
+        apart = [
+            column
+            for column in self._prose(Name.DIAGNOSIS)
+            if not all(row[column].strip() in row[whole[0]] for row in self._table.sample)
+        ]
+        addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_single_word)]
+        if apart and not self._is_text(whole[0]):
+            self._ask(Role.TEXT, _WHICH_TEXT, sorted(whole + apart + addenda))
+            return []
+        return whole + addenda
 
     def _patient(self) -> list[int]:
         numbered = [column for column in self._free(Name.MAYBE_PATIENT) if self._all(column, _has_digit)]
@@ -99,22 +114,24 @@ class ColumnGuess:
         return dated if len(dated) == 1 else []
 
     def _line(self) -> list[int]:
-        named = [column for column in self._free(Name.LINE) if self._all(column, _is_count)]
+        named = [column for column in self._free(Name.LINE) if self._all(column, LINE_NUMBER.fullmatch)]
         if not self.columns[Role.REPORT_ID]:  # Only numbers that start again can then mark where a report ends.
             return self._one_of(Role.LINE, [column for column in named if self._table.values(column).count("1") > 1])
         if named:
             return self._one_of(Role.LINE, named)
         ids = [*self.columns[Role.REPORT_ID], *self.columns[Role.PATIENT_ID]]
+        rows = list(dropwhile(lambda row: not row[ids[0]].strip(), self._table.sample))
         continuing = sum(
-            bool(row[ids[0]].strip())
-            and all(row[column] == above[column] for column in ids)
-            and any(row[column] != above[column] for column in self.columns[Role.TEXT])
-            for above, row in pairwise(self._table.sample)
+            (not any(row[at].strip() for at in ids) or (row[ids[0]] != "" and all(row[at] == above[at] for at in ids)))
+            and any(row[at] != above[at] for at in self.columns[Role.TEXT])
+            for above, row in pairwise(rows)
         )
         if continuing and self._free(Name.SECTION_NAME):
             return [BY_ROW_ORDER]
         if continuing >= max(3, len(self._table.sample) / 3):
-            text = "Many rows share an accession. Are they lines of one report, or (none) amendments of it?"
+            text = (
+                "Many rows have no accession of their own. Are they lines of the report above, or (none) whole reports?"
+            )
             self.questions.append(Question(text, (ROW_ORDER, NO_COLUMN), Role.LINE))
         return []
 
@@ -169,10 +186,6 @@ def _is_single_word(value: str) -> bool:
 
 def _is_code(value: str) -> bool:
     return _is_single_word(value) and _has_digit(value)
-
-
-def _is_count(value: str) -> bool:
-    return value.removesuffix(".0").isdecimal()
 
 
 def _is_spelled_date(value: str) -> bool:

@@ -66,7 +66,10 @@ class DelimitedSheet(Sheet):
 
 
 def _feed(lines: Iterator[str], put_back: deque[str], taken: list[str]) -> Iterator[str]:
-    while line := put_back.popleft() if put_back else next(lines, ""):
+    while put_back:
+        taken.append(put_back.popleft())
+        yield taken[-1]
+    for line in lines:
         taken.append(line)
         yield line
 

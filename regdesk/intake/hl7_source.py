@@ -11,7 +11,11 @@ from regdesk.intake.kinds import Kind
 from regdesk.intake.source import Source
 from regdesk.intake.text import bounded_lines, open_text
 
-_ENVELOPE = re.compile(r"(MSH|FHS|BHS|BTS|FTS)(?:[^\w\s]|$)")
+# Narrow, since a line of a report may start with "MSH-6" or end in "MSS|".
+_ENVELOPE = re.compile(r"(MSH|FHS|BHS)(\||[^\w\s]{4})|[BF]TS([^\w\s]|$)")
+_SEGMENT = re.compile(
+    r"(OB[RX]|ORC|NTE|P[IV][D12]|PD1|NK1|SPM|SAC|TQ[12]|CT[DI]|FT1|DSC|SFT|PRT|TXA|Z\w\w)[^\w\s/,.:-]"
+)
 _FRAMING = "\r\n\v\x1c\x1a\ufeff"  # Left by network capture, and by joining files end to end.
 _CUT_SHORT = "The file is cut short (truncated) at this message, so the end of the report may be missing."
 
@@ -57,7 +61,7 @@ class Hl7Source(Source):
                     self.fraction_read = min(stream.buffer.tell() / self.size, 1.0)
                     yield segments, False
                     segments = []
-                if segments and not (line[:3].isupper() and line[3:4] in ("", segments[0][3:4])):
+                if segments and segments[-1].startswith(("OBX", "NTE")) and not _SEGMENT.match(line):
                     segments[-1] += f"\n{line}"  # A line break that the lab did not escape.
                 else:
                     segments.append(line)

@@ -5,6 +5,7 @@ LINE_CHARACTERS = 32_000_000  # One line or cell of a text file. An HL7 segment 
 COLUMNS = 2_000
 ROWS_IN_A_SHEET = 1_048_576
 PDF_PAGES = 1_000
+XML_RECORD_BYTES = 10_000_000  # One row or patient. libxml2 sets the same limit on one value.
 XML_DEPTH = 256  # libxml2 enforces it.
 
 WORKBOOK_BYTES = 2_000_000_000  # Unpacked.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from regdesk.intake.column_guess import BY_ROW_ORDER
+from regdesk.intake.column_guess import BY_ROW_ORDER, LINE_NUMBER
 from regdesk.intake.sheet import Row
 from regdesk.intake.table import HEADER_FAULTS, Table
 
@@ -59,15 +59,15 @@ class LineJoiner:
             yield from self._versions(rows, _LINE_MISSING)
 
     def _keyed_rows(self) -> Iterator[tuple[_Key | None, Row]]:
-        key: _Key = ()
-        ids_above: tuple[str, ...] = ()
-        number_above = float("inf")
+        key: _Key = (0,)
+        ids_above = ("",) * len(self.ids)
+        number_above = 0.0
         for row in self.table.rows(needed=min(self.text) + 1):
             if row.fault:
                 yield None, row
                 continue
             ids = tuple(row.cells[column].strip() for column in self.ids)
-            number = self._number(row)
+            number = self._number(row, number_above)
             if self.has_accession and ids[0] and not (ids[0] == "".join(ids) and ids_above[:1] == ids[:1]):
                 key = ids
             elif number <= number_above or any(new and new != old for new, old in zip(ids, ids_above, strict=True)):
@@ -77,17 +77,17 @@ class LineJoiner:
             ids_above, number_above = ids, number
             yield key, row
 
-    def _number(self, row: Row) -> float:
-        """A row with no number of its own goes after the numbered ones."""
-        if self.line != BY_ROW_ORDER and (written := row.cells[self.line].strip().removesuffix(".0")).isdecimal():
-            return float(written)
-        return 1e15 + row.number
+    def _number(self, row: Row, above: float) -> float:
+        """A row with no number of its own stays just below the row above it."""
+        written = "" if self.line == BY_ROW_ORDER else row.cells[self.line].strip()
+        return float(written) if LINE_NUMBER.fullmatch(written) else above + 1e-6
 
     def _versions(self, rows: list[Row], problem: str) -> Iterator[Lines]:
         """Numbers that start again mark a new section, or the report sent once more."""
         runs: list[dict[float, Row]] = [{}]
+        number = 0.0
         for row in rows:
-            if (number := self._number(row)) in runs[-1]:
+            if (number := self._number(row, number)) in runs[-1]:
                 runs.append({})
             runs[-1][number] = row
         ordered = [[run[number] for number in sorted(run)] for run in runs]

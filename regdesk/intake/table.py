@@ -111,7 +111,7 @@ def open_tables(path: Path, kind: Kind, encoding: str) -> list[Table]:
         raise Unreadable(path, f"This is not a table ({kind}). Give a workbook or a CSV file.")
     tables = [Table(sheet) for sheet in sheets(path)]
     if not tables:
-        raise Unreadable(path, "The workbook has no sheet with cells.")
+        raise Unreadable(path, "No sheet with cells was found. Save the file again as a plain Excel workbook.")
     return tables
 
 

@@ -57,6 +57,8 @@ class TableSource(Source):
     def _read(self) -> Iterator[Report | Reject]:
         for item in self._joined_lines() if self._positions[Role.LINE] else self._single_rows():
             self.fraction_read = self._table.sheet.fraction_read
+            if isinstance(item, Report) and not (item.text or item.patient_id) and _FOOTER.match(item.report_id):
+                item = Reject(item.file, item.place, "The row is a total or a footer.")
             yield item
 
     def _single_rows(self) -> Iterator[Report | Reject]:

@@ -23,7 +23,8 @@ def find_encoding(path: Path) -> str:
     with path.open("rb") as stream:  # Only a block with more than ASCII in it tells encodings apart.
         blocks = iter(lambda: stream.read(_BLOCK) + stream.readline(limits.LINE_CHARACTERS), b"")
         sample = next((block for block in blocks if not block.isascii()), b"")
-    matches = from_bytes(sample + b"\n" * (len(sample) % 2), cp_isolation=_ENCODINGS, threshold=float("inf"))
+    sample += b"\n" * (len(sample) % 2)  # A line of UTF-16 ends one byte after its b"\n".
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
@@ -43,7 +44,7 @@ def count_controls(raw: bytes) -> int:
 
 
 def tidy(text: str) -> str:
-    """Makes one report the same text in every format: plain line breaks, no control characters, composed accents."""
+    """One report is one text in every format: plain spaces and breaks, no control characters, composed accents."""
     if count_controls(text.encode(errors="replace")):  # Several times quicker than a search by pattern.
         text = _CONTROL.sub(" ", _LINE_BREAK.sub("\n", text))
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

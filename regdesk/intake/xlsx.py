@@ -18,6 +18,8 @@ from regdesk.intake.failures import Unreadable, parser_errors
 from regdesk.intake.sheet import Row, Sheet, cell_text
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+# Other programs store a text that starts with "=" as a formula, which then has no value.
+_NO_FORMULA = re.compile(r'^=|^[^"]*\w \w+ \w')
 
 # They concern styles and extensions, which would matter only if the workbook were saved again.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
@@ -58,6 +60,9 @@ class _XlsxSheet(Sheet):
             for _, element in xml_events(self.path, stream, "row"):
                 number, cells = parser.parse_row(element)
                 parser.row_dimensions.clear()
+                for cell, written in zip(cells, element, strict=True):
+                    if cell["value"] in (None, 0, "#NAME?") and _NO_FORMULA.search(written.findtext("{*}f") or ""):
+                        cell["value"] = "=" + written.findtext("{*}f")
                 filled = {cell["column"]: self._text(cell) for cell in cells if cell["value"] is not None}
                 width = min(max(filled, default=0), limits.COLUMNS + 1)
                 self.fraction_read = stream.tell() / member.file_size

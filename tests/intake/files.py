@@ -122,7 +122,7 @@ def write_pdf(path, *pages, locked=False):
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for text in pages:
-        drawing = scan if text is None else f"BT /F 11 Tf 50 700 Td ({text}) Tj ET"
+        drawing = scan if text is None else f"BT /F 11 Tf 50 700 Td 14 TL ({text}) Tj ET".replace("\n", ") Tj T* (")
         page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}/Contents {len(objects) + 2} 0 R>>"
         objects += [page, f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream"]
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"

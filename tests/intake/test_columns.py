@@ -66,6 +66,15 @@ def test_two_columns_of_prose_are_asked_about(table):
     assert "--text-column" in refusal(table(["Befund", "Beurteilung"], [COLON, SKIN]))
 
 
+def test_a_diagnosis_beside_the_report_is_asked_about_unless_the_report_has_it(table):
+    assert "--text-column" in refusal(table(["Narrative", "Final Diagnosis"], [SKIN, COLON]))
+    assert read(table(["Narrative", "Final Diagnosis"], [SKIN + COLON, COLON])).texts == [SKIN + COLON]
+
+
+def test_a_column_called_text_is_the_text_however_short(table):
+    assert read(table(["text", "Remark"], ["Benign.", COLON])).texts == ["Benign."]
+
+
 def test_options_outrank_the_guess(table):
     path = table([*HEADERS, "Other words"], ["B1", "7", "03/02/2025", COLON, SKIN])
     choices = choices_from_options(patient_column="none", text_column=["other_words"], date_order=DateOrder.DAY_FIRST)

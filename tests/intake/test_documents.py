@@ -23,6 +23,11 @@ def test_a_scan_is_listed_as_having_no_text_layer(tmp_path):
     assert partly.text == SKIN and "1 of its 2 pages" in partly.problem
 
 
+def test_a_pdf_keeps_its_lines_and_hyphens(tmp_path):
+    path = write_pdf(tmp_path / "a.pdf", "DIAGNOSIS:\nColon: well-\ndifferentiated adenocarcinoma.", "Margins clear.")
+    assert read(path).texts == ["DIAGNOSIS:\nColon: well-differentiated adenocarcinoma.\nMargins clear."]
+
+
 def test_only_a_name_shaped_like_an_accession_makes_an_amendment(tmp_path):
     for folder, text in (("jan", COLON), ("feb", SKIN)):
         (tmp_path / folder).mkdir()

@@ -39,7 +39,7 @@ def test_a_message_gives_ids_date_lab_and_sections(hl7, end):
         (r"a\.br\b\X0D\\X0A\c~d", "a\nb\nc\nd"),
         (r"H\T\E, \R\5 mm, 2\S\3, a\F\b, \H\bold\N\ \E\.br\E\ end", "H&E, ~5 mm, 2^3, a|b, bold \\.br\\ end"),
         ("H&E 10^3 and\\or melanoma", "H&E 10^3 and\\or melanoma"),
-        ("first line\nSECOND line", "first line\nSECOND line"),
+        ("Stains\nMSH-6: intact\nMSS", "Stains\nMSH-6: intact\nMSS"),
     ],
 )
 def test_text_is_split_first_and_unescaped_after(hl7, caplog, written, text):

@@ -25,6 +25,12 @@ def test_ids_may_stand_on_the_first_line_only(tmp_path):
     assert lines(tmp_path, [row if row[3] == 9 else [row[0], "", "", *row[3:]] for row in LINES]).rows == ROWS
 
 
+def test_a_line_with_no_number_keeps_its_place_and_a_total_is_no_report(tmp_path):
+    numbered = [["B1", "7", "", number, word] for number, word in zip(["1.0", "", "3", "4E+00"], "abcd", strict=True)]
+    reading = lines(tmp_path, [*numbered, ["Total", "", "", 8, ""]])
+    assert (reading.texts, reading.counts) == (["a\nb\nc\nd"], (1, 0, 0, 1))
+
+
 def test_one_accession_under_two_patients_stays_two_reports(tmp_path):
     reading = lines(tmp_path, [["B1", "7", "", 1, "One."], ["B1", "8", "", 2, "Two."]])
     assert (reading.texts, reading.tally.shared_accessions) == (["One.", "Two."], {"B1"})
@@ -59,6 +65,14 @@ def test_lines_with_no_numbers_are_not_taken_for_amendments(tmp_path):
     assert "--line-column row-order or --line-column none" in refusal(path)
     assert read(path, columns={Role.LINE: (ROW_ORDER,)}).texts == ["Line a\nLine b\nLine c"] * 2
     assert read(path, columns={Role.LINE: ()}).counts == (2, 0, 4, 0)
+
+
+def test_lines_under_a_merged_accession_cell_are_not_taken_for_reports(tmp_path):
+    path = write_csv(
+        tmp_path / "a.csv", [["accession", "text"], ["B1", "a"], ["", "b"], ["", "c"], ["B2", "d"], ["", "e"]]
+    )
+    assert "--line-column" in refusal(path)
+    assert read(path, columns={Role.LINE: (ROW_ORDER,)}).texts == ["a\nb\nc", "d\ne"]
 
 
 def test_a_broken_line_sends_its_report_to_review(tmp_path):

@@ -13,7 +13,7 @@ from tests.intake.files import COLON, HEADERS, ROWS, read, write_csv, write_xlsx
 quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 awkward = st.sampled_from(["=", "+", "-", "@", "'", '"', ",", ";", "|", " ", "\t", "\n", "0", "_x000D_", "NA", '="1"'])
 pieces = st.lists(awkward | st.characters(exclude_categories=["Cs", "Cc"]), max_size=12).map("".join)
-cells = pieces.map(lambda text: unicodedata.normalize("NFC", text).strip())
+cells = pieces.map(lambda text: unicodedata.normalize("NFC", text).replace("\xa0", " ").strip())
 days = st.dates().filter(lambda day: 1900 < day.year < 2100).map(str) | st.just("")
 
 

@@ -134,7 +134,7 @@ def test_unknown_and_partial_dates_keep_their_rows(tmp_path):
     dates = ["99999999", "2020", "202003", "20200399", "", "next week"]
     reading = read(write_csv(tmp_path / "a.csv", [HEADERS, *([f"B{n}", "", d, SKIN] for n, d in enumerate(dates))]))
     assert [each.collected for each in reading.reports] == ["", "2020", "2020-03", "2020-03", "", ""]
-    assert [each.place for each in reading.tally.notes] == ["row 7"]
+    assert reading.tally.summary().endswith("0 rejected. Row 7: The date could not be read, and was left empty.")
 
 
 def dated(tmp_path, dates):

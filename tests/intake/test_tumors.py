@@ -87,6 +87,7 @@ def test_a_canreg5_export(match):
     "labels",
     [
         CODED,
+        [["mrn", "incid", "top", "mor"], ["11.0", "20,200,314", "187.0", "8,140"], ["１２", "", 739, "8.260"]],
         [["Patient ID", "Tumour Group"], ["0011", "gi"], ["0012", "Head and neck"]],
         [["MRN", "Group", "Topography", "Morphology"], [11, "A", "18", "M-8140/3"], [12, "B", "73.9", "82603"]],
         [
@@ -161,8 +162,9 @@ def test_the_user_picks_between_keys_that_disagree(match, tmp_path):
         (naaccr(("&e;", [BREAST]), doctype='<!DOCTYPE d [<!ENTITY e SYSTEM "reports.csv">]>'), "DOCTYPE"),
         (naaccr(("<a>" * 300 + "</a>" * 300, [])), "deeper than the limit of 256"),
         (gzip.compress(naaccr(("1", [])) + b" " * 3_000_000), "250 times"),
+        (naaccr(("<a/>" * 2_600_000, [])), "One row or patient"),
     ],
-    ids=["cut", "cut gzip", "entity", "deep", "expansion"],
+    ids=["cut", "cut gzip", "entity", "deep", "expansion", "huge"],
 )
 def test_bad_xml_is_refused(match, tmp_path, monkeypatch, content, words):
     monkeypatch.setattr(limits, "FREE_EXPANSION_BYTES", 1_000_000)

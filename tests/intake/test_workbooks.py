@@ -49,7 +49,13 @@ def test_xls(tmp_path):
         for column, value in enumerate(row):
             sheet.write(number, column, value, styles[column])
     book.save(tmp_path / "a.xls")
-    assert read(tmp_path / "a.xls").rows == ROWS
+    path = tmp_path / "a.xls"
+    assert read(path).rows == ROWS
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2])
+    assert "truncated" in refusal(path)
+    path.write_bytes(content.replace(b"\xe1\x00\x02\x00", b"\x2f\x00\x02\x00", 1))  # Now a FILEPASS record.
+    assert "password" in refusal(path)
 
 
 def test_ods(tmp_path):
@@ -74,6 +80,14 @@ def test_escapes_do_not_show_up_and_their_look_alikes_survive(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["text", "One\r\ntwo\vthree", "Block _x000D_ and x005F_"])
     assert read(tmp_path / "a.xlsx").texts == ["One\ntwo\nthree", "Block _x000D_ and x005F_"]
+
+
+def test_text_that_another_program_stored_as_a_formula_is_read(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", ROWS[1][3]])
+        sheet.write_formula(2, 0, "=B3&C3", None, COLON)
+    assert read(tmp_path / "a.xlsx").texts == [ROWS[1][3], COLON]
 
 
 def test_rows_past_the_declared_size_are_read(tmp_path):
