@@ -24,20 +24,14 @@ def classify(
     date_order: layout.DateOrderOption = None,
 ) -> None:
     """Code reports into a spreadsheet. Needs no workspace."""
-    from regdesk.export.tables import check_destination
     from regdesk.inference.model import Model
-    from regdesk.intake.sources import find_files
     from regdesk.operations import classify as operation
-    from regdesk.operations.reading import open_sources
 
     choices = layout.choices_from_options(
         sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
     )
-    inputs, tally = find_files(files), Tally()
-    check_destination(output, inputs)
-    if rejects:
-        check_destination(rejects, [*inputs, output])
-    sources = open_sources(inputs, choices, tally)
+    tally = Tally()
+    sources = common.open_reports(files, choices, tally, output, rejects)
     wanted = operation.Wanted(by_patient, with_text, keep_columns)
     with common.progress_bar() as progress:
         rows = operation.classify(sources, Model(model or STARTER_MODEL), tally, output, wanted, progress)

@@ -5,12 +5,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.tally import Tally
+from regdesk.intake.layout import Choices
+
+if TYPE_CHECKING:
+    from regdesk.intake.source import Source
 
 _REJECTS_SHOWN = 5
 
@@ -43,6 +47,22 @@ def progress_bar() -> Iterator[Progress]:
             yield lambda doing, fraction: bar.update(line, description=doing, completed=fraction)
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def open_reports(files: list[Path], choices: Choices, tally: Tally, *outputs: Path | None) -> list["Source"]:
+    """Refuses, before any work is done, an open question or an output that would replace an input."""
+    from regdesk.export.tables import check_destination
+    from regdesk.intake.sources import find_files
+    from regdesk.operations.reading import open_sources
+
+    inputs = find_files(files)
+    written = [path for path in outputs if path]
+    for position, path in enumerate(written):
+        check_destination(path, [*inputs, *written[:position]])
+    sources = open_sources(inputs, choices, tally)
+    for source in sources:
+        source.check_settled()
+    return sources
 
 
 def account_for(tally: Tally, rejects_file: Path | None) -> None:

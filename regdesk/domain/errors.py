@@ -11,7 +11,7 @@ class Cancelled(Exception):
     """Raised by a progress callback to stop an operation."""
 
 
-def describe_bug(error: BaseException) -> str:
+def describe_bug(error: BaseException, frames: int = 30) -> str:
     """Where it happened, but not its message, which may quote a report."""
-    places = "".join(traceback.format_tb(error.__traceback__))
+    places = "".join(traceback.format_tb(error.__traceback__, -frames))
     return f"regdesk met a fault of its own ({type(error).__name__}). Please send this to its maintainers:\n{places}"

@@ -83,7 +83,7 @@ class Patient:
 def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
     """The head's classifier is linear, so its answer for a bag is the attention-weighted sum of the reports' logits.
 
-    Thresholds are set on single reports, so only coded reports can make a patient coded, and the bag never overrules them.
+    Thresholds are set on single reports, so only coded reports make a patient coded; the bag never overrules them.
     """
     answers = [result.answers[task.name] for result in results]
     weights = softmax([_attention(task, answer) for answer in answers])

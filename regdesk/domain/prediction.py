@@ -1,7 +1,10 @@
 """What a model says about one report, for one task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+from regdesk.domain.task import Task
 
 UNSURE = "Not sure enough to code alone"
 
@@ -21,7 +24,14 @@ class Prediction:
     def answer(self) -> str:
         return "" if self.reason else self.suggested
 
+    def judged_by(self, task: Task, threshold: float | None) -> Self:
+        """With a registry's own threshold, if it has one, in place of the model's."""
+        if threshold is None or self.firm:
+            return self
+        sure = self.confidence >= needed_confidence(task, self.suggested, threshold)
+        return replace(self, reason="" if sure else self.reason or UNSURE)
 
-def stricter(threshold: float) -> float:
-    """The least that "nothing found" needs, where a finding needs `threshold`: half the doubt."""
-    return (1 + threshold) / 2
+
+def needed_confidence(task: Task, code: str, threshold: float) -> float:
+    """Nobody looks again at "nothing found", so it is allowed half the doubt of a finding."""
+    return (1 + threshold) / 2 if code == task.nothing_found else threshold

@@ -26,6 +26,7 @@ class Decision:
     code: str
     user: str
     at: datetime
+    key: int = 0  # Its row in the workspace.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,11 @@ class Answer:
     @property
     def reason(self) -> str:
         return self.hold or ("" if self.decision else self.prediction.reason)
+
+    @property
+    def blind(self) -> bool:
+        """An auditor must not see what the model said."""
+        return self.hold == AUDIT
 
     @property
     def likely(self) -> str:
@@ -77,8 +83,7 @@ class Result:
 
     @property
     def blind(self) -> bool:
-        """An auditor must not see what the model said."""
-        return any(answer.hold == AUDIT for answer in self.answers.values())
+        return any(answer.blind for answer in self.answers.values())
 
     @property
     def reasons(self) -> str:
@@ -87,7 +92,7 @@ class Result:
     @property
     def flags(self) -> str:
         amended = f"Amended (version {self.versions})" if self.versions > 1 else ""
-        return "; ".join(filter(None, (amended, self.shared_accession and SHARED_ACCESSION, self.report.note)))
+        return "; ".join(filter(None, (amended, SHARED_ACCESSION * self.shared_accession, self.report.note)))
 
 
 def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None) -> Result:

@@ -18,6 +18,13 @@ class Task:
         """What a person may answer."""
         return {**self.classes, UNDETERMINED: "The report does not say"}
 
+    def code_for(self, typed: str) -> str | None:
+        """From a code or its description, in any letter case."""
+        wanted = typed.strip().casefold()
+        return next(
+            (code for code, title in self.choices.items() if wanted in (code.casefold(), title.casefold())), None
+        )
+
     def is_finding(self, code: str) -> bool:
         return code in self.classes and code != self.nothing_found
 

@@ -1,17 +1,15 @@
 """Writes tables as a CSV file or a workbook, whole or not at all."""
 
 import csv
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from regdesk.domain.cells import guard
 from regdesk.domain.errors import UserError
+from regdesk.staging import staged_file
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
@@ -45,7 +43,7 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
 def write_tables(path: Path, tables: Sequence[Table], cover: Callable[["Workbook"], None] | None = None) -> None:
     """A workbook gets the `cover` sheet, then a sheet per table. A CSV file holds the first table alone."""
     check_destination(path)
-    with _staged(path) as staged:
+    with staged_file(path) as staged:
         if path.suffix.lower() == ".csv":
             _write_csv(staged, tables[0])
             return
@@ -56,26 +54,6 @@ def write_tables(path: Path, tables: Sequence[Table], cover: Callable[["Workbook
                 cover(workbook)
             for table in tables:
                 workbook.add_table(table)
-
-
-@contextmanager
-def _staged(path: Path) -> Iterator[Path]:
-    """Stages beside the destination, never in the shared temp folder, since results hold patient data."""
-    try:
-        with TemporaryDirectory(prefix=".regdesk-", dir=path.parent, ignore_cleanup_errors=True) as scratch:
-            # Windows keeps a private temp folder's permissions on a file moved out of it, so only scratch goes inside.
-            staged = Path(f"{scratch}.part")
-            try:
-                yield staged
-                with staged.open("rb+") as file:
-                    os.fsync(file.fileno())
-                staged.replace(path)
-            finally:
-                staged.unlink(missing_ok=True)
-    except PermissionError as error:
-        raise UserError(f"Cannot write {path.name}. Close it if it is open, or choose another folder.") from error
-    except OSError as error:
-        raise UserError(f"Cannot write {path.name}: {error.strerror}.") from error
 
 
 def _write_csv(path: Path, table: Table) -> None:

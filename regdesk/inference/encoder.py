@@ -34,7 +34,7 @@ class Encoder:
         readings: dict[int, Reading] = {}
         for batch in batches_of_like_length([len(each.ids) for each in tokens], self._batch_tokens):
             ids = padded([tokens[position].ids[: self._max_tokens] for position in batch])
-            embeddings, focuses = self._session.run(["embedding", "focus"], {"ids": ids})
+            embeddings, focuses = self._session.run(["embeddings", "focus"], {"ids": ids})
             for position, embedding, focus in zip(batch, embeddings, focuses, strict=True):
                 readings[position] = Reading(embedding, focus_by_word(focus, tokens[position]))
         return [readings[position] for position in range(len(tokens))]

@@ -1,5 +1,6 @@
 """Turns a report's words into token ids, and remembers which word each token came from."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from regdesk.inference.runtime import Ints
 PADDING = 0
 _ID_BYTES = 8
 _CACHED_WORDS = 200_000
+_RULED_LINE = re.compile(r"([\W_])\1{2,}")  # A row of dashes would otherwise be dozens of tokens.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,8 @@ class WordTokenizer(dict[str, bytes]):
     def __missing__(self, word: str) -> bytes:
         if len(self) >= _CACHED_WORDS:
             self.clear()
-        well_formed = word.encode(errors="ignore").decode()
-        ids = self.tokenizer.encode(well_formed, add_special_tokens=False).ids
+        plain = _RULED_LINE.sub(r"\1\1", word.encode(errors="ignore").decode())
+        ids = self.tokenizer.encode(plain, add_special_tokens=False).ids
         packed = self[word] = np.array(ids, np.int64).tobytes()
         return packed
 

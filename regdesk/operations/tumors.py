@@ -60,7 +60,7 @@ def join_tumors(reports: Sequence[Report], labels: TumorFile, join_on: str | Non
 
 def save_match(
     path: Path, reports: Sequence[Report], labels: TumorFile, joined: Join, rejects: Sequence[Reject]
-) -> None:
+) -> int:
     """One table, so that a CSV file holds it all: what did not match, what was rejected, then what matched."""
     headers = ["result", "report_id", "patient_id", "collected", "report_place", joined.key + " (labels)"]
     headers += ["tumor_group", "site", "morphology", "diagnosed", "tumor_place", "reason"]
@@ -88,7 +88,9 @@ def save_match(
                 yield [cells.get(header) for header in headers]
         yield from (row("matched", report, tumor) for report, tumors in pairs for tumor in tumors)
 
-    write_tables(path, [Table("Match", headers, rows())])
+    listed = list(rows())
+    write_tables(path, [Table("Match", headers, listed)])
+    return len(listed)
 
 
 def save_grouping(path: Path, groups: Path | None = None) -> int:

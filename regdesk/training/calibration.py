@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from regdesk.domain.prediction import Prediction, stricter
+from regdesk.domain.prediction import Prediction, needed_confidence
 from regdesk.domain.task import Task
 from regdesk.evaluation.thresholds import guaranteed_threshold
 from regdesk.inference.manifest import Cascade
@@ -50,8 +50,8 @@ def thresholds(
 
     finding = threshold([pair for pair in labelled if pair[1].suggested != task.nothing_found], target)
     nothing = threshold([pair for pair in labelled if pair[1].suggested == task.nothing_found], nothing_found_target)
-    by_class = {
-        code: max(nothing, stricter(finding)) if code == task.nothing_found else finding for code in task.classes
-    }
+    by_class = {code: needed_confidence(task, code, finding) for code in task.classes}
+    if task.nothing_found:
+        by_class[task.nothing_found] = max(by_class[task.nothing_found], nothing)
     seen = Counter(label for label, _ in labelled)
     return {code: value for code, value in by_class.items() if seen[code] >= _FEWEST_PER_CLASS and value <= 1}

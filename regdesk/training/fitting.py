@@ -87,6 +87,9 @@ class Reader(nn.Module):
                 readings[row] = Reading(embedding, focus_by_word(focus, tokens[row]))
         return [readings[row] for row in range(len(tokens))]
 
+    def embed(self, examples: Sequence[Example]) -> Tensor:
+        return torch.from_numpy(np.stack([reading.embedding for reading in self.read(examples)]))
+
     def _encode(self, tokens: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         ids = torch.from_numpy(padded([each.ids for each in tokens], _rounding(max(len(each.ids) for each in tokens))))
         # Four times faster where the processor has bfloat16, and far slower where it has not.

@@ -86,8 +86,9 @@ class PretrainedEncoder(nn.Module):
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.opening, self.closing = tokenizer.cls_token_id, tokenizer.sep_token_id
-        # Attention dropout would rule out the fused attention kernel.
-        self.body = AutoModel.from_pretrained(name, attention_probs_dropout_prob=0.0, add_pooling_layer=False)
+        # On a CPU, fused attention and dropout together halve the speed. The varied text regularizes instead.
+        no_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+        self.body = AutoModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False, **no_dropout)
         self.body.get_input_embeddings().requires_grad_(False)
         self.pooling = FocusPooling(self.body.config.hidden_size)
 

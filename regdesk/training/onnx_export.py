@@ -21,12 +21,13 @@ def export_reader(reader: Reader, name: str, folder: Path, max_tokens: int | Non
     spec = EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
     (folder / spec.tokenizer).write_text(reader.tokenize.tokenizer.to_str(), encoding="utf-8", newline="\n")
     reader.eval()
-    _export(reader.encoder, "ids", torch.ones(3, 48, dtype=torch.int64), ["embedding", "focus"], folder / spec.file)
+    _export(reader.encoder, "ids", torch.ones(3, 48, dtype=torch.int64), ["embeddings", "focus"], folder / spec.file)
     if max_tokens:
         from onnxruntime.quantization import quantize_dynamic
 
         # Seven bits of weight, because processors without VNNI overflow on eight and would give other answers.
-        quantize_dynamic(folder / spec.file, folder / spec.file, per_channel=True, reduce_range=True)
+        path, options = folder / spec.file, {"DefaultTensorType": onnx.TensorProto.FLOAT}
+        quantize_dynamic(path, path, per_channel=True, reduce_range=True, extra_options=options)
     for task, head in reader.heads.items():
         embeddings = torch.ones(3, EMBEDDING_WIDTH)
         _export(head, "embeddings", embeddings, ["logits", "attention"], folder / head_file(name, task))

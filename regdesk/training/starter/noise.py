@@ -10,6 +10,8 @@ _LOOK_ALIKES = {
     "o": "0ce", "0": "oO", "l": "1I|t", "1": "lI", "i": "l1!", "e": "co", "c": "eo", "a": "oe", "s": "5", "t": "fl",
     "n": "mrh", "u": "vn", "h": "bn", "b": "h6", "g": "q9", "r": "nt", "v": "uy", "f": "t", "m": "n",
 }  # fmt: skip
+_DIGITS = str.maketrans("01", "Ol")
+_SEPARATORS = ("|", "||", "=", "^", "~", "_", "--", "**", ">", "\\", ";", "/")
 _SPECKS = string.ascii_letters + string.digits + ".,;:'~-_|/\\#%*()"
 
 
@@ -18,14 +20,18 @@ def roughened(example: Example, rng: random.Random) -> Example:
     words = list(example.words)
     if rng.random() < 0.4:
         for position in _some(rng, len(words), rng.choice((0.02, 0.05, 0.1, 0.2))):
-            if not any(character.isdigit() for character in words[position]):  # A changed count changes the answer.
-                words[position] = _mistyped(words[position], rng)
+            word = words[position]
+            # A changed count would change the answer, so a digit only ever becomes the letter that it looks like.
+            words[position] = word.translate(_DIGITS) if any(map(str.isdigit, word)) else _mistyped(word, rng)
     layout = rng.random()
     if layout < 0.12:  # Scanned reports have a full stop at the end of every printed line.
         for position in _some(rng, len(words), 0.12):
             words[position] += "."
     elif layout < 0.24:  # Lines that end with no punctuation run together.
         words = [word.rstrip(".,:;") or word for word in words]
+    elif layout < 0.29:  # A lab system's field separators.
+        separators = str.maketrans({mark: rng.choice(_SEPARATORS) for mark in ".:,;"})
+        words = [word[:-1] + word[-1].translate(separators) for word in words]
     return replace(example, words=words)
 
 

@@ -7,9 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import torch
-
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.inference.encoder import excerpt
 from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, ScreenSpec, TaskSpec
@@ -31,6 +28,7 @@ _FOCUS = {TUMOR_GROUP.name: DIAGNOSIS, METASTASIS.name: SPREAD, SCREEN.name: CAU
 _EXCERPT_TOKENS = 256
 _FIRST_MIX, _FIRST_SCHEDULE = Mix(real=1.0, icdo=0.3, contrasts=0.3), Schedule(epochs=30, learning_rate=2e-3)
 _SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.5, icdo=0.2, contrasts=0.2), Schedule(6, 1e-3, reports_per_step=32)
+_WARM_UP = Schedule(epochs=6, learning_rate=2e-3)
 _HEAD_SCHEDULE = Schedule(epochs=4, learning_rate=2e-3, reports_per_step=256, weight_decay=0.0)
 
 
@@ -47,6 +45,9 @@ def first_reader(text: Variations, body: PretrainedEncoder, effort: float) -> Re
     terms = text.icdo.draw(text.rng, 2 * len(text.written))
     tokenizer = learn_tokenizer(example.text for example in (*text.written, *text.real, *terms))
     reader = Reader(CompactEncoder(word_vectors(tokenizer, body)), WordTokenizer(tokenizer), _TASKS)
+    reader.fit(lambda: text.epoch(_FIRST_MIX), _scaled(_WARM_UP, effort), text.rng)
+    head = reader.heads[METASTASIS.name]
+    text.find_positive_passages(lambda passages: head(reader.embed(passages))[0].softmax(1)[:, 1].tolist())
     _fit(reader, lambda: text.epoch(_FIRST_MIX), _FIRST_SCHEDULE, effort, text.rng)
     return reader
 
@@ -70,11 +71,15 @@ def excerpts(examples: Sequence[Example], first: Reader, second: Reader) -> list
 def _fit(
     reader: Reader, draw: Callable[[], Sequence[Example]], schedule: Schedule, effort: float, rng: random.Random
 ) -> None:
-    reader.fit(draw, replace(schedule, epochs=math.ceil(schedule.epochs * effort)), rng)
+    reader.fit(draw, _scaled(schedule, effort), rng)
     examples = draw()
-    embeddings = torch.from_numpy(np.stack([reading.embedding for reading in reader.read(examples)]))
+    embeddings = reader.embed(examples)
     for task in _TASKS:
         fit_head(reader.heads[task.name], task, embeddings, patient_bags(task, examples, rng), _HEAD_SCHEDULE)
+
+
+def _scaled(schedule: Schedule, effort: float) -> Schedule:
+    return replace(schedule, epochs=math.ceil(schedule.epochs * effort))
 
 
 def write_model(first: Reader, second: Reader, folder: Path) -> Manifest:

@@ -14,9 +14,12 @@ _DISEASE = re.compile(
     r"|stag|gleason|positive|lesion|mass|\bp?[tnm][0-4x]|\bca\b|signet|mitos|mitot|histolog|[1-9]\d*\s*(/|of|out)"
 )
 _NEGATED_DISEASE = re.compile(
-    r"(?i)(negative for|no evidence of|free of|no) (residual |metastatic )?(tumor|malignancy|carcinoma|neoplasm|metastasis)"
+    r"(?i)(negative for|no evidence of|free of|no) (residual |metastatic )?"
+    r"(tumor|malignancy|carcinoma|neoplasm|metastasis)"
 )
 _BENIGN = re.compile(r"(?i)benign|itis\b|no significant|no patholog|no diagnostic|reactive|fibrocystic|hyperplasia")
+_SPREAD = re.compile(r"(?i)node|metast|\bln|n[0-3ox]\b|n[1-3][a-cm]|\d/\d")
+_PASSAGE = 48  # Words.
 _FINDING = re.compile(r"(?i)negative|node|\bno\b|diagnos|unremarkable|normal")
 
 
@@ -46,6 +49,12 @@ def benign_parts(reports: Sequence[Example]) -> Iterator[Example]:
         for text in (" ".join(run) for harmless, run in runs if harmless):
             if 10 <= len(text.split()) <= 150 and ":" in text and _BENIGN.search(text):
                 yield labelled(text, "NONE")
+
+
+def passages_on_spread(report: Example) -> list[Example]:
+    """Overlapping stretches that mention nodes or metastasis."""
+    stretches = (report[start : start + _PASSAGE] for start in range(0, len(report.words), _PASSAGE // 3))
+    return [stretch for stretch in stretches if _SPREAD.search(stretch[_PASSAGE // 3 : -_PASSAGE // 3].text)]
 
 
 def _sentences(report: Example) -> list[str]:

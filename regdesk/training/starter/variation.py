@@ -1,4 +1,4 @@
-"""Recombines reports so that each epoch is new, and so that the model learns what does and does not change an answer."""
+"""Recombines reports, so that each epoch is new and the model learns what does and does not change an answer."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -9,11 +9,12 @@ from regdesk.training.starter.corpus import FLAG, GROUP, SPREADING, labelled
 from regdesk.training.starter.icdo_lines import IcdoLines
 from regdesk.training.starter.noise import garbled_text, roughened
 from regdesk.training.starter.phrases import WRITTEN, phrase
-from regdesk.training.starter.real_pieces import benign_parts, neutral_passages
+from regdesk.training.starter.real_pieces import benign_parts, neutral_passages, passages_on_spread
 from regdesk.training.starter.screen import CLEAR
 
 _NEVER_METASTATIC = ("NONE", "LY", "LK", "CNS")
 _SHORT = 70  # Words.
+_LIKELY, _SURE = 0.5, 0.95  # For a report's best passage, and for its others.
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,22 @@ class Variations:
         self.cancers = [report for report in short if report.labels[GROUP] not in ("NONE", "OTHER")]
         self.sign_outs = [report for report in self.cancers if _is_plain_sign_out(report)]
         self.real_benign = list(benign_parts(real))
+        self.real_negatives = [report for report in real if report.labels.get(SPREADING) == "negative"]
+        negative_passages = [each for report in self.real_negatives for each in passages_on_spread(report)]
+        self.passages = {"negative": negative_passages, "positive": []}
+        self.flagged = [report for report in written if report.labels[FLAG] != CLEAR]
         self.real_filler = neutral_passages(real)
         self.written_filler = (WRITTEN / "neutral.txt").read_text(encoding="utf-8").splitlines()
+
+    def find_positive_passages(self, chances: Callable[[Sequence[Example]], Sequence[float]]) -> None:
+        """A real report's label does not say where its metastasis is; a half-trained reader's `chances` can."""
+        for report in self.real:
+            if report.labels.get(SPREADING) == "positive" and (passages := passages_on_spread(report)):
+                found = chances(passages)
+                enough = min(max(*found, _LIKELY), _SURE)
+                self.passages["positive"] += [
+                    each for each, chance in zip(passages, found, strict=True) if chance >= enough
+                ]
 
     def epoch(self, mix: Mix) -> list[Example]:
         rng, count = self.rng, len(self.written)
@@ -46,6 +61,7 @@ class Variations:
             self._two_cancers: 1,
             self._real_benign: 3,
             self._unreadable: 2,
+            lambda: rng.choice(self.flagged): 4,
         }
         everyday = [
             *self.written,
@@ -53,6 +69,7 @@ class Variations:
             *(make() for make in rng.choices(list(contrasts), list(contrasts.values()), k=int(count * mix.contrasts))),
         ]
         real = [self._varied_real(report) for report in rng.sample(self.real, int(len(self.real) * mix.real))]
+        real += [self._spliced() for _ in range(int(len(self.real) * mix.real))]
         return [roughened(example, rng) for example in (*map(self._in_context, everyday), *real)]
 
     def _in_context(self, report: Example) -> Example:
@@ -141,7 +158,7 @@ class Variations:
 
     def _varied_real(self, report: Example) -> Example:
         rng = self.rng
-        if rng.random() < 0.15:
+        if rng.random() < 0.1:
             return self._adding_nodes(report, at_end=rng.random() < 0.3)
         if rng.random() < 0.4 and len(report.words) > 200:
             # Without a piece, the report still shows its organ, but may have lost its one positive node.
@@ -149,6 +166,17 @@ class Variations:
             labels = {task: label for task, label in report.labels.items() if label != "positive"}
             return Example.joined([report[:start], report[start + rng.randrange(len(report.words)) :]], labels)
         return report
+
+    def _spliced(self) -> Example:
+        """Real passages on nodes, of which at most one is positive, so that nothing else gives the answer away."""
+        rng = self.rng
+        label = "positive" if self.passages["positive"] and rng.random() < 0.45 else "negative"
+        parts = rng.choices(self.passages["negative"], k=rng.choice((0, 0, 1, 2, 3)))
+        if rng.random() < 0.25:
+            parts.append(rng.choice(self.real_negatives)[: rng.randint(50, 500)])
+        deciding = rng.choice(self.passages[label])
+        parts.append(replace(deciding, marks=bytes([(label == "positive") << SPREAD] * len(deciding.words))))
+        return Example.joined(rng.sample(parts, len(parts)), {SPREADING: label})
 
     def _phrase(self, kind: str, about: str = "") -> Example:
         return Example.unmarked(phrase(self.rng, kind, about))

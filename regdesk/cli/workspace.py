@@ -1,0 +1,167 @@
+"""The commands that work on a workspace. Each imports what it needs itself, so that the others start quickly."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.cli import common
+from regdesk.cli import intake_options as layout
+from regdesk.domain.errors import UserError
+from regdesk.domain.filter import Filter
+from regdesk.domain.result import Status
+from regdesk.domain.tally import Tally
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.store.keys import Credentials
+from regdesk.store.location import default_folder, holds_workspace
+
+if TYPE_CHECKING:
+    from regdesk.store.workspace import Workspace
+
+Folder = Annotated[
+    Path | None, typer.Option("--workspace", "-w", metavar="FOLDER", help="By default, the one in your data folder.")
+]
+_CONFLICTS = 3  # The exit code when some rows of a spreadsheet were not applied.
+_FILTERS = "Only some reports"
+_Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Collection date.", rich_help_panel=_FILTERS)]
+
+
+def _only(help_text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(help=help_text, rich_help_panel=_FILTERS, show_default=False)
+    return option
+
+
+def _open(folder: Path | None, create: bool = False) -> "Workspace":
+    from regdesk.store.workspace import Workspace
+
+    folder, credentials = folder or default_folder(), Credentials.from_environment()
+    if create and not holds_workspace(folder):
+        workspace = Workspace.create(folder, credentials.passphrase)
+        print(f"Created the workspace {folder}. Print its recovery key now, with: regdesk recovery-key")
+        return workspace
+    return Workspace.open(folder, credentials)
+
+
+def import_(
+    files: common.Files,
+    workspace: Folder = None,
+    model: common.ModelFolder = None,
+    rejects: common.RejectsFile = None,
+    sheet: layout.SheetOption = None,
+    id_column: layout.IdColumnOption = None,
+    patient_column: layout.PatientColumnOption = None,
+    date_column: layout.DateColumnOption = None,
+    lab_column: layout.LabColumnOption = None,
+    text_column: layout.TextColumnOption = None,
+    line_column: layout.LineColumnOption = None,
+    date_order: layout.DateOrderOption = None,
+) -> None:
+    """Store and code reports in a workspace, which is created if it is new."""
+    from regdesk.inference.model import Model
+    from regdesk.operations.importing import import_reports
+
+    choices = layout.choices_from_options(
+        sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
+    )
+    tally = Tally()
+    sources = common.open_reports(files, choices, tally, rejects)
+    loaded = Model(model or STARTER_MODEL)
+    with _open(workspace, create=True) as opened, common.progress_bar() as progress:
+        imported = import_reports(opened, sources, loaded, tally, progress)
+    common.account_for(tally, rejects)
+    print(f"For review: {imported.waiting:,}.")
+
+
+def export(
+    output: common.Output,
+    workspace: Folder = None,
+    by_patient: common.ByPatient = False,
+    with_text: common.WithText = False,
+    keep_columns: common.KeepColumns = False,
+    queue: Annotated[bool, typer.Option("--queue", help="The review queue instead, with drop-downs.")] = False,
+    late_metastasis: Annotated[
+        int | None, typer.Option(metavar="DAYS", min=0, help="The late metastasis list instead; usually 120.")
+    ] = None,
+    log: Annotated[bool, typer.Option("--log", help="The log instead.")] = False,
+    changed: Annotated[
+        bool, typer.Option("--changed", help="What changed since the last export.", rich_help_panel=_FILTERS)
+    ] = False,
+    search: Annotated[str, _only("Words of the text, or an id.")] = "",
+    group: Annotated[str, _only("A tumor group, such as BR.")] = "",
+    metastasis: Annotated[str, _only("positive or negative.")] = "",
+    status: Annotated[Status | None, _only("Where the answers stand.")] = None,
+    lab: Annotated[str, _only("A lab, as its reports name it.")] = "",
+    since: _Day = None,
+    until: _Day = None,
+) -> None:
+    """Write a workspace's results to a spreadsheet."""
+    from regdesk.operations import exporting
+    from regdesk.operations.classify import Wanted
+    from regdesk.operations.round_trip import export_queue
+
+    codes = {task.name: _code(task, typed) for task, typed in ((TUMOR_GROUP, group), (METASTASIS, metastasis)) if typed}
+    first, last = (f"{day:%Y-%m-%d}" if day else "" for day in (since, until))
+    chosen = Filter(search, codes, status, lab, first, last, changed_only=changed)
+    whole_list = log or late_metastasis is not None
+    if sum((by_patient, queue, log, late_metastasis is not None)) > 1 or (whole_list and chosen != Filter()):
+        raise UserError("Give one of --by-patient, --queue, --late-metastasis and --log; the last two take no filter.")
+    with _open(workspace) as opened, common.progress_bar() as progress:
+        if log:
+            rows = exporting.export_log(opened, output)
+        elif late_metastasis is not None:
+            rows = exporting.export_late_metastasis(opened, output, late_metastasis)
+        elif queue:
+            rows = export_queue(opened, output, chosen, progress)
+        else:
+            wanted = Wanted(by_patient, with_text, keep_columns)
+            rows = exporting.export_results(opened, output, chosen, wanted, progress)
+    print(f"Rows: {rows:,}. Saved in {output}.")
+
+
+def _code(task: Task, typed: str) -> str:
+    if code := task.code_for(typed):
+        return code
+    raise UserError(f"{task.title} is one of: {', '.join(task.choices)}.")
+
+
+def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], workspace: Folder = None) -> None:
+    """Take in a review queue that was filled in elsewhere."""
+    from regdesk.operations import round_trip
+
+    with _open(workspace) as opened, common.progress_bar() as progress:
+        returned = round_trip.import_decisions(opened, file, progress)
+    print(returned.summary())
+    for conflict in returned.conflicts:
+        print(f"Row {conflict.row}: {conflict.problem}", file=sys.stderr)
+    if returned.conflicts:
+        raise typer.Exit(_CONFLICTS)
+
+
+def backup(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="A new file, or a folder for one.")],
+    workspace: Folder = None,
+) -> None:
+    """Save a checked, encrypted copy of a workspace."""
+    from regdesk.store.backup import backup_name
+
+    path = output / backup_name() if output.is_dir() else output
+    with _open(workspace) as opened:
+        opened.back_up(path)
+    print(f"Saved and checked {path}.")
+
+
+def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: Folder = None) -> None:
+    """Make a new workspace from a backup. On another PC, set REGDESK_RECOVERY_KEY first."""
+    from regdesk.store.workspace import Workspace
+
+    with Workspace.restore(file, workspace or default_folder(), Credentials.from_environment()) as restored:
+        print(f"Checked the backup and restored it to {restored.folder}.")
+
+
+def recovery_key(workspace: Folder = None) -> None:
+    """Show the key that opens a workspace and its backups on any PC. Print it, and lock it away."""
+    with _open(workspace) as opened:
+        print(opened.reveal_recovery_key())

@@ -1,0 +1,89 @@
+"""Reads a workspace a screenful at a time."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Row, select
+
+from regdesk.domain.filter import Filter
+from regdesk.domain.result import Result, Status
+from regdesk.domain.task import Task
+from regdesk.store import journal, results, selection
+from regdesk.store.schema import answers, imports, reports, versions
+from regdesk.store.workspace import Workspace
+
+PAGE_ROWS = 100
+_OTHER_REPORTS = 50
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Page(Generic[_Item]):
+    rows: list[_Item]
+    after: Any = None  # Gives the next page; None on the last.
+
+
+@dataclass(frozen=True)
+class Overview:
+    tasks: list[Task]
+    reports: int
+    waiting: int
+    labs: list[str]
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class Detail:
+    result: Result  # With its text.
+    others: list[Result]  # The patient's other reports, newest first, with their text.
+    earlier: list[tuple[datetime, str]]  # When each earlier version was imported, and its text; newest first.
+    history: list[Row[Any]]
+
+
+def overview(workspace: Workspace) -> Overview:
+    with workspace.reading() as db:
+        labs = db.scalars(select(reports.c.lab).where(reports.c.lab > "").distinct().order_by(reports.c.lab)).all()
+        reasons = db.scalars(select(answers.c.waiting_for).where(answers.c.status == Status.REVIEW.value).distinct())
+        # A reason is cut where it starts to name codes, so that its kind is one entry.
+        kinds = sorted({re.sub(r"^(Amended|Could be)\b.*", r"\1", reason) for reason in reasons})
+        counts = [selection.count(db, selection.matching(db, Filter(status=each))) for each in (None, Status.REVIEW)]
+        return Overview(journal.tasks(db), counts[0], counts[1], list(labs), kinds)
+
+
+def count_reports(workspace: Workspace, wanted: Filter) -> int:
+    with workspace.reading() as db:
+        return selection.count(db, selection.matching(db, wanted))
+
+
+def report_page(workspace: Workspace, wanted: Filter, after: int | None) -> Page[Result]:
+    """Those that wait for review come most urgent first; any others, newest first."""
+    with workspace.reading() as db:
+        in_queue = wanted.status is Status.REVIEW
+        place = reports.c.queue_place if in_queue else reports.c.key
+        query = selection.matching(db, wanted).add_columns(place.label("place"))
+        if after is not None:
+            query = query.where(place > after if in_queue else place < after)
+        rows = db.execute(query.order_by(place if in_queue else place.desc()).limit(PAGE_ROWS)).all()
+        return Page(results.load(db, [row.key for row in rows]), rows[-1].place if len(rows) == PAGE_ROWS else None)
+
+
+def detail(workspace: Workspace, key: int) -> Detail | None:
+    with workspace.reading() as db:
+        for result in results.load(db, [key], text=True):
+            patient = result.report.patient_id
+            same_patient = select(reports.c.key).where(reports.c.patient_id == patient, reports.c.key != key)
+            others = (
+                db.scalars(same_patient.order_by(reports.c.collected.desc()).limit(_OTHER_REPORTS)) if patient else ()
+            )
+            texts = select(imports.c.at, versions.c.text).join(imports).where(versions.c.report == key)
+            earlier = db.execute(texts.order_by(versions.c.key.desc()).offset(1))
+            history = list(journal.entries(db, key))
+            return Detail(result, results.load(db, list(others), True), [(at, text) for at, text in earlier], history)
+    return None
+
+
+def recent_log(workspace: Workspace, limit: int = 500) -> list[Row[Any]]:
+    with workspace.reading() as db:
+        return list(journal.entries(db, limit=limit))

@@ -1,0 +1,85 @@
+"""Writes a workspace's results, lists and log to files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from regdesk.domain.filter import Filter
+from regdesk.domain.patient import Patient
+from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.result import Result
+from regdesk.export.results import write_patients, write_reports
+from regdesk.export.rows import Columns, late_metastasis_table
+from regdesk.export.tables import Table, write_tables
+from regdesk.operations.auditing import accuracy_in_words
+from regdesk.operations.classify import WRITING, Wanted
+from regdesk.operations.importing import EXTRA_HEADERS
+from regdesk.operations.patients import Listing, PatientFilter, stream_patients
+from regdesk.store import journal, results, selection
+from regdesk.store.schema import answers, reports
+from regdesk.store.workspace import Workspace
+
+
+def export_results(workspace: Workspace, path: Path, chosen: Filter, wanted: Wanted, progress: Progress) -> int:
+    """Gives the number of rows. By patient, a patient with any chosen report is there, with all of their reports."""
+    with workspace.reading() as db:
+        seen_through = journal.last_entry(db)
+        tasks = journal.tasks(db)
+        extra = journal.setting(db, EXTRA_HEADERS, []) if wanted.other_columns else ()
+        columns = Columns(tasks, extra, wanted.text)
+        everything, changes = chosen == Filter(), chosen == Filter(changed_only=True)
+        facts = {
+            "Holds": "Everything" if everything else "What changed since the last export" if changes else "A selection",
+            "Model": ", ".join(db.scalars(select(answers.c.model).distinct())),
+            **accuracy_in_words(db, tasks),
+        }
+        count = (_export_patients if wanted.by_patient else _export_reports)(db, path, chosen, columns, facts, progress)
+    with workspace.writing() as db:
+        journal.record(db, "exported", f"{facts['Holds']}: {count:,} {'patients' if wanted.by_patient else 'reports'}")
+        if (everything or changes) and not wanted.by_patient:
+            journal.set_setting(db, selection.EXPORTED_THROUGH, seen_through)
+    return count
+
+
+def _export_reports(
+    db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
+) -> int:
+    keys = db.scalars(selection.matching(db, chosen).order_by(reports.c.key)).all()
+
+    def rows() -> Iterator[Result]:
+        return tracked(results.stream(db, keys, columns.text), len(keys), WRITING, progress)
+
+    write_reports(path, rows, columns, facts)
+    return len(keys)
+
+
+def _export_patients(
+    db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
+) -> int:
+    found = db.execute(selection.matching(db, chosen).add_columns(reports.c.patient_id)).all()
+    ids = {patient_id for _, patient_id in found if patient_id}
+    alone = [key for key, patient_id in found if not patient_id]
+
+    def patients() -> Iterator[Patient]:
+        yield from (patient for patient in stream_patients(db, PatientFilter()) if patient.patient_id in ids)
+        yield from (Patient.of([result], columns.tasks) for result in results.stream(db, alone))
+
+    write_patients(path, lambda: tracked(patients(), len(ids) + len(alone), WRITING, progress), columns, facts)
+    return len(ids) + len(alone)
+
+
+def export_late_metastasis(workspace: Workspace, path: Path, after_days: int) -> int:
+    with workspace.reading() as db:
+        patients = list(stream_patients(db, PatientFilter(Listing.LATE_METASTASIS, late_after_days=after_days)))
+    write_tables(path, [late_metastasis_table(patients, after_days)])
+    with workspace.writing() as db:
+        journal.record(db, "exported", f"Late metastasis list: {len(patients):,} patients")
+    return len(patients)
+
+
+def export_log(workspace: Workspace, path: Path) -> int:
+    headers = ["entry", "at", "user", "event", "detail", "model_version", "report_entry", "report_id", "patient_id"]
+    with workspace.reading() as db:
+        write_tables(path, [Table("Log", headers, journal.entries(db))])
+        return journal.last_entry(db)

@@ -1,0 +1,166 @@
+"""Stores and codes reports in a workspace, with an account of every row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.filter import Filter
+from regdesk.domain.prediction import Prediction
+from regdesk.domain.progress import Progress
+from regdesk.domain.report import Reject
+from regdesk.domain.result import Status, arrived
+from regdesk.domain.tally import Tally
+from regdesk.inference.model import Model, Verdict
+from regdesk.intake.sources import Source
+from regdesk.operations.classify import predicted
+from regdesk.operations.reading import Arrival, read_reports
+from regdesk.operations.thresholds import THRESHOLDS
+from regdesk.store import arrivals, journal, selection
+from regdesk.store.schema import imports, rejects, reports, versions
+from regdesk.store.workspace import FINISHED, RUNNING, STOPPED, Workspace
+
+EXTRA_HEADERS = "extra_headers"
+_REPORTS_PER_COMMIT = 256
+_Coded = tuple[Arrival, Verdict]
+
+
+@dataclass(frozen=True)
+class Imported:
+    key: int
+    at: datetime
+    user: str
+    files: int
+    state: str
+    new: int
+    duplicate: int
+    amended: int
+    rejected: int
+    erased: int  # Of the new and amended, since.
+    first_file: str = ""
+    waiting: int = 0
+
+    @property
+    def read(self) -> int:
+        return self.new + self.duplicate + self.amended + self.rejected
+
+
+def import_reports(
+    workspace: Workspace, sources: Sequence[Source], model: Model, tally: Tally, progress: Progress
+) -> Imported:
+    """Commits a few hundred reports at a time, with their account, so that review can go on meanwhile.
+
+    If it is stopped, what was stored stays, and importing the same files again brings in the rest.
+    """
+    tally.ledger = arrivals.StoredLedger(workspace)
+    key = _begin(workspace, sources, model)
+    try:
+        for batch in _batches(predicted(read_reports(sources, tally), model)):
+            with workspace.writing() as db:
+                _store(db, batch, model, tally, key)
+                _account(db, key, tally, RUNNING)
+            progress("Coding reports", batch[-1][0].fraction_read)
+    except BaseException:
+        with suppress(UserError), workspace.writing() as db:  # On a full disk, the next opening settles it.
+            _account(db, key, tally, STOPPED)
+        raise
+    with workspace.writing() as db:
+        _account(db, key, tally, FINISHED)
+        journal.record(db, "import finished", f"Import {key}. {tally.summary()}", model=model.version)
+        return _history(db, limit=1)[0]
+
+
+def import_history(workspace: Workspace, limit: int = 50) -> list[Imported]:
+    with workspace.reading() as db:
+        return _history(db, limit)
+
+
+def rejects_of(workspace: Workspace, import_key: int) -> list[Reject]:
+    with workspace.reading() as db:
+        query = select(rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
+        return [Reject(*row) for row in db.execute(query.order_by(rejects.c.key))]
+
+
+def reconciles(workspace: Workspace) -> bool:
+    """Whether the imports' accounts add up to what the workspace holds."""
+    with workspace.reading() as db:
+        stored = db.scalar(select(func.sum(imports.c.new + imports.c.amended - imports.c.erased))) or 0
+        rejected = db.scalar(select(func.sum(imports.c.rejected))) or 0
+        held = (selection.count(db, select(versions.c.key)), db.scalar(select(func.sum(reports.c.versions))) or 0)
+        return held == (stored, stored) and rejected == selection.count(db, select(rejects.c.key))
+
+
+def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:
+    with workspace.writing() as db:
+        if journal.last_report(db) and journal.tasks(db) != model.tasks:
+            raise UserError("This model answers other questions than the workspace holds. Use a new workspace for it.")
+        journal.set_tasks(db, model.tasks)
+        journal.set_setting(db, "model", model.version)
+        headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
+        journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
+        counts = dict.fromkeys(("new", "duplicate", "amended", "rejected", "erased"), 0)
+        row = {**journal.stamp(), **counts, "files": len(sources), "state": RUNNING}
+        return int(db.execute(insert(imports).returning(imports.c.key), row).scalar_one())
+
+
+def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
+    """No report comes twice in a batch, so each version is stored before the next is compared with it."""
+    batch: dict[bytes, _Coded] = {}
+    for coded in (coded for chunk in chunks for coded in chunk):
+        identity = coded[0].report.identity
+        if identity in batch or len(batch) == _REPORTS_PER_COMMIT:
+            yield list(batch.values())
+            batch = {}
+        batch[identity] = coded
+    if batch:
+        yield list(batch.values())
+
+
+def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, key: int) -> None:
+    entry = journal.record(db, "imported", f"Import {key}: {len(batch):,} reports stored", model=model.version)
+    thresholds = journal.setting(db, THRESHOLDS, {}).get(model.version, {})
+
+    def with_local_thresholds(predictions: Mapping[str, Prediction]) -> dict[str, Prediction]:
+        return {task.name: predictions[task.name].judged_by(task, thresholds.get(task.name)) for task in model.tasks}
+
+    results = []
+    for arrival, verdict in batch:
+        earlier = arrivals.find(db, arrival.report) if arrival.amended else None
+        # An amendment often comes without the date, which the report has not lost.
+        report = (
+            replace(arrival.report, collected=arrival.report.collected or earlier.report.collected)
+            if earlier
+            else arrival.report
+        )
+        results.append(arrived(report, with_local_thresholds(verdict.predictions), model.version, earlier))
+    stored = arrivals.store(db, results, key, entry)
+    arrivals.cache_embeddings(db, [(each.key, coded[1].embeddings) for each, coded in zip(stored, batch, strict=True)])
+    amended = [result for result in stored if result.versions > 1]
+    for result in amended:
+        journal.record(db, "amended", f"Version {result.versions}. {result.reasons}".strip(), result.key, model.version)
+    for result in stored:
+        if result.report.report_id in tally.shared_accessions:
+            arrivals.flag_shared_accession(db, result.report, entry)
+    counts = {"new": imports.c.new + len(stored) - len(amended), "amended": imports.c.amended + len(amended)}
+    db.execute(update(imports).where(imports.c.key == key).values(counts))
+
+
+def _account(db: Connection, key: int, tally: Tally, state: str) -> None:
+    saved = db.execute(select(imports.c.rejected).where(imports.c.key == key)).scalar_one()
+    if unsaved := tally.rejects[saved:]:
+        rows = [{"import_key": key, "file": each.file, "place": each.place, "reason": each.reason} for each in unsaved]
+        db.execute(insert(rejects), rows)
+    counts = {"duplicate": tally.duplicate, "rejected": tally.rejected, "state": state}
+    db.execute(update(imports).where(imports.c.key == key).values(counts))
+
+
+def _history(db: Connection, limit: int) -> list[Imported]:
+    history = []
+    for row in db.execute(select(imports).order_by(imports.c.key.desc()).limit(limit)).mappings().all():
+        details = db.scalar(select(versions.c.details).where(versions.c.import_key == row["key"]).limit(1)) or {}
+        waiting = selection.count(db, selection.matching(db, Filter(status=Status.REVIEW, import_key=row["key"])))
+        history.append(Imported(**row, first_file=details.get("file", ""), waiting=waiting))
+    return history

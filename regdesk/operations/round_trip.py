@@ -1,0 +1,173 @@
+"""The review queue as a spreadsheet to fill in elsewhere, and its way back."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.filter import Filter
+from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.result import Result
+from regdesk.domain.task import Task
+from regdesk.export.rows import date_cell
+from regdesk.export.tables import Cell, Table, write_tables
+from regdesk.intake.failures import system_errors
+from regdesk.intake.kinds import find_kind
+from regdesk.intake.table import open_tables
+from regdesk.operations.review import record_decisions, record_note
+from regdesk.store import journal, results, selection
+from regdesk.store.schema import reports
+from regdesk.store.workspace import Workspace
+
+_KEY, _NOTE, _REVIEWER = "regdesk_key", "note", "reviewer"
+
+
+@dataclass(frozen=True)
+class Conflict:
+    row: int
+    report_id: str
+    problem: str
+
+
+@dataclass
+class Returned:
+    applied: int = 0
+    unchanged: int = 0  # Already in the workspace.
+    blank: int = 0
+    conflicts: list[Conflict] = field(default_factory=list)
+
+    def summary(self) -> str:
+        total = self.applied + self.unchanged + self.blank + len(self.conflicts)
+        return (
+            f"Read {total:,} rows: {self.applied:,} applied, {self.unchanged:,} already here, "
+            f"{self.blank:,} left blank, {len(self.conflicts):,} in conflict and not applied."
+        )
+
+
+def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Progress) -> int:
+    """Holds the reports' full text, since a reviewer needs it."""
+    with workspace.reading() as db:
+        tasks = journal.tasks(db)
+        waiting = selection.matching(db, chosen).where(reports.c.queue_place >= 0)
+        keys = db.scalars(waiting.order_by(reports.c.queue_place)).all()
+        headers = ["report_id", "patient_id", "collected", "text", "reason"]
+        headers += [task.name + suffix for task in tasks for suffix in ("_suggested", "")]
+        queue = tracked(results.stream(db, keys, text=True), len(keys), "Writing the queue", progress)
+        table = Table(
+            "Review",
+            [*headers, _NOTE, _REVIEWER, _KEY],
+            (_queue_row(workspace, result, tasks) for result in queue),
+            widths={"text": 90, "reason": 30, _NOTE: 30, _REVIEWER: 16},
+            choices={task.name: list(task.choices) for task in tasks},
+            wrapped=True,
+        )
+        codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
+        write_tables(path, [table, Table("Codes", ["column", "code", "meaning"], codes)])
+    with workspace.writing() as db:
+        journal.record(db, "exported", f"Review queue: {len(keys):,} reports")
+    return len(keys)
+
+
+def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
+    report = result.report
+    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.reasons]
+    for task in tasks:
+        row += ["" if result.blind else result.answers[task.name].likely, ""]
+    return [*row, "", "", f"{_key(workspace, result)}-{_last_decision(result)}"]
+
+
+def _key(workspace: Workspace, result: Result) -> str:
+    """Its check digits stop a key from naming another report, in another workspace or in a restored one."""
+    return f"k{workspace.secret.name[:4]}{result.report.identity.hex()[:4]}-{result.key}-{result.versions}"
+
+
+def _last_decision(result: Result) -> int:
+    return max((answer.decision.key for answer in result.answers.values() if answer.decision), default=0)
+
+
+def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> Returned:
+    """A row that clashes with anything that happened since the export is not applied, and is listed."""
+    returned = Returned()
+    rows = list(_filled_rows(path))
+    with workspace.writing() as db:
+        tasks = journal.tasks(db)
+        if rows and (missing := [task.name for task in tasks if task.name not in rows[0][1]]):
+            raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export the queue again.")
+        for number, cells in tracked(rows, len(rows), "Reading the decisions", progress):
+            try:
+                _apply(db, workspace, tasks, cells, returned)
+            except _Clash as clash:
+                returned.conflicts.append(Conflict(number, cells.get("report_id", ""), str(clash)))
+        journal.record(db, "spreadsheet read", returned.summary())
+    return returned
+
+
+class _Clash(Exception):
+    pass
+
+
+def _filled_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    with system_errors(path):
+        tables = [table for table in open_tables(path, *find_kind(path)) if table.find(_KEY) is not None]
+        if not tables:
+            raise UserError(f"{path.name} has no {_KEY} column. Choose a review queue that regdesk exported.")
+        for table in tables:
+            headers = ["_".join(header.lower().split()) for header in table.headers]
+            for row in table.rows():
+                cells = dict.fromkeys(headers, "") | dict(zip(headers, map(str.strip, row.cells), strict=False))
+                yield row.number, cells | {"fault": row.fault}
+
+
+def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: Returned) -> None:
+    if cells["fault"]:
+        raise _Clash(cells["fault"])
+    codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells[task.name]}
+    note = cells.get(_NOTE, "")
+    if not codes and not note:
+        to.blank += 1
+        return
+    result, decided_before = _report_of(db, workspace, cells)
+    for task, code in list(codes.items()):
+        answer = result.answers[task]
+        if answer.decision and answer.code == code:
+            del codes[task]
+        elif answer.decision and answer.decision.key > decided_before:
+            made = answer.decision
+            raise _Clash(f"The sheet says {code}, but {made.user} decided {made.code} on {made.at:%Y-%m-%d}.")
+    is_new_note = bool(note) and note not in result.notes
+    if codes:
+        user = journal.stamp()["user"]
+        record_decisions(db, result, codes, f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user)
+    if is_new_note:
+        record_note(db, result, note)
+    if codes or is_new_note:
+        to.applied += 1
+    else:
+        to.unchanged += 1
+
+
+def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -> tuple[Result, int]:
+    parts = re.fullmatch(r"(k\w+-(\d{1,12})-)(\d{1,6})-(\d{1,12})", cells[_KEY].lower())
+    found = results.load(db, [int(parts[2])]) if parts else []
+    if not parts or not found or not _key(workspace, found[0]).startswith(parts[1]):
+        raise _Clash(f"Its {_KEY} names no report here: it was erased, is from another workspace, or was edited.")
+    (result,) = found
+    if "report_id" in cells and _bare(cells["report_id"]) != _bare(result.report.report_id):
+        raise _Clash(f"Its report_id and {_KEY} do not belong together. Were only some columns sorted?")
+    if int(parts[3]) != result.versions:
+        raise _Clash("The report was amended after the export. Review the new version.")
+    return result, int(parts[4])
+
+
+def _bare(report_id: str) -> str:
+    """What survives a spreadsheet."""
+    return re.sub(r"\W", "", report_id).lstrip("0").casefold()
+
+
+def _code(task: Task, typed: str) -> str:
+    if code := task.code_for(typed):
+        return code
+    raise _Clash(f"Its {task.name} is none of: {', '.join(task.choices)}.")

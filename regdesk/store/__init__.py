@@ -1,0 +1,1 @@
+"""The encrypted workspace: its tables, keys, log and backups."""

@@ -1,0 +1,100 @@
+"""Loads results from the workspace, and saves their answers."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, literal, select, update
+
+from regdesk.domain.prediction import Prediction
+from regdesk.domain.report import Report
+from regdesk.domain.result import Answer, Decision, Result
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.store import sqlite
+from regdesk.store.schema import answers, decisions, notes, reports, versions
+
+_KEYS = bindparam("keys", expanding=True)
+_PREDICTION = ("suggested", "confidence", "reason", "firm", "evidence", "evidence_start")
+_ANSWERS = (
+    select(
+        answers.c["report", "task", "model", "hold", "scores", "attention"], decisions.c["code", "user", "at", "key"]
+    )
+    .add_columns(answers.c[_PREDICTION])
+    .outerjoin(decisions, decisions.c.key == answers.c.decision)
+    .where(answers.c.report.in_(_KEYS))
+)
+_NOTES = select(notes.c["report", "text"]).where(notes.c.report.in_(_KEYS)).order_by(notes.c.key)
+_REPORTS = (
+    select(reports.c["key", "report_id", "patient_id", "collected", "lab", "versions", "shared_accession"])
+    .add_columns(versions.c.details)
+    .join(versions, versions.c.key == reports.c.version)
+    .where(reports.c.key.in_(_KEYS))
+)
+_WITH_TEXT = {True: _REPORTS.add_columns(versions.c.text), False: _REPORTS.add_columns(literal(""))}
+_BATCH = 500
+
+
+def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result]:
+    """In the order of `keys`, leaving out any that were erased."""
+    wanted = {"keys": list(keys)}
+    answered: defaultdict[int, dict[str, Answer]] = defaultdict(dict)
+    models = {}
+    for key, task, model, hold, scores, attention, code, user, at, decided, *said in db.execute(_ANSWERS, wanted).all():
+        suggested, confidence, reason, firm, evidence, start = said
+        prediction = Prediction(suggested, confidence, reason, firm, evidence, start, array("f", scores), attention)
+        answered[key][task] = Answer(prediction, hold, Decision(code, user, at, decided) if decided else None)
+        models[key] = model
+    noted = defaultdict(list)
+    for key, note in db.execute(_NOTES, wanted):
+        noted[key].append(note)
+    found = {}
+    for key, report_id, patient_id, collected, lab, count, shared, details, words in db.execute(
+        _WITH_TEXT[text], wanted
+    ):
+        report = Report(words, report_id, patient_id, collected, lab, **details)
+        found[key] = Result(report, answered[key], models[key], count, shared, "\n".join(noted[key]), key)
+    return [found[key] for key in keys if key in found]
+
+
+def stream(db: Connection, keys: Iterable[int], text: bool = False) -> Iterator[Result]:
+    remaining = iter(keys)
+    while batch := list(islice(remaining, _BATCH)):
+        yield from load(db, batch, text)
+
+
+def save(db: Connection, results: Sequence[Result], entry: int) -> None:
+    """Stores the results' answers as changed by log entry `entry`."""
+    if not results:
+        return
+    rows = [_answer_row(result, task, answer) for result in results for task, answer in result.answers.items()]
+    db.execute(sqlite.upsert(answers), rows)
+    db.execute(
+        update(reports).where(reports.c.key == bindparam("report")),
+        [{"report": result.key, "changed": entry, "queue_place": _queue_place(result)} for result in results],
+    )
+
+
+def _answer_row(result: Result, task: str, answer: Answer) -> dict[str, Any]:
+    return {
+        **{name: getattr(answer.prediction, name) for name in (*_PREDICTION, "attention")},
+        "scores": array("f", answer.prediction.scores).tobytes(),
+        "report": result.key,
+        "task": task,
+        "model": result.model,
+        "hold": answer.hold,
+        "decision": answer.decision.key if answer.decision else None,
+        "likely": "" if answer.blind else answer.likely,  # A filter must not give an audited answer away.
+        "status": answer.status.value,
+        "waiting_for": answer.reason,
+    }
+
+
+def _queue_place(result: Result) -> int | None:
+    """Likely metastases, then likely cancers, then audits (whose place must tell nothing), then the rest."""
+    if not result.waiting:
+        return None
+    found = [task.is_finding(result.answers[task.name].likely) for task in (METASTASIS, TUMOR_GROUP)]
+    urgency = 2 if result.blind else found.index(True) if any(found) else 3
+    return urgency << 40 | result.key

@@ -1,0 +1,130 @@
+"""The workspace's tables. A change here needs a step in migrations.py."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+metadata = MetaData()
+
+
+class _Moment(TypeDecorator[datetime]):
+    """Kept in UTC, and given back in local time."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC, microsecond=0).astimezone()
+
+
+def _numbered(name: str, *columns: Any) -> Table:
+    """Keys are never reused, so that the log cannot come to point at another patient's report."""
+    return Table(name, metadata, Column("key", Integer, primary_key=True), *columns, sqlite_autoincrement=True)
+
+
+def _required(**types: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name, kind in types.items()]
+
+
+def _of_report(**options: Any) -> Column[Any]:
+    return Column("report", ForeignKey("reports.key", ondelete="CASCADE"), nullable=False, **options)
+
+
+settings = Table("settings", metadata, Column("name", Text, primary_key=True), Column("value", JSON, nullable=False))
+
+# Append-only. It holds no ids and no text, so it stays whole when a patient is erased.
+log = _numbered(
+    "log",
+    *_required(at=_Moment, user=Text, event=Text, detail=Text, model=Text),
+    Column("report", Integer, index=True),
+)
+
+imports = _numbered(
+    "imports",
+    *_required(at=_Moment, user=Text, files=Integer, state=Text),
+    *_required(new=Integer, duplicate=Integer, amended=Integer, rejected=Integer, erased=Integer),
+)
+rejects = _numbered(
+    "rejects",
+    Column("import_key", ForeignKey("imports.key"), nullable=False, index=True),
+    *_required(file=Text, place=Text, reason=Text),
+)
+
+reports = _numbered(
+    "reports",
+    Column("identity", LargeBinary, nullable=False, unique=True),
+    *_required(report_id=Text, patient_id=Text, lab=Text, collected=Text, shared_accession=Boolean, versions=Integer),
+    Column("version", Integer, nullable=False, index=True),  # The current one.
+    Column("changed", Integer, nullable=False, index=True),  # The log entry that last changed it.
+    Column("queue_place", Integer),  # Null unless it waits for review.
+    Index("reports_by_accession", "report_id", "lab"),
+    Index("reports_by_patient", "patient_id"),
+    Index("reports_by_lab", "lab"),
+    Index("reports_by_date", "collected"),
+    Index("reports_in_queue", "queue_place"),
+)
+versions = _numbered(
+    "versions",
+    _of_report(index=True),
+    Column("import_key", ForeignKey("imports.key"), nullable=False, index=True),
+    # The text comes last, so that the other columns can be read without it.
+    *_required(digest=LargeBinary, details=JSON, ids=Text, text=Text),
+)
+embeddings = Table(
+    "embeddings",
+    metadata,
+    _of_report(primary_key=True),
+    Column("encoder", Text, primary_key=True),  # The start of the encoder file's hash.
+    Column("vector", LargeBinary, nullable=False),  # Little-endian float16.
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    _of_report(primary_key=True),
+    Column("task", Text, primary_key=True),
+    *_required(likely=Text, status=Text, waiting_for=Text),  # Follow from the rest; kept for filtering.
+    *_required(suggested=Text, confidence=Double, reason=Text, firm=Boolean, attention=Double, model=Text),
+    *_required(evidence_start=Integer, evidence=Text, scores=LargeBinary, hold=Text),
+    Column("decision", Integer),
+    Index("answers_by_code", "task", "likely", "status", "report"),
+    Index("answers_by_status", "status", "waiting_for", "report"),
+    sqlite_with_rowid=False,
+)
+decisions = _numbered(
+    "decisions",
+    _of_report(index=True),
+    *_required(version=Integer, task=Text, code=Text, suggested=Text, model=Text, user=Text, at=_Moment),
+    *_required(undone=Boolean, earlier_hold=Text),
+    Column("earlier_decision", Integer),
+    Column("action", ForeignKey("log.key"), nullable=False, index=True),  # Decisions made together share one undo.
+)
+notes = _numbered("notes", _of_report(index=True), *_required(user=Text, at=_Moment, text=Text))
+audits = Table(
+    "audits",
+    metadata,
+    _of_report(primary_key=True),
+    Column("task", Text, primary_key=True),
+    *_required(version=Integer, suggested=Text, confidence=Double, model=Text, drawn=Integer),  # `drawn`: a log entry.
+)
+diagnoses = Table("diagnoses", metadata, Column("patient_id", Text, primary_key=True), *_required(diagnosed=Text))
+backups = _numbered("backups", *_required(at=_Moment, path=Text, last_report=Integer))

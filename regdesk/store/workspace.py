@@ -1,0 +1,122 @@
+"""An open workspace: one process holds it, and one thread at a time writes to it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection, update
+
+from regdesk.domain.errors import UserError
+from regdesk.store import journal, migrations, sqlite
+from regdesk.store.backup import backup_name, restore_backup, write_backup
+from regdesk.store.keys import Credentials, KeyFile, Locked, Secret
+from regdesk.store.location import DATABASE_FILE, folder_errors, holds_workspace, new_folder, refuse_network_drive
+from regdesk.store.schema import imports
+
+RUNNING, FINISHED, STOPPED = "running", "finished", "stopped"
+
+
+class Workspace:
+    def __init__(self, folder: Path, secret: Secret) -> None:
+        self.folder, self.secret = folder, secret
+        self._writer = threading.Lock()
+        with ExitStack() as opening:
+            # The operating system lets go of this lock when a process dies.
+            lock = FileLock(folder / "lock", timeout=0, thread_local=False)
+            with folder_errors(folder):
+                try:
+                    opening.enter_context(lock)
+                except Timeout:
+                    raise UserError("Another regdesk is using this workspace. Close it or let it finish.") from None
+            self.engine = sqlite.open_engine(folder / DATABASE_FILE, secret.database_key)
+            opening.callback(self.engine.dispose)
+            self._bring_up_to_date()
+            self.close = opening.pop_all().close
+
+    @classmethod
+    def create(cls, folder: Path, passphrase: str = "", throwaway: bool = False) -> Self:
+        """A throwaway's key is kept nowhere, so nothing can read it once it is closed."""
+        secret = Secret.new()
+        with new_folder(folder) as staged, sqlite.plain_failures():
+            (KeyFile(secret.name) if throwaway else KeyFile.keeping(secret, passphrase)).write(staged)
+            engine = sqlite.open_engine(staged / DATABASE_FILE, secret.database_key)
+            try:
+                with engine.begin() as db:
+                    migrations.create(db)
+                    journal.record(db, "created")
+            finally:
+                engine.dispose()
+        return cls(folder, secret)
+
+    @classmethod
+    def open(cls, folder: Path, credentials: Credentials) -> Self:
+        if not holds_workspace(folder):
+            raise UserError(f"There is no workspace in {folder}. Import reports to start one, or restore a backup.")
+        refuse_network_drive(folder)
+        key_file = KeyFile.read(folder)
+        secret = key_file.unlock(credentials)
+        if not key_file.name and not sqlite.is_intact(folder / DATABASE_FILE, secret.database_key):
+            raise Locked("That recovery key does not open this workspace. Check it and try again.")
+        workspace = cls(folder, secret)
+        if credentials.recovery_key:
+            with folder_errors(folder):
+                key_file.after_recovery(secret, credentials.passphrase).write(folder)
+        return workspace
+
+    @classmethod
+    def restore(cls, backup: Path, folder: Path, credentials: Credentials) -> Self:
+        workspace = cls(folder, restore_backup(backup, folder, credentials))
+        with workspace.writing() as db:
+            journal.remember_backup(db, backup, journal.last_report(db))
+            journal.record(db, "restored")
+        return workspace
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Sees one moment, whatever is written meanwhile."""
+        with sqlite.plain_failures(), self.engine.connect() as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self._writer, sqlite.plain_failures(), self.engine.begin() as db:
+            yield db
+
+    def back_up(self, path: Path) -> None:
+        with self.reading() as db:
+            last_report = journal.last_report(db)
+        write_backup(self.folder, self.secret, path)
+        with self.writing() as db:
+            journal.remember_backup(db, path, last_report)
+            journal.record(db, "backed up")
+
+    def reveal_recovery_key(self) -> str:
+        with self.writing() as db:
+            journal.record(db, "recovery key shown")
+        return self.secret.recovery_key
+
+    def _bring_up_to_date(self) -> None:
+        with self.reading() as db:
+            found = sqlite.stored_format(db)
+        if found > migrations.current_format():
+            raise UserError("This workspace was saved by a newer regdesk. Upgrade regdesk to open it.")
+        if found < 1:
+            raise UserError(sqlite.DAMAGED)
+        if found < migrations.current_format():
+            safety_copy = self.folder / backup_name("before-upgrade")
+            write_backup(self.folder, self.secret, safety_copy)
+            with self.writing() as db:
+                migrations.migrate(db)
+                journal.remember_backup(db, safety_copy, journal.last_report(db))
+                journal.record(db, "upgraded", f"From format {found} to {migrations.current_format()}")
+        with self.writing() as db:
+            db.execute(update(imports).where(imports.c.state == RUNNING).values(state=STOPPED))

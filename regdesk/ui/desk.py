@@ -1,0 +1,122 @@
+"""What the pages share: the open workspace, the model, and the jobs that work on them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.domain.progress import Progress
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.inference.model import Model
+from regdesk.operations.browsing import Overview, overview
+from regdesk.store.workspace import Workspace
+from regdesk.ui.jobs import Failed, Jobs, Lane
+
+_Outcome = TypeVar("_Outcome")
+_EMPTY = Overview([TUMOR_GROUP, METASTASIS], 0, 0, [], [])
+
+
+class Desk(QObject):
+    opened = Signal()  # Another workspace, or none.
+    changed = Signal(object)  # With the page that made the change and is up to date already, or None.
+    counted = Signal()
+    said = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs = Jobs(self)
+        self.workspace: Workspace | None = None
+        self.overview = _EMPTY
+        self.files_read: list[Path] = []  # No export may replace one.
+        self._practice_folder: TemporaryDirectory[str] | None = None
+        self.changed.connect(self._count)
+
+    @cached_property
+    def model(self) -> Model:
+        """For jobs only: loading it takes a moment."""
+        return Model(STARTER_MODEL)
+
+    @property
+    def practising(self) -> bool:
+        return bool(self.workspace and self._practice_folder)
+
+    def is_free(self) -> bool:
+        """Whether a long job may start. Tells the user if not."""
+        if self.jobs.busy:
+            self.said.emit("One moment: let the work in progress finish, or cancel it.")
+        return not self.jobs.busy
+
+    def switch(self, opening: Callable[[], Workspace | None], then: Callable[[], Any], failed: Failed | None) -> None:
+        """The open workspace stays open unless `opening` succeeds."""
+        self._switch(lambda: (opening(), None), then, failed)
+
+    def practise(self, then: Callable[[], Any]) -> None:
+        """Opens a workspace that is thrown away afterwards, so that samples never mix with a registry's reports."""
+
+        def opening() -> tuple[Workspace, TemporaryDirectory[str]]:
+            folder = TemporaryDirectory(prefix="regdesk-practice-", ignore_cleanup_errors=True)
+            return Workspace.create(Path(folder.name, "samples"), throwaway=True), folder
+
+        self._switch(opening, then, None)
+
+    def ask(
+        self, lane: Lane, topic: object, read: Callable[[Workspace], _Outcome], done: Callable[[_Outcome], Any]
+    ) -> None:
+        if workspace := self.workspace:
+            self.jobs.ask(lane, topic, lambda: read(workspace), done)
+
+    def write(
+        self, work: Callable[[Workspace], _Outcome], done: Callable[[_Outcome], Any], failed: Failed | None = None
+    ) -> None:
+        if workspace := self.workspace:
+            self.jobs.run(Lane.DESK, lambda: work(workspace), done, failed)
+
+    def run_long(
+        self,
+        doing: str,
+        work: Callable[[Workspace, Progress], _Outcome],
+        done: Callable[[_Outcome], Any],
+        failed: Failed | None = None,
+    ) -> None:
+        if workspace := self.workspace:
+            self.jobs.run_long(doing, lambda progress: work(workspace, progress), done, failed)
+
+    def close(self) -> None:
+        self.jobs.close()
+        _release(self.workspace, self._practice_folder)
+        self.workspace = self._practice_folder = None
+
+    def _switch(
+        self,
+        opening: Callable[[], tuple[Workspace | None, TemporaryDirectory[str] | None]],
+        then: Callable[[], Any],
+        failed: Failed | None,
+    ) -> None:
+        def adopt(new: tuple[Workspace | None, TemporaryDirectory[str] | None]) -> None:
+            old = self.workspace, self._practice_folder
+            self.jobs.forget()
+            (self.workspace, self._practice_folder), self.overview = new, _EMPTY
+            self.jobs.run(Lane.LONG, lambda: (self.jobs.drain(), _release(*old)), lambda _: then())
+            self.opened.emit()
+            self.counted.emit()
+            self.changed.emit(None)
+
+        self.jobs.run_long("Opening the workspace", lambda _: opening(), adopt, failed)
+
+    def _count(self) -> None:
+        def counted(found: Overview) -> None:
+            self.overview = found
+            self.counted.emit()
+
+        self.ask(Lane.COUNTS, self, overview, counted)
+
+
+def _release(workspace: Workspace | None, practice_folder: TemporaryDirectory[str] | None) -> None:
+    if workspace:
+        workspace.close()
+    if practice_folder:
+        practice_folder.cleanup()

@@ -1,0 +1,108 @@
+"""Dialogs. None blocks: each calls back when it is accepted."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QLineEdit, QWidget
+
+from regdesk.ui.widgets.basics import column, label
+
+SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
+_Role = QDialogButtonBox.ButtonRole
+
+
+class Dialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        parts: Sequence[QWidget | QLayout],
+        action: str = "OK",
+        accepted: Callable[[], Any] | None = None,
+    ) -> None:
+        """With no `accepted`, it only informs."""
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = QDialogButtonBox()
+        self.go = self.buttons.addButton(action, _Role.AcceptRole)
+        self.go.setProperty("kind", "primary")
+        self.go.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        if accepted:
+            self.buttons.addButton("Cancel", _Role.RejectRole)
+            self.buttons.rejected.connect(self.reject)
+            self.accepted.connect(accepted)
+        layout = column(label(title, "heading"), *parts, self.buttons, spacing=12)
+        layout.setContentsMargins(18, 16, 18, 16)
+        self.setLayout(layout)
+        self.setMinimumWidth(500)
+        self.resize(500, max(layout.totalHeightForWidth(500), layout.minimumSize().height()))
+        self.open()
+
+
+def tell(parent: QWidget, title: str, message: str) -> Dialog:
+    text = label(message, wrap=True)
+    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return Dialog(parent, title, [text])
+
+
+def text_box(name: str, secret: bool = False) -> QLineEdit:
+    box = QLineEdit(echoMode=QLineEdit.EchoMode.Password if secret else QLineEdit.EchoMode.Normal)
+    box.setAccessibleName(name)
+    return box
+
+
+def ask_text(parent: QWidget, title: str, prompt: str, given: Callable[[str], Any]) -> None:
+    box = text_box(prompt)
+    dialog = Dialog(parent, title, [label(prompt, wrap=True), box], "Save", lambda: given(box.text().strip()))
+    enable_when(dialog, lambda: bool(box.text().strip()), box)
+
+
+def enable_when(dialog: Dialog, ready: Callable[[], bool], *boxes: QLineEdit) -> None:
+    dialog.go.setEnabled(ready())
+    for box in boxes:
+        box.textChanged.connect(lambda: dialog.go.setEnabled(ready()))
+    boxes[0].setFocus()
+
+
+def choose_files(parent: QWidget, title: str, chosen: Callable[[list[Path]], Any]) -> None:
+    _file_dialog(parent, title, QFileDialog.FileMode.ExistingFiles, chosen).open()
+
+
+def choose_file(parent: QWidget, title: str, chosen: Callable[[Path], Any], kinds: Sequence[str] = ()) -> None:
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: chosen(paths[0]))
+    dialog.setNameFilters([*kinds, "All files (*)"])
+    dialog.open()
+
+
+def choose_folder(parent: QWidget, title: str, chosen: Callable[[Path], Any]) -> None:
+    _file_dialog(parent, title, QFileDialog.FileMode.Directory, lambda paths: chosen(paths[0])).open()
+
+
+def choose_destination(
+    parent: QWidget, title: str, name: str, chosen: Callable[[Path], Any], kinds: Sequence[str] = SPREADSHEETS
+) -> None:
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.AnyFile, lambda paths: chosen(paths[0]))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(kinds)
+
+    def use_suffix(kind: str) -> None:
+        dialog.setDefaultSuffix(kind.rpartition("*.")[2].rstrip(")"))
+
+    dialog.filterSelected.connect(use_suffix)
+    use_suffix(kinds[0])
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _file_dialog(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, chosen: Callable[[list[Path]], Any]
+) -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title)
+    dialog.setFileMode(mode)
+    dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
+    dialog.finished.connect(dialog.deleteLater)
+    return dialog

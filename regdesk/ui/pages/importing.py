@@ -1,0 +1,171 @@
+"""The first page: files go in, and every row is accounted for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QStackedLayout
+
+from regdesk.bundled import SAMPLE_REPORTS
+from regdesk.domain.errors import Cancelled
+from regdesk.domain.filter import Filter
+from regdesk.domain.progress import Progress
+from regdesk.domain.tally import Tally
+from regdesk.export.rows import reject_table
+from regdesk.export.tables import write_tables
+from regdesk.intake.sources import Source, open_source
+from regdesk.operations.importing import Imported, import_history, import_reports, rejects_of
+from regdesk.store.workspace import FINISHED, STOPPED, Workspace
+from regdesk.ui import dialogs, transfers
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.pages.confirming import Confirming
+from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import STRETCH, button, centered, column, counted, frame, label, row
+from regdesk.ui.widgets.table import Column, RecordTable
+from regdesk.ui.workspaces import Workspaces
+
+
+class ImportPage(Page):
+    def __init__(self, desk: Desk, workspaces: Workspaces) -> None:
+        super().__init__(desk, "Import")
+        self._workspaces = workspaces
+        self.choose = button("Choose &files…", self.choose_files, "primary")
+        self.samples = button("Try with &sample reports", self._try_samples)
+        folder = button(
+            "Choose a f&older…",
+            lambda: dialogs.choose_folder(self, "Choose a folder of reports", lambda path: self.take([path])),
+        )
+        kinds = label("Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC.", "quiet")
+        invitation = centered(
+            label("Drop pathology reports here", "title"), kinds, label(), row(self.choose, folder, self.samples)
+        )
+        self._drop = frame(invitation, "drop", 20)
+
+        self.outcome, self._account = label("", "heading"), label("", wrap=True)
+        self.history = RecordTable[Imported]("Imports", _HISTORY)
+        self.history.picked.connect(self._show_import)
+        self._review = button("&Review them", lambda: self._go("Review"), "primary")
+        self._rejects = button("Save the re&jects…", self._save_rejects)
+        self._export = button("E&xport…", lambda: transfers.export_results(self, desk, Filter(import_key=self._key)))
+        self._browse = button("See the resul&ts", lambda: self._go("Reports"))
+        actions = row(self._review, self._browse, self._export, self._rejects, STRETCH)
+        self._past = frame(
+            column(frame(column(self.outcome, self._account, actions), "card", 14), self.history, spacing=12)
+        )
+        self._past.hide()
+
+        self.confirming = Confirming(desk)
+        self._steps = QStackedLayout()
+        start = column(self._drop, self._past, spacing=12)
+        start.setStretch(0, 2)
+        start.setStretch(1, 3)
+        self._steps.addWidget(frame(start))
+        self._steps.addWidget(self.confirming)
+        self.confirming.asking.connect(lambda: self._steps.setCurrentIndex(1))
+        self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
+        self.confirming.confirmed.connect(self._import_for_real)
+        self.lay_out(self._steps)
+        self.setFocusProxy(self.choose)
+        desk.opened.connect(self._past.hide)
+
+    def choose_files(self) -> None:
+        dialogs.choose_files(self, "Choose files of reports", self.take)
+
+    def take(self, paths: Sequence[Path]) -> None:
+        if self.desk.is_free():
+            self.wants_page.emit(self.title, 0)
+            self.confirming.start(paths)
+
+    def refresh(self) -> None:
+        self.desk.ask(Lane.LISTS, self, import_history, self._show_history)
+
+    @property
+    def _key(self) -> int:
+        return self.history.current.key if self.history.current else 0
+
+    def _go(self, page: str) -> None:
+        self.wants_page.emit(page, self._key if len(self.history.rows.records) > 1 else 0)
+
+    def _try_samples(self) -> None:
+        def read_samples() -> None:
+            self.desk.jobs.run_long(
+                "Reading", lambda _: [open_source(SAMPLE_REPORTS)], lambda found: self._import(found, Tally())
+            )
+
+        if self.desk.is_free():
+            self.desk.practise(read_samples)
+
+    def _import_for_real(self, sources: list[Source], tally: Tally) -> None:
+        self._steps.setCurrentIndex(0)
+        self._workspaces.ensure_real(lambda: self._import(sources, tally))
+
+    def _import(self, sources: Sequence[Source], tally: Tally) -> None:
+        def work(workspace: Workspace, progress: Progress) -> Imported:
+            return import_reports(workspace, sources, self.desk.model, tally, progress)
+
+        def done(_: Imported) -> None:
+            self.desk.said.emit(tally.summary())
+            self.desk.changed.emit(None)
+
+        def stopped(error: Exception) -> None:
+            self.desk.changed.emit(None)
+            if not isinstance(error, Cancelled):
+                self.desk.jobs.failed.emit(error)
+
+        self.desk.run_long("Coding reports", work, done, stopped)
+
+    def _show_history(self, history: list[Imported]) -> None:
+        self._past.setVisible(bool(history))
+        self.history.rows.reset(history)
+        self.history.pick(0)
+
+    def _show_import(self) -> None:
+        if not (done := self.history.current):
+            return
+        stored = done.new + done.amended
+        self.outcome.setText(
+            f"{counted(stored, 'report')} stored; {done.waiting:,} to review"
+            if stored
+            else "Nothing new in these files"
+        )
+        account = f"Read {done.read:,} = {done.new:,} new + {done.duplicate:,} duplicate"
+        account += f" + {done.amended:,} amended + {done.rejected:,} rejected."
+        if done.state == STOPPED:
+            account += " This import was stopped part-way. Import the same files again to bring in the rest."
+        self._account.setText(account)
+        self._review.setVisible(bool(done.waiting))
+        self._review.setText(f"&Review {done.waiting:,}")
+        self._browse.setVisible(bool(stored))
+        self._export.setVisible(bool(stored))
+        self._rejects.setVisible(bool(done.rejected))
+
+    def _save_rejects(self) -> None:
+        key = self._key
+
+        def write(workspace: Workspace, path: Path, progress: Progress) -> int:
+            rejects = rejects_of(workspace, key)
+            write_tables(path, [reject_table(rejects)])
+            return len(rejects)
+
+        transfers.save(self, self.desk, "rejects", write)
+
+
+def _number(title: str, name: str, warns: bool = False) -> Column[Imported]:
+    return Column(title, lambda done: f"{getattr(done, name):,}", 9, lambda done: warns and bool(getattr(done, name)))
+
+
+_HISTORY = [
+    Column[Imported]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 16),
+    Column[Imported]("By", lambda done: done.user, 10),
+    Column[Imported](
+        "Files",
+        lambda done: done.first_file if done.files == 1 and done.first_file else counted(done.files, "file"),
+        26,
+    ),
+    *(
+        _number(name.capitalize(), name, name == "rejected")
+        for name in ("read", "new", "duplicate", "amended", "rejected")
+    ),
+    _number("To review", "waiting"),
+    Column[Imported]("State", lambda done: done.state.capitalize(), 9, lambda done: done.state != FINISHED),
+]

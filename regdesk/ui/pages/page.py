@@ -1,0 +1,62 @@
+"""What every page does: it catches up when it is shown, and says what to do while it is empty."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import STRETCH, button, centered, column, frame, label, row
+
+
+class Page(QWidget):
+    wants_page = Signal(str, int)  # A page's title, and the import to narrow it to, if any.
+
+    def __init__(self, desk: Desk, title: str) -> None:
+        super().__init__()
+        self.desk, self.title = desk, title
+        self.subtitle = label("", "quiet")
+        self._stale = True
+        desk.changed.connect(self._notice_change)
+
+    def lay_out(self, content: QLayout, *tools: QWidget, when_empty: str = "") -> None:
+        """`when_empty` says what the page will hold once there are reports."""
+        start = button("Go to Import", lambda: self.wants_page.emit("Import", 0), "primary")
+        self._faces = QStackedLayout()
+        self._faces.addWidget(frame(content))
+        self._tools = frame(row(*tools, spacing=6))
+        if when_empty:
+            self._faces.addWidget(frame(centered(label("No reports yet", "title"), label(when_empty, "quiet"), start)))
+            self.desk.counted.connect(self._show_emptiness)
+            self._show_emptiness()
+        layout = column(row(label(self.title, "title"), self.subtitle, STRETCH, self._tools, spacing=12), self._faces)
+        layout.setContentsMargins(16, 12, 16, 10)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def enter(self, import_key: int) -> None:
+        """Takes the keyboard's focus."""
+        self.setFocus()
+
+    def focus_search(self) -> None:
+        pass
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._stale:
+            self._stale = False
+            self.refresh()
+
+    def _notice_change(self, by: object) -> None:
+        if by is self:
+            return
+        self._stale = not self.isVisible()
+        if self.isVisible():
+            self.refresh()
+
+    def _show_emptiness(self) -> None:
+        empty = not self.desk.overview.reports
+        self._faces.setCurrentIndex(int(empty))
+        self._tools.setVisible(not empty)
+        self.subtitle.setVisible(not empty)

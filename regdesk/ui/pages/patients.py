@@ -1,0 +1,158 @@
+"""Patients: what their reports say together, and the lists for a registrar to check."""
+
+from PySide6.QtWidgets import QSpinBox
+
+from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
+from regdesk.domain.result import Result
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.operations.browsing import Detail, detail
+from regdesk.operations.exporting import export_late_metastasis
+from regdesk.operations.patients import Listing, PatientFilter, patient_page
+from regdesk.ui import patient_actions, transfers, wording
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, counted, fill, frame, label, row, split
+from regdesk.ui.widgets.filter_bar import SearchBox
+from regdesk.ui.widgets.report_text import ReportText
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_ABOUT = {
+    Listing.ALL: "Reports with no patient id are under Reports only.",
+    Listing.SECOND_PRIMARY: "Their reports name more than one tumor group.",
+    Listing.LATE_METASTASIS: "To check for recurrence or progression. regdesk does not say that it is either.",
+}
+
+
+class PatientsPage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Patients")
+        self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
+        self._search.setMaximumWidth(220)
+        self._search.settled.connect(self.refresh)
+        self.listing = combo("List", self.refresh, 20)
+        fill(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
+        self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis", keyboardTracking=False)
+        self._days.setAccessibleName("Days after diagnosis")
+        self._days.setValue(LATE_AFTER_DAYS)
+        self._days.valueChanged.connect(self.refresh)
+        self._export = button("Export this list…", self._export_late)
+        self.table = RecordTable[Patient]("Patients", self._patient_columns())
+        self.table.picked.connect(self._show_patient)
+        self.table.loaded.connect(self._describe)
+        self._search.returnPressed.connect(self.table.setFocus)
+
+        self._name, self.facts = label("", "heading"), label("", wrap=True)
+        self._erase = button("Erase patient…", self._erase_current)
+        answers = (wording.answer_column(TUMOR_GROUP, "Group"), wording.answer_column(METASTASIS))
+        weight = Column[Result]("Weight in group", self._weight)
+        self.timeline = RecordTable[Result](
+            "Timeline", [wording.COLLECTED, wording.REPORT, *answers, wording.STANDING, weight]
+        )
+        self.timeline.picked.connect(self._show_report)
+        self._text = ReportText("Report")
+        summary = frame(column(row(self._name, STRETCH, self._erase), self.facts, spacing=2), "card", 12)
+        person = column(summary, split((self.timeline, 2), (self._text, 3), vertical=True))
+        person.setStretch(1, 1)
+        filters = row(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
+        content = column(filters, split((self.table, 5), (frame(person), 6)))
+        content.setStretch(1, 1)
+        self.lay_out(
+            content,
+            button("Load the registry's tumors…", lambda: patient_actions.load_tumors(self, desk)),
+            when_empty="Each patient's reports will be here, on a timeline.",
+        )
+        self.setFocusProxy(self.table)
+        desk.opened.connect(lambda: self.table.rows.reset([]))
+
+    def focus_search(self) -> None:
+        self._search.setFocus()
+
+    def refresh(self) -> None:
+        wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
+        for control in (self._days, self._export):
+            control.setVisible(wanted.listing is Listing.LATE_METASTASIS)
+        self.table.load(
+            self.desk, lambda store, after: patient_page(store, wanted, after), lambda each: each.patient_id
+        )
+
+    def _patient_columns(self) -> list[Column[Patient]]:
+        def answer(task: Task, title: str) -> Column[Patient]:
+            return Column(
+                title,
+                lambda patient: wording.short_answer(patient.answers[task.name], _is_blind(patient)),
+                len(title) + 1,
+                lambda patient: bool(patient.answers[task.name].reason),
+            )
+
+        return [
+            Column("Patient", lambda patient: patient.patient_id, 13),
+            Column("Reports", lambda patient: str(len(patient.results)), 7),
+            answer(TUMOR_GROUP, "Group"),
+            answer(METASTASIS, "Metastasis"),
+            Column("To check", lambda patient: "; ".join(self._to_check(patient)), stands_out=lambda _: True),
+        ]
+
+    def _to_check(self, patient: Patient) -> list[str]:
+        late = patient.late_metastasis(self._days.value())
+        checks = ["Possible second primary"] * patient.possible_second_primary
+        return [f"Metastasis at {late.days:,} days", *checks] if late else checks
+
+    def _describe(self) -> None:
+        about = _ABOUT[Listing(self.listing.currentData())]
+        self.subtitle.setText(about if self.table.rows.records else f"No patient is on this list. {about}")
+
+    def _show_patient(self) -> None:
+        patient = self.table.current
+        self._erase.setEnabled(bool(patient))
+        self._name.setText(f"Patient {patient.patient_id}" if patient else "")
+        self.facts.setText("\n".join(self._facts(patient)) if patient else "")
+        self.timeline.rows.reset(patient.results if patient else [])
+        late = patient and patient.late_metastasis(self._days.value())
+        self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
+
+    def _facts(self, patient: Patient) -> list[str]:
+        if _is_blind(patient):
+            return ["A report of this patient is in the audit sample, so the answers are hidden until it is checked."]
+        group, first = patient.answers[TUMOR_GROUP.name], patient.first_metastasis
+        standing = group.reason or f"{wording.STATUS[group.status]}, from {counted(len(group.explaining), 'report')}"
+        facts = [f"{TUMOR_GROUP.choices[group.likely]}{'?' if group.reason else '.'} {standing}."]
+        if patient.diagnosed:
+            origin = "the registry's date" if patient.registry_diagnosed else "the first cancer report"
+            facts.append(f"Diagnosed {patient.diagnosed}, by {origin}.")
+        if first:
+            unconfirmed = ", still in review" if first.answers[METASTASIS.name].reason else ""
+            facts.append(
+                f"First metastasis: {first.report.collected or 'undated'} ({wording.report_name(first)}{unconfirmed})."
+            )
+        return facts + ([f"To check: {'; '.join(checks).lower()}."] if (checks := self._to_check(patient)) else [])
+
+    def _weight(self, result: Result) -> str:
+        patient = self.table.current
+        if not patient or _is_blind(patient) or result not in patient.results:
+            return ""
+        return wording.percent(patient.answers[TUMOR_GROUP.name].weights[patient.results.index(result)])
+
+    def _show_report(self) -> None:
+        def show(found: Detail | None) -> None:
+            if found:
+                self._text.show_result(found.result, self.desk.overview.tasks)
+
+        self._text.show_text("")
+        self.desk.jobs.forget(self._text)
+        if result := self.timeline.current:
+            self.desk.ask(Lane.DESK, self._text, lambda store: detail(store, result.key), show)
+
+    def _export_late(self) -> None:
+        days = self._days.value()
+        transfers.save(
+            self, self.desk, "late metastasis list", lambda store, path, _: export_late_metastasis(store, path, days)
+        )
+
+    def _erase_current(self) -> None:
+        if self.table.current:
+            patient_actions.erase(self, self.desk, self.table.current)
+
+
+def _is_blind(patient: Patient) -> bool:
+    return any(result.blind for result in patient.results)

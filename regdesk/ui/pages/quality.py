@@ -1,0 +1,117 @@
+"""How right the auto-coding is on this registry's own reports, and the log."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QSpinBox, QTabWidget
+
+from regdesk.domain.task import Task
+from regdesk.evaluation.audit import STANDARD, Audit
+from regdesk.operations.auditing import Quality, draw_sample, quality
+from regdesk.operations.browsing import recent_log
+from regdesk.operations.exporting import export_log
+from regdesk.ui import transfers
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, counted, fill, frame, label, row
+from regdesk.ui.widgets.table import Column, RecordTable
+from regdesk.ui.widgets.threshold_card import ThresholdCard
+
+_Trend = tuple[str, Audit]
+
+
+class QualityPage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Quality")
+        self._task = combo("Question", self.refresh, 14)
+        self.figure, self.verdict = label("", "figure"), label("", wrap=True)
+        self.sample_size = QSpinBox(minimum=1, maximum=2000, suffix=" reports")
+        self.sample_size.setAccessibleName("Sample size")
+        self.sample_size.setValue(100)
+        drawing = row(self.sample_size, button("&Draw an audit sample", self._draw, "primary"), STRETCH)
+        accuracy = column(
+            label("Accuracy of auto-coded answers", "heading"), self.figure, self.verdict, STRETCH, drawing
+        )
+        self.threshold = ThresholdCard(desk)
+        cards = row(frame(accuracy, "card", 14), self.threshold, spacing=12)
+        cards.setStretch(0, 1)
+        cards.setStretch(1, 1)
+        self._months, self._labs = (
+            RecordTable[_Trend](f"By {name.lower()}", _trend(name)) for name in ("Month", "Lab")
+        )
+        self._log = RecordTable[Any]("Log", _LOG)
+        tabs = QTabWidget()
+        tabs.addTab(frame(row(self._months, self._labs, spacing=12)), "Audits by month and lab")
+        tabs.addTab(self._log, "Latest log entries")
+        content = column(cards, tabs, spacing=12)
+        content.setStretch(1, 1)
+        self.lay_out(
+            content,
+            self._task,
+            button(
+                "Export the whole log…",
+                lambda: transfers.save(self, desk, "log", lambda store, path, _: export_log(store, path)),
+            ),
+            when_empty="Here you will measure how right the auto-coding is on your own reports.",
+        )
+        self.setFocusProxy(self.sample_size)
+
+    def refresh(self) -> None:
+        tasks = self.desk.overview.tasks
+        fill(self._task, [(task.title, task.name) for task in tasks], self._task.currentData())
+        task = tasks[self._task.currentIndex()]
+        self.desk.ask(Lane.LISTS, self, lambda store: quality(store, task), lambda found: self._show(task, found))
+        self.desk.ask(Lane.LISTS, self._log, recent_log, self._log.rows.reset)
+        self.threshold.show_task(task)
+
+    def _show(self, task: Task, found: Quality) -> None:
+        audit, nothing = found.overall, found.nothing_found
+        self.figure.setText(f"{audit.accuracy:.1%}" if audit.checked else "Unmeasured")
+        lines = [
+            audit.in_words()
+            if audit.checked
+            else "Accuracy here is unmeasured. A sample goes to Review with regdesk's answers hidden, and you code it."
+        ]
+        if nothing.checked and task.nothing_found:
+            right = nothing.checked - nothing.errors
+            lines.append(f'"{task.classes[task.nothing_found]}": {right:,} of {nothing.checked:,} right.')
+        needed = f"To show {STANDARD:.0%}, check {audit.more_needed:,} more with no error."
+        lines.append(needed if audit.more_needed else f"That shows the {STANDARD:.0%} standard.")
+        if found.waiting:
+            lines.append(f"In Review now: {found.waiting:,}.")
+        self.verdict.setText("\n".join(lines))
+        self._months.rows.reset(list(found.by_month.items()))
+        self._labs.rows.reset(list(found.by_lab.items()))
+
+    def _draw(self) -> None:
+        def drawn(count: int) -> None:
+            self.desk.said.emit(
+                f"{counted(count, 'report')} sent to Review." if count else "No auto-coded report is left to draw."
+            )
+            self.desk.changed.emit(None)
+
+        size = self.sample_size.value()
+        if self.desk.is_free():
+            self.desk.run_long("Drawing the sample", lambda store, _: draw_sample(store, size), drawn)
+
+
+def _trend(title: str) -> list[Column[_Trend]]:
+    return [
+        Column(title, lambda trend: trend[0], 20),
+        Column("Checked", lambda trend: f"{trend[1].checked:,}", 9),
+        Column("Wrong", lambda trend: f"{trend[1].errors:,}", 8, lambda trend: bool(trend[1].errors)),
+        Column("Accuracy", lambda trend: f"{trend[1].accuracy:.1%}", 9),
+        Column("At least", lambda trend: f"{trend[1].lower_bound:.1%}", 8),
+    ]
+
+
+_LOG = [
+    Column[Any]("When", lambda entry: f"{entry.at:%Y-%m-%d %H:%M:%S}", 18),
+    Column[Any]("Who", lambda entry: entry.user, 12),
+    Column[Any]("What", lambda entry: entry.event.capitalize(), 18),
+    Column[Any](
+        "Report", lambda entry: "(erased)" if entry.report and entry.report_id is None else entry.report_id or "", 14
+    ),
+    Column[Any]("Model", lambda entry: entry.model, 16),
+    Column[Any]("Details", lambda entry: entry.detail, 30),
+]

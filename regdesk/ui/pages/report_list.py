@@ -1,0 +1,88 @@
+"""What Review and Reports share: a filtered list of reports, beside the one that is picked."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from regdesk.domain.result import Result
+from regdesk.operations.browsing import count_reports, report_page
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import counted
+from regdesk.ui.widgets.filter_bar import FilterBar
+from regdesk.ui.widgets.report_pane import ReportPane
+from regdesk.ui.widgets.table import RecordTable
+
+
+class ReportListPage(Page):
+    def __init__(self, desk: Desk, title: str, for_review: bool, *buttons: QPushButton) -> None:
+        super().__init__(desk, title)
+        self.filters = FilterBar(desk, for_review)
+        self.table = RecordTable[Result](title)
+        self.pane = ReportPane(desk, for_review, *buttons)
+        self.filters.changed.connect(lambda: self._notice_change(None))
+        self.filters.search.returnPressed.connect(self.table.setFocus)
+        self.table.picked.connect(lambda: self.pane.open(self.table.current.key if self.table.current else None))
+        self.pane.updated.connect(self._on_update)
+        self.pane.undone.connect(self._on_undo)
+        desk.opened.connect(lambda: (self.table.rows.reset([]), self.pane.open(None)))
+        self.shortcut("Ctrl+Z", self, self.pane.undo)
+        self.shortcut("F2", self, self.pane.ask_for_note)
+        self.setFocusProxy(self.table)
+
+    def shortcut(self, keys: str, within: QWidget, pressed: Callable[[], Any]) -> None:
+        made = QShortcut(QKeySequence(keys), within, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        made.setAutoRepeat(False)  # A key held down must not decide reports that nobody has read.
+        made.activated.connect(pressed)
+
+    def enter(self, import_key: int) -> None:
+        if import_key:
+            self.filters.reset(import_key)
+        super().enter(import_key)
+
+    def focus_search(self) -> None:
+        self.filters.search.setFocus()
+        self.filters.search.selectAll()
+
+    def refresh(self) -> None:
+        wanted = self.filters.filter
+        self.table.load(self.desk, lambda store, after: report_page(store, wanted, after), lambda result: result.key)
+        self._count()
+
+    def show_count(self, count: int) -> None:
+        self.subtitle.setText(counted(count, "report") if count else "No report matches")
+
+    def belongs(self, result: Result) -> bool:
+        """Whether a report stays in the list once it has changed."""
+        return True
+
+    def _count(self) -> None:
+        wanted = self.filters.filter
+        self.desk.ask(Lane.COUNTS, self, lambda store: count_reports(store, wanted), self.show_count)
+
+    def _on_update(self, result: Result) -> None:
+        at = self.table.find(lambda each: each.key == result.key)
+        if at is not None and self.belongs(result):
+            self.table.rows.replace(at, result)
+        elif at is not None:
+            was_current = at == self.table.currentIndex().row()
+            self.table.rows.remove(at)
+            if was_current:
+                self.table.pick(at)
+            if len(self.table.rows.records) - at < 10:
+                self.table.rows.fetchMore(self.table.rootIndex())
+        self._count()
+        self.desk.changed.emit(self)
+
+    def _on_undo(self, result: Result) -> None:
+        at = self.table.find(lambda each: each.key == result.key)
+        if at is None:
+            at = max(self.table.currentIndex().row(), 0)
+            self.table.rows.insert(at, [result])
+        self.table.pick(at)
+        self.pane.open(result.key)
+        self._on_update(result)

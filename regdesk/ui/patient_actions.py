@@ -1,0 +1,98 @@
+"""Erasing a patient, and loading the registry's dates of diagnosis."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.joining import Join
+from regdesk.domain.patient import Patient
+from regdesk.domain.progress import Progress
+from regdesk.domain.report import Report
+from regdesk.domain.tumor import TumorFile
+from regdesk.intake.layout import LabelChoices
+from regdesk.operations.patients import Erased, erase_patient, report_ids, store_diagnoses
+from regdesk.operations.tumors import possible_joins, read_tumors, save_match
+from regdesk.store.workspace import Workspace
+from regdesk.ui import dialogs, transfers
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import STRETCH, button, combo, counted, fill, label, row
+
+_BACKUPS_LISTED = 12
+
+
+def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
+    def done(erased: Erased) -> None:
+        desk.changed.emit(None)
+        backups = [f"{at:%Y-%m-%d %H:%M}  {path}" for at, path in erased.backups]
+        if len(backups) > _BACKUPS_LISTED:
+            backups[1 : 1 - _BACKUPS_LISTED] = [f"… and all {len(backups) - _BACKUPS_LISTED:,} made between these …"]
+        held = (
+            "\n".join(["These backups still hold the patient:", *backups])
+            if backups
+            else "No backup holds the patient."
+        )
+        elsewhere = (
+            "Files that you imported or exported are not changed, and importing them again brings the patient back."
+        )
+        dialogs.tell(parent, f"Erased {counted(erased.reports, 'report')}", f"{held}\n\n{elsewhere}")
+
+    warning = (
+        f"This removes {counted(len(patient.results), 'report')} with their decisions and notes, and cannot be undone. "
+        f"The log keeps its entries, without the patient's ids.\n\nType {patient.patient_id} to go on."
+    )
+    typed = dialogs.text_box("Patient id")
+
+    def accepted() -> None:
+        desk.run_long("Erasing", lambda store, _: erase_patient(store, patient.patient_id), done)
+
+    if desk.is_free():
+        dialog = dialogs.Dialog(parent, "Erase this patient?", [label(warning, wrap=True), typed], "Erase", accepted)
+        dialogs.enable_when(dialog, lambda: typed.text().strip() == patient.patient_id.strip(), typed)
+
+
+def load_tumors(parent: QWidget, desk: Desk) -> None:
+    def chosen(path: Path) -> None:
+        def work(workspace: Workspace, progress: Progress) -> tuple[list[Report], TumorFile, list[Join]]:
+            reports, tumors = report_ids(workspace), read_tumors(path, LabelChoices())
+            if not (joins := possible_joins(reports, tumors)):
+                raise UserError(
+                    f"{path.name} has no column of patient ids. Name it patient_id, and load the file again."
+                )
+            return reports, tumors, joins
+
+        desk.files_read.append(path)
+        desk.run_long("Matching tumors to reports", work, lambda found: _confirm_join(parent, desk, *found))
+
+    if desk.is_free():
+        dialogs.choose_file(parent, "Choose a table of tumors, a CanReg5 export or NAACCR XML", chosen)
+
+
+def _confirm_join(parent: QWidget, desk: Desk, reports: list[Report], tumors: TumorFile, joins: list[Join]) -> None:
+    rate = label(joins[0].summary(), wrap=True)
+    key = combo("Id that the lab shares", lambda: rate.setText(joins[key.currentIndex()].summary()), 26)
+    fill(key, [(each.key, each.key) for each in joins], joins[0].key)
+
+    def save_list() -> None:
+        joined = joins[key.currentIndex()]
+
+        def write(_: Workspace, path: Path, progress: Progress) -> int:
+            return save_match(path, reports, tumors, joined, [])
+
+        transfers.save(parent, desk, "match list", write)
+
+    def done(patients: int) -> None:
+        desk.said.emit(f"Dates of diagnosis loaded for {counted(patients, 'patient')}.")
+        desk.changed.emit(None)
+
+    def accepted() -> None:
+        joined = joins[key.currentIndex()]
+        desk.run_long("Loading the dates", lambda store, _: store_diagnoses(store, reports, joined), done)
+
+    parts = [
+        label(tumors.summary(), wrap=True),
+        row(label("Id that the lab shares"), key, STRETCH),
+        rate,
+        row(button("Save what did and did not match…", save_list), STRETCH),
+    ]
+    dialogs.Dialog(parent, "Use the registry's dates of diagnosis?", parts, "Use these dates", accepted)

@@ -1,0 +1,107 @@
+"""Small builders. Text that passes through them is always shown as text, never as markup."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | None
+_Box = TypeVar("_Box", bound=QBoxLayout)
+
+
+def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("kind", kind)
+    return made
+
+
+def button(text: str, pressed: Callable[[], Any], kind: str = "") -> QPushButton:
+    made = QPushButton(text, autoDefault=True)  # So that Enter presses it when it has the focus.
+    made.setProperty("kind", kind)
+    made.clicked.connect(lambda: pressed())
+    return made
+
+
+def combo(name: str, chosen: Callable[[], Any], characters: int = 10) -> QComboBox:
+    """`chosen` is called when the user picks an entry, not when the program does."""
+    made = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made.setAccessibleName(name)
+    made.activated.connect(lambda: chosen())
+    return made
+
+
+def fill(box: QComboBox, entries: Iterable[tuple[str, Any]], selected: Any) -> None:
+    entries = list(entries)
+    if [text for text, _ in entries] != [box.itemText(at) for at in range(box.count())]:
+        box.clear()
+        for text, value in entries:
+            box.addItem(text, value)
+        box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, 600))
+    box.setCurrentIndex(max(box.findData(selected), 0))
+
+
+def row(*parts: Part, spacing: int = 8) -> QHBoxLayout:
+    return _boxed(QHBoxLayout(), parts, spacing)
+
+
+def column(*parts: Part, spacing: int = 8) -> QVBoxLayout:
+    return _boxed(QVBoxLayout(), parts, spacing)
+
+
+def frame(layout: QLayout, kind: str = "", margin: int = 0) -> QFrame:
+    made = QFrame()
+    made.setProperty("kind", kind)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    made.setLayout(layout)
+    return made
+
+
+def centered(*parts: QWidget | QLayout) -> QVBoxLayout:
+    for part in parts:
+        if isinstance(part, QLabel):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return column(
+        STRETCH, *(part if isinstance(part, QLabel) else row(STRETCH, part, STRETCH) for part in parts), STRETCH
+    )
+
+
+def split(*panes: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
+    """Each pane comes with its share of the room."""
+    made = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, handleWidth=10)
+    made.setChildrenCollapsible(False)
+    for position, (pane, share) in enumerate(panes):
+        made.addWidget(pane)
+        made.setStretchFactor(position, share)
+    made.setSizes([share * 100 for _, share in panes])
+    return made
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _boxed(box: _Box, parts: Iterable[Part], spacing: int) -> _Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch()
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

@@ -1,0 +1,106 @@
+"""The search box and filters above a list of reports."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from regdesk.domain.dates import parse_date
+from regdesk.domain.filter import Filter
+from regdesk.domain.result import Status
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import button, combo, fill, row
+from regdesk.ui.wording import STATUS
+
+_TYPING_PAUSE_MS = 250
+
+
+class SearchBox(QLineEdit):
+    """Signals once the user pauses or presses Enter."""
+
+    settled = Signal()
+
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint, clearButtonEnabled=True, maxLength=200)
+        self.setAccessibleName(name)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self.settled)
+        self.textEdited.connect(lambda: self._pause.start())
+        self.returnPressed.connect(self._pause.stop)
+        self.returnPressed.connect(self.settled)
+
+
+class FilterBar(QWidget):
+    changed = Signal()
+
+    def __init__(self, desk: Desk, for_review: bool) -> None:
+        super().__init__()
+        self._desk, self._for_review = desk, for_review
+        self._import_key = 0
+        self.search = SearchBox("Search", "Search text or ids (Ctrl+F)")
+        self._since, self._until = SearchBox("Collected from", "From date"), SearchBox("Collected until", "To date")
+        for box in (self.search, self._since, self._until):
+            box.settled.connect(self.changed)
+        for box in (self._since, self._until):
+            box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
+            box.setToolTip("A collection date, year first: 2024, 2024-03 or 2024-03-14")
+        self._group, self._spread = combo("Tumor group", self.changed.emit), combo("Metastasis", self.changed.emit, 12)
+        self._standing = combo("Reason" if for_review else "Status", self.changed.emit)
+        self._lab = combo("Lab", self.changed.emit, 7)
+        self._one_import = button("One import only ✕", lambda: self.reset())
+        self._one_import.setAccessibleName("Show every import")
+        boxes = (self._group, self._spread, self._standing, self._lab, self._since, self._until)
+        self.setLayout(row(self.search, *boxes, self._one_import, spacing=6))
+        desk.counted.connect(self._offer_choices)
+        desk.opened.connect(self.reset)
+        self._offer_choices()
+        self._one_import.hide()
+
+    @property
+    def filter(self) -> Filter:
+        codes = {TUMOR_GROUP.name: self._group.currentData(), METASTASIS.name: self._spread.currentData()}
+        standing = self._standing.currentData()
+        until = _typed_date(self._until)
+        return Filter(
+            search=self.search.text().strip(),
+            codes={task: code for task, code in codes.items() if code},
+            status=Status.REVIEW if self._for_review else Status(standing) if standing else None,
+            lab=self._lab.currentData(),
+            since=_typed_date(self._since),
+            until=until and until + "-12-31"[len(until) - 4 :],
+            reason=standing if self._for_review else "",
+            import_key=self._import_key,
+        )
+
+    def reset(self, import_key: int = 0) -> None:
+        self._import_key = import_key
+        self._one_import.setVisible(bool(import_key))
+        for box in (self.search, self._since, self._until):
+            box.clear()
+        for choice in (self._group, self._spread, self._standing, self._lab):
+            choice.setCurrentIndex(0)
+        self.changed.emit()
+
+    def _offer_choices(self) -> None:
+        overview, reason = self._desk.overview, self._standing.currentData()
+        reasons = [(each, each) for each in sorted({*overview.reasons, *filter(None, [reason])})]
+        statuses = [(words, status.value) for status, words in STATUS.items()]
+        for box, everything, entries in (
+            (self._group, "All groups", [(f"{code}  {title}", code) for code, title in TUMOR_GROUP.choices.items()]),
+            (self._spread, "Any metastasis", [(title, code) for code, title in METASTASIS.choices.items()]),
+            (self._standing, *(("All reasons", reasons) if self._for_review else ("Any status", statuses))),
+            (self._lab, "All labs", [(lab, lab) for lab in overview.labs]),
+        ):
+            fill(box, [(everything, ""), *entries], box.currentData())
+        self._lab.setVisible(bool(overview.labs))
+
+
+def _typed_date(box: QLineEdit) -> str:
+    """What is not yet a date filters nothing, and is shown struck through."""
+    try:
+        found = parse_date(box.text())
+    except ValueError:
+        found = ""
+    font = box.font()
+    font.setStrikeOut(bool(box.text()) and not found)
+    box.setFont(font)
+    return found

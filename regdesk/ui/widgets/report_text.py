@@ -1,0 +1,55 @@
+"""A report's text, scrolled to its highlighted evidence."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+
+from regdesk.domain.result import Result
+from regdesk.domain.task import Task
+from regdesk.ui.theme import colors
+
+
+class ReportText(QPlainTextEdit):
+    def __init__(self, name: str) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName(name)
+        self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+        self.document().setDocumentMargin(12)
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() + 1)
+        self.setFont(font)
+
+    def show_text(self, text: str) -> None:
+        self.setExtraSelections([])
+        self.setPlainText(text)
+
+    def show_result(self, result: Result, tasks: list[Task]) -> None:
+        text = result.report.text
+        self.show_text(text)
+        if result.blind:
+            return
+        marks, in_doubt = [], []
+        for position, task in enumerate(tasks):
+            answer = result.answers[task.name]
+            start = answer.prediction.evidence_start
+            cursor = QTextCursor(self.document())
+            cursor.setPosition(self._position(text[:start]))
+            cursor.setPosition(
+                self._position(text[:start] + answer.prediction.evidence), QTextCursor.MoveMode.KeepAnchor
+            )
+            style = QTextCharFormat()
+            style.setBackground(QColor(colors().evidence[bool(position)]))
+            mark = QTextEdit.ExtraSelection()
+            mark.cursor, mark.format = cursor, style
+            marks.append(mark)
+            in_doubt.append(bool(answer.reason))
+        self.setExtraSelections(marks[::-1])  # Where passages overlap, the first task's shows.
+        focus = QTextCursor(self.document())
+        focus.setPosition(marks[in_doubt.index(True) if any(in_doubt) else 0].cursor.selectionStart())
+        self.setTextCursor(focus)
+        self.centerCursor()
+
+    def _position(self, text_before: str) -> int:
+        """Qt counts UTF-16 units, and CR LF as one."""
+        units = len(text_before.replace("\r\n", "\n").encode("utf-16-le", errors="replace")) // 2
+        return min(units, self.document().characterCount() - 1)

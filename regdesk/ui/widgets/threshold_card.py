@@ -1,0 +1,85 @@
+"""A slider that shows review load against accuracy, before a threshold is applied."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QSlider
+
+from regdesk.domain.task import TUMOR_GROUP, Task
+from regdesk.operations.thresholds import CANDIDATES, Outlook, apply_threshold, current_threshold, outlooks
+from regdesk.ui import dialogs
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.widgets.basics import STRETCH, button, column, counted, label, row
+
+
+class ThresholdCard(QFrame):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self._desk, self._task = desk, TUMOR_GROUP
+        self._outlooks: list[Outlook] = []
+        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=len(CANDIDATES) - 1, pageStep=2)
+        self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
+        self.slider.setTickInterval(1)
+        self.slider.setAccessibleName("How sure regdesk must be")
+        self.slider.valueChanged.connect(self._show_outlook)
+        self._needed, self.load, self.accuracy = (label("", "figure") for _ in range(3))
+        self._in_force, self._effect = label("", "quiet"), label("", wrap=True)
+        self._apply = button("&Apply…", self._confirm)
+        captions = ("sure, at least", "sent for review", "right, of the rest (estimate)")
+        figures = zip((self._needed, self.load, self.accuracy), captions, strict=True)
+        layout = column(
+            row(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
+            row(*(column(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
+            row(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
+            STRETCH,
+            row(self._effect, self._apply),
+        )
+        self._apply.setFixedWidth(self._apply.sizeHint().width() + 10)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+
+    def show_task(self, task: Task) -> None:
+        def loaded(found: tuple[float | None, list[Outlook]]) -> None:
+            own, self._outlooks = found
+            self._task = task
+            self._in_force.setText("In force: " + (f"{own:.1%}" if own else "the model's own setting"))
+            nearest = min(
+                self._outlooks,
+                key=lambda each: (each.threshold != own, each.into_review + each.out_of_review, -each.threshold),
+            )
+            self.slider.setValue(self._outlooks.index(nearest))
+            self._show_outlook()
+
+        self._outlooks = []
+        self._apply.setEnabled(False)
+        self._desk.ask(Lane.COUNTS, self, lambda store: (current_threshold(store, task), outlooks(store, task)), loaded)
+
+    def _show_outlook(self) -> None:
+        if not self._outlooks:
+            return
+        outlook = self._outlooks[self.slider.value()]
+        self._needed.setText(f"{outlook.threshold:.1%}")
+        self.load.setText(f"{outlook.review_share:.0%}")
+        self.accuracy.setText("Unmeasured" if outlook.accuracy is None else f"{outlook.accuracy:.1%}")
+        self._effect.setText(
+            f"Now: {counted(outlook.into_review, 'answer')} into review, {outlook.out_of_review:,} out of it."
+        )
+        self._apply.setEnabled(True)
+
+    def _confirm(self) -> None:
+        task, threshold = self._task, self._outlooks[self.slider.value()].threshold
+        message = (
+            f"{self._effect.text()} It holds for later imports too. No decision changes. "
+            "If it lets more through, earlier audit samples stop counting, since they do not cover those reports."
+        )
+
+        def accepted() -> None:
+            self._desk.run_long(
+                "Applying the threshold",
+                lambda store, progress: apply_threshold(store, task, threshold, progress),
+                lambda _: self._desk.changed.emit(None),
+            )
+
+        if self._desk.is_free():
+            title = f"Auto-code {task.title.lower()} from {threshold:.1%} sure?"
+            dialogs.Dialog(self, title, [label(message, wrap=True)], "Apply", accepted)
