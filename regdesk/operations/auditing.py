@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, select
+from sqlalchemy import Connection, and_, select
 
 from regdesk.domain.result import AUDIT, Status
 from regdesk.domain.task import Task
@@ -74,11 +74,11 @@ def accuracy_in_words(db: Connection, tasks: Sequence[Task]) -> dict[str, str]:
     return {f"Accuracy: {title.lower()}": audit.in_words() for title, audit in found.items()}
 
 
-def checked_answers(db: Connection, task: Task) -> list[Row[Any]]:
+def checked_answers(db: Connection, task: Task) -> list[Any]:
     """The current model's audited answers, each with the latest decision on the very version that was drawn."""
     on_that_version = and_(*(decisions.c[name] == audits.c[name] for name in ("report", "task", "version")))
     query = (
-        select(audits.c["report", "suggested", "confidence"], decisions.c.code, reports.c["collected", "lab"])
+        select(*audits.c["report", "suggested", "confidence"], decisions.c.code, *reports.c["collected", "lab"])
         .join_from(audits, decisions, on_that_version & ~decisions.c.undone)
         .join(reports, reports.c.key == audits.c.report)
         .where(audits.c.task == task.name, audits.c.model == journal.setting(db, "model", ""))
@@ -87,11 +87,11 @@ def checked_answers(db: Connection, task: Task) -> list[Row[Any]]:
     return list({row.report: row for row in db.execute(query.order_by(decisions.c.key))}.values())
 
 
-def _audit(checked: Sequence[Row[Any]]) -> Audit:
+def _audit(checked: Sequence[Any]) -> Audit:
     return Audit(len(checked), sum(row.code != row.suggested for row in checked))
 
 
-def _grouped(checked: Sequence[Row[Any]], name: Callable[[Row[Any]], str]) -> dict[str, Audit]:
+def _grouped(checked: Sequence[Any], name: Callable[[Any], str]) -> dict[str, Audit]:
     groups = defaultdict(list)
     for row in checked:
         groups[name(row)].append(row)

@@ -80,7 +80,7 @@ def import_history(workspace: Workspace, limit: int = 50) -> list[Imported]:
 
 def rejects_of(workspace: Workspace, import_key: int) -> list[Reject]:
     with workspace.reading() as db:
-        query = select(rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
+        query = select(*rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
         return [Reject(*row) for row in db.execute(query.order_by(rejects.c.key))]
 
 

@@ -82,7 +82,7 @@ def report_ids(workspace: Workspace) -> list[Report]:
     """Every report, with nothing but what a join needs."""
     with workspace.reading() as db:
         return [
-            Report("", *row) for row in db.execute(select(reports.c["report_id", "patient_id", "collected", "lab"]))
+            Report("", *row) for row in db.execute(select(*reports.c["report_id", "patient_id", "collected", "lab"]))
         ]
 
 
@@ -115,7 +115,7 @@ def erase_patient(workspace: Workspace, patient_id: str) -> Erased:
         db.execute(delete(reports).where(reports.c.patient_id == patient_id))
         db.execute(delete(diagnoses).where(diagnoses.c.patient_id == patient_id))
         journal.record(db, "patient erased", f"Entries {', '.join(map(str, keys))}")
-        holding = db.execute(select(backups.c["at", "path"]).where(backups.c.last_report >= min(keys))).all()
+        holding = db.execute(select(*backups.c["at", "path"]).where(backups.c.last_report >= min(keys))).all()
     with sqlite.plain_failures():
         sqlite.flush_log_file(workspace.engine)
     return Erased(len(keys), [(at, Path(path)) for at, path in holding])

@@ -54,7 +54,7 @@ def undo(workspace: Workspace, action: int) -> int:
             standing = answers[row.task].decision
             if row.version != version or not standing or standing.key != row.key:
                 raise UserError("The report has changed since, so that cannot be undone. Correct it under Reports.")
-            query = select(decisions.c["code", "user", "at", "key"]).where(decisions.c.key == row.earlier_decision)
+            query = select(*decisions.c["code", "user", "at", "key"]).where(decisions.c.key == row.earlier_decision)
             earlier = db.execute(query).first()
             answers[row.task] = Answer(
                 answers[row.task].prediction, row.earlier_hold, Decision(*earlier) if earlier else None
@@ -65,9 +65,11 @@ def undo(workspace: Workspace, action: int) -> int:
         return result.key
 
 
-def add_note(workspace: Workspace, key: int, text: str) -> None:
+def add_note(workspace: Workspace, key: int, text: str) -> int:
+    """Gives the report's key, as `undo` does."""
     with workspace.writing() as db:
         record_note(db, _current(db, key), text)
+    return key
 
 
 def record_note(db: Connection, result: Result, text: str) -> None:

@@ -58,7 +58,7 @@ def store(db: Connection, arrived: Sequence[Result], import_key: int, entry: int
         arrived = [each if each.key else replace(each, key=next(keys)) for each in arrived]
     before = db.scalar(select(func.max(versions.c.key))) or 0
     db.execute(insert(versions), [_version_row(each) | {"import_key": import_key} for each in arrived])
-    added = select(versions.c["key", "ids", "text"]).where(versions.c.key > before)
+    added = select(*versions.c["key", "ids", "text"]).where(versions.c.key > before)
     db.execute(insert(sqlite.search).from_select(["rowid", "ids", "text"], added))
     latest = select(func.max(versions.c.key)).where(versions.c.report == reports.c.key).scalar_subquery()
     db.execute(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, literal, select, update
+from sqlalchemy import BindParameter, Connection, bindparam, literal, select, update
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
@@ -15,19 +15,19 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.store import sqlite
 from regdesk.store.schema import answers, decisions, notes, reports, versions
 
-_KEYS = bindparam("keys", expanding=True)
+_KEYS: BindParameter[list[int]] = bindparam("keys", expanding=True)
 _PREDICTION = ("suggested", "confidence", "reason", "firm", "evidence", "evidence_start")
 _ANSWERS = (
     select(
-        answers.c["report", "task", "model", "hold", "scores", "attention"], decisions.c["code", "user", "at", "key"]
+        *answers.c["report", "task", "model", "hold", "scores", "attention"], *decisions.c["code", "user", "at", "key"]
     )
-    .add_columns(answers.c[_PREDICTION])
+    .add_columns(*answers.c[_PREDICTION])
     .outerjoin(decisions, decisions.c.key == answers.c.decision)
     .where(answers.c.report.in_(_KEYS))
 )
-_NOTES = select(notes.c["report", "text"]).where(notes.c.report.in_(_KEYS)).order_by(notes.c.key)
+_NOTES = select(*notes.c["report", "text"]).where(notes.c.report.in_(_KEYS)).order_by(notes.c.key)
 _REPORTS = (
-    select(reports.c["key", "report_id", "patient_id", "collected", "lab", "versions", "shared_accession"])
+    select(*reports.c["key", "report_id", "patient_id", "collected", "lab", "versions", "shared_accession"])
     .add_columns(versions.c.details)
     .join(versions, versions.c.key == reports.c.version)
     .where(reports.c.key.in_(_KEYS))

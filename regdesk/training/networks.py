@@ -1,5 +1,7 @@
 """The encoders and the head. An encoder maps padded token ids to an embedding and a focus over the tokens."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -87,7 +89,7 @@ class PretrainedEncoder(nn.Module):
         self.tokenizer.no_truncation()
         self.opening, self.closing = tokenizer.cls_token_id, tokenizer.sep_token_id
         # On a CPU, fused attention and dropout together halve the speed. The varied text regularizes instead.
-        no_dropout = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+        no_dropout: dict[str, Any] = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
         self.body = AutoModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False, **no_dropout)
         self.body.get_input_embeddings().requires_grad_(False)
         self.pooling = FocusPooling(self.body.config.hidden_size)

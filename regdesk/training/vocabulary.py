@@ -27,7 +27,8 @@ def learn_tokenizer(texts: Iterable[str], size: int = 12_000) -> Tokenizer:
 @torch.no_grad()
 def word_vectors(tokenizer: Tokenizer, source: PretrainedEncoder, width: int = 128) -> Tensor:
     """What `source` makes of each token alone, reduced to its `width` principal components."""
-    pieces = [tokenizer.id_to_token(number).lstrip("▁") for number in range(tokenizer.get_vocab_size())]
+    numbers = tokenizer.get_vocab()
+    pieces = [piece.lstrip("▁") for piece in sorted(numbers, key=numbers.__getitem__)]
     rows = [torch.tensor(encoding.ids) for encoding in source.tokenizer.encode_batch(pieces)]
     vectors = torch.zeros(len(rows), source.body.config.hidden_size)
     source.eval()

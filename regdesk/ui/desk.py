@@ -96,11 +96,15 @@ class Desk(QObject):
         then: Callable[[], Any],
         failed: Failed | None,
     ) -> None:
+        def retire(workspace: Workspace | None, practice_folder: TemporaryDirectory[str] | None) -> None:
+            self.jobs.drain()
+            _release(workspace, practice_folder)
+
         def adopt(new: tuple[Workspace | None, TemporaryDirectory[str] | None]) -> None:
             old = self.workspace, self._practice_folder
             self.jobs.forget()
             (self.workspace, self._practice_folder), self.overview = new, _EMPTY
-            self.jobs.run(Lane.LONG, lambda: (self.jobs.drain(), _release(*old)), lambda _: then())
+            self.jobs.run(Lane.LONG, lambda: retire(*old), lambda _: then())
             self.opened.emit()
             self.counted.emit()
             self.changed.emit(None)

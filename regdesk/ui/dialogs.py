@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
-from regdesk.ui.widgets.basics import column, label
+from regdesk.ui.widgets.basics import Part, column, label
 
 SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
 _Role = QDialogButtonBox.ButtonRole
@@ -18,7 +18,7 @@ class Dialog(QDialog):
         self,
         parent: QWidget,
         title: str,
-        parts: Sequence[QWidget | QLayout],
+        parts: Sequence[Part],
         action: str = "OK",
         accepted: Callable[[], Any] | None = None,
     ) -> None:

@@ -16,7 +16,7 @@ from regdesk.operations.tumors import possible_joins, read_tumors, save_match
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, button, combo, counted, fill, label, row
+from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, counted, fill, label, row
 
 _BACKUPS_LISTED = 12
 
@@ -89,7 +89,7 @@ def _confirm_join(parent: QWidget, desk: Desk, reports: list[Report], tumors: Tu
         joined = joins[key.currentIndex()]
         desk.run_long("Loading the dates", lambda store, _: store_diagnoses(store, reports, joined), done)
 
-    parts = [
+    parts: list[Part] = [
         label(tumors.summary(), wrap=True),
         row(label("Id that the lab shares"), key, STRETCH),
         rate,

@@ -30,7 +30,8 @@ _ABOUT = (
 
 class Window(QMainWindow):
     def __init__(self, folder: Path | None = None) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.desk = desk = Desk(self)
         self.workspaces = Workspaces(self, desk, folder)
         self.importing, self.review = ImportPage(desk, self.workspaces), ReviewPage(desk)
@@ -79,8 +80,9 @@ class Window(QMainWindow):
     def _build_pages(self) -> None:
         self._sidebar, self._stack = QListWidget(), QStackedWidget()
         self._sidebar.setProperty("kind", "sidebar")
+        self._sidebar.ensurePolished()  # Else its rows are first laid out without their padding.
         self._sidebar.setAccessibleName("Pages")
-        self._sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("Review  000,000") + 36)
+        self._sidebar.setFixedWidth(self.fontMetrics().horizontalAdvance("Review (00,000)") + 36)
         self._sidebar.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for page in self._pages:
             self._sidebar.addItem(page.title)
@@ -156,7 +158,7 @@ class Window(QMainWindow):
         name = "Samples" if desk.practising else str(desk.workspace.folder) if desk.workspace else ""
         self.setWindowTitle(f"regdesk – {name}" if name else "regdesk")
         self._practice.setVisible(desk.practising)
-        waiting = f"  {desk.overview.waiting:,}" if desk.overview.waiting else ""
+        waiting = f" ({desk.overview.waiting:,})" if desk.overview.waiting else ""
         self._sidebar.item(self._pages.index(self.review)).setText(self.review.title + waiting)
         for action in self._needing_reports:
             action.setEnabled(bool(desk.overview.reports))

@@ -36,7 +36,7 @@ def answer_column(task: Task, title: str = "") -> Column[Result]:
     return Column(
         title or task.title,
         lambda result: short_answer(result.answers[task.name], result.blind),
-        max(len(title or task.title), 6),
+        max(len(title or task.title), *map(len, task.classes)) + 1,
         lambda result: bool(result.answers[task.name].reason),
     )
 

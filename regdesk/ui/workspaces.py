@@ -15,7 +15,7 @@ from regdesk.store.location import default_folder, holds_workspace, home
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import label
+from regdesk.ui.widgets.basics import Part, label
 
 _BACKUPS = [f"regdesk backup (*{BACKUP_SUFFIX})"]
 _LAST_OPENED = "workspace"
@@ -85,12 +85,14 @@ class Workspaces:
         self._desk.write(Workspace.reveal_recovery_key, self._show_key)
 
     def _open(self, folder: Path, then: Callable[[], Any]) -> None:
+        def created() -> None:
+            self.show_recovery_key()
+            then()
+
         if holds_workspace(folder):
             self._attempt(lambda given: Workspace.open(folder, given), then)
         else:
-            self._attempt(
-                lambda given: Workspace.create(folder, given.passphrase), lambda: (self.show_recovery_key(), then())
-            )
+            self._attempt(lambda given: Workspace.create(folder, given.passphrase), created)
 
     def _attempt(
         self, opening: Callable[[Credentials], Workspace], then: Callable[[], Any], typed: Credentials | None = None
@@ -121,7 +123,7 @@ class Workspaces:
         form.addRow("&Passphrase", passphrase)
         form.addRow("&Recovery key", key)
         advice = "Type its passphrase, or its printed recovery key. With both, the passphrase becomes the new one."
-        parts = [label(complaint or advice, "attention" if complaint else "", wrap=True), form]
+        parts: list[Part] = [label(complaint or advice, "attention" if complaint else "", wrap=True), form]
 
         def accepted() -> None:
             given(Credentials(passphrase.text(), key.text().strip()))
@@ -136,7 +138,7 @@ class Workspaces:
         form.addRow("&Again", again)
         advice = "regdesk encrypts your reports, and this PC has no keyring for the key. "
         advice += f"Use at least {SHORTEST_PASSPHRASE} characters."
-        parts = [label(advice, wrap=True), form]
+        parts: list[Part] = [label(advice, wrap=True), form]
         dialog = dialogs.Dialog(
             self._window, "Choose a passphrase", parts, "Go on", lambda: given(Credentials(first.text()))
         )

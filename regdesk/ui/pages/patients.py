@@ -32,7 +32,8 @@ class PatientsPage(Page):
         self._search.settled.connect(self.refresh)
         self.listing = combo("List", self.refresh, 20)
         fill(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
-        self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis", keyboardTracking=False)
+        self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis")
+        self._days.setKeyboardTracking(False)
         self._days.setAccessibleName("Days after diagnosis")
         self._days.setValue(LATE_AFTER_DAYS)
         self._days.valueChanged.connect(self.refresh)
@@ -63,7 +64,7 @@ class PatientsPage(Page):
             when_empty="Each patient's reports will be here, on a timeline.",
         )
         self.setFocusProxy(self.table)
-        desk.opened.connect(lambda: self.table.rows.reset([]))
+        desk.opened.connect(self.table.empty)
 
     def focus_search(self) -> None:
         self._search.setFocus()

@@ -37,7 +37,7 @@ class QualityPage(Page):
         cards.setStretch(0, 1)
         cards.setStretch(1, 1)
         self._months, self._labs = (
-            RecordTable[_Trend](f"By {name.lower()}", _trend(name)) for name in ("Month", "Lab")
+            RecordTable[_Trend](f"By {name.lower()}", _trend(name), "No audit yet") for name in ("Month", "Lab")
         )
         self._log = RecordTable[Any]("Log", _LOG)
         tabs = QTabWidget()
@@ -70,7 +70,7 @@ class QualityPage(Page):
         lines = [
             audit.in_words()
             if audit.checked
-            else "Accuracy here is unmeasured. A sample goes to Review with regdesk's answers hidden, and you code it."
+            else "Accuracy here is unmeasured. Draw a sample, and code it blind under Review."
         ]
         if nothing.checked and task.nothing_found:
             right = nothing.checked - nothing.errors

@@ -29,7 +29,7 @@ class ReportListPage(Page):
         self.table.picked.connect(lambda: self.pane.open(self.table.current.key if self.table.current else None))
         self.pane.updated.connect(self._on_update)
         self.pane.undone.connect(self._on_undo)
-        desk.opened.connect(lambda: (self.table.rows.reset([]), self.pane.open(None)))
+        desk.opened.connect(self.table.empty)
         self.shortcut("Ctrl+Z", self, self.pane.undo)
         self.shortcut("F2", self, self.pane.ask_for_note)
         self.setFocusProxy(self.table)
@@ -65,7 +65,7 @@ class ReportListPage(Page):
         self.desk.ask(Lane.COUNTS, self, lambda store: count_reports(store, wanted), self.show_count)
 
     def _on_update(self, result: Result) -> None:
-        at = self.table.find(lambda each: each.key == result.key)
+        at = self.table.position(lambda each: each.key == result.key)
         if at is not None and self.belongs(result):
             self.table.rows.replace(at, result)
         elif at is not None:
@@ -79,7 +79,7 @@ class ReportListPage(Page):
         self.desk.changed.emit(self)
 
     def _on_undo(self, result: Result) -> None:
-        at = self.table.find(lambda each: each.key == result.key)
+        at = self.table.position(lambda each: each.key == result.key)
         if at is None:
             at = max(self.table.currentIndex().row(), 0)
             self.table.rows.insert(at, [result])

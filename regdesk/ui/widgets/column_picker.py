@@ -6,7 +6,7 @@ from functools import partial
 from operator import itemgetter
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QPushButton, QWidget
 
 from regdesk.intake.layout import NO_COLUMN, ROW_ORDER, Choices, DateOrder, Role
 from regdesk.intake.source import Source
@@ -37,11 +37,12 @@ class ColumnPicker(QWidget):
         super().__init__()
         self._choices = Choices()
         self._text = QPushButton()
+        self._text.setProperty("kind", "choice")
         self._text.setAccessibleName(_TITLES[Role.TEXT])
         self._text_menu = QMenu(self._text)
         self._text_menu.triggered.connect(self._choose_text)
         self._text.setMenu(self._text_menu)
-        self.boxes = {
+        self.boxes: dict[Role, QComboBox] = {
             role: combo(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
         }
         self._order = combo("Date order", self._choose_order)

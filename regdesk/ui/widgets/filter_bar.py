@@ -87,7 +87,11 @@ class FilterBar(QWidget):
         for box, everything, entries in (
             (self._group, "All groups", [(f"{code}  {title}", code) for code, title in TUMOR_GROUP.choices.items()]),
             (self._spread, "Any metastasis", [(title, code) for code, title in METASTASIS.choices.items()]),
-            (self._standing, *(("All reasons", reasons) if self._for_review else ("Any status", statuses))),
+            (
+                self._standing,
+                "All reasons" if self._for_review else "Any status",
+                reasons if self._for_review else statuses,
+            ),
             (self._lab, "All labs", [(lab, lab) for lab in overview.labs]),
         ):
             fill(box, [(everything, ""), *entries], box.currentData())

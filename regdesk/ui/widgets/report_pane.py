@@ -35,7 +35,7 @@ class ReportPane(QWidget):
         for each in (self.title, self._facts):
             each.setMinimumWidth(1)  # A long id is cut, rather than widening the window.
         self.text, self._other_text, self._earlier = map(ReportText, ("Report", "Other report", "Earlier versions"))
-        self._others = RecordTable[Result]("The patient's other reports")
+        self._others = RecordTable[Result]("The patient's other reports", when_empty="No other reports")
         self._others.picked.connect(self._show_other)
         self._history = RecordTable[Any]("This report's history", _HISTORY)
         self._tabs = QTabWidget()
@@ -50,7 +50,8 @@ class ReportPane(QWidget):
         self.accept_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._undo_button = button("Undo (Ctrl+Z)", self.undo)
         tools = row(self._undo_button, button("Note (F2)", self.ask_for_note), spacing=3)
-        self._side = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._side = QScrollArea(widgetResizable=True)
+        self._side.setFrameShape(QFrame.Shape.NoFrame)
         self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._side.setWidget(
@@ -112,9 +113,7 @@ class ReportPane(QWidget):
         if seen := self.result:
 
             def save(text: str) -> None:
-                self._desk.write(
-                    lambda store: (review.add_note(store, seen.key, text), detail(store, seen.key))[1], self._changed
-                )
+                self._desk.write(lambda store: detail(store, review.add_note(store, seen.key, text)), self._changed)
 
             dialogs.ask_text(self, "Add a note", f"Note on {wording.report_name(seen)}", save)
 
@@ -155,7 +154,9 @@ class ReportPane(QWidget):
         for panel in self._panels:
             panel.show()
             panel.show_result(result)
-        open_answers = [answer.prediction.suggested for answer in result.answers.values() if answer.reason]
+        open_answers = [
+            each.prediction.suggested for each in (result.answers[task.name] for task in tasks) if each.reason
+        ]
         self.accept_button.setVisible(self._for_review and bool(open_answers) and not result.blind)
         self.accept_button.setText(f"Accept {', '.join(open_answers)} (Enter)".replace("&", "&&"))
         self._show_context(found)

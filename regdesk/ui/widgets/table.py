@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QTableView
 
 from regdesk.operations.browsing import Page
@@ -96,9 +96,11 @@ class RecordTable(QTableView, Generic[_Record]):
     picked = Signal()
     loaded = Signal()
 
-    def __init__(self, name: str, columns: Sequence[Column[_Record]] = ()) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+    def __init__(self, name: str, columns: Sequence[Column[_Record]] = (), when_empty: str = "") -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setAccessibleName(name)
+        self._when_empty = when_empty
         self.rows: RecordModel[_Record] = RecordModel(self)
         self.setModel(self.rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -113,6 +115,13 @@ class RecordTable(QTableView, Generic[_Record]):
         self.set_columns(columns)
         self.selectionModel().currentRowChanged.connect(lambda: self.picked.emit())
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.rows.records:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(colors().quiet))
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._when_empty)
+
     def set_columns(self, columns: Sequence[Column[_Record]], records: Sequence[_Record] = ()) -> None:
         self.rows.reset(records, columns)
         for position, each in enumerate(columns):
@@ -123,7 +132,7 @@ class RecordTable(QTableView, Generic[_Record]):
         at = self.currentIndex().row()
         return self.rows.records[at] if 0 <= at < len(self.rows.records) else None
 
-    def find(self, is_it: Callable[[_Record], bool]) -> int | None:
+    def position(self, is_it: Callable[[_Record], bool]) -> int | None:
         return next((at for at, record in enumerate(self.rows.records) if is_it(record)), None)
 
     def pick(self, at: int) -> None:
@@ -131,6 +140,10 @@ class RecordTable(QTableView, Generic[_Record]):
             self.setCurrentIndex(self.rows.index(min(max(at, 0), len(self.rows.records) - 1), 0))
         else:
             self.picked.emit()
+
+    def empty(self) -> None:
+        self.rows.reset([])
+        self.picked.emit()
 
     def load(
         self, desk: Desk, fetch: Callable[[Workspace, Any], Page[_Record]], identity: Callable[[_Record], Any]
@@ -143,7 +156,7 @@ class RecordTable(QTableView, Generic[_Record]):
         def first(page: Page[_Record]) -> None:
             kept = None if self.current is None else identity(self.current)
             self.rows.reset(page.rows)
-            self.pick(self.find(lambda record: identity(record) == kept) or 0)
+            self.pick(self.position(lambda record: identity(record) == kept) or 0)
             offer_more(page)
 
         def further(page: Page[_Record]) -> None:

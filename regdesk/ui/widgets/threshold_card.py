@@ -17,7 +17,9 @@ class ThresholdCard(QFrame):
         self.setProperty("kind", "card")
         self._desk, self._task = desk, TUMOR_GROUP
         self._outlooks: list[Outlook] = []
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=len(CANDIDATES) - 1, pageStep=2)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(len(CANDIDATES) - 1)
+        self.slider.setPageStep(2)
         self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
         self.slider.setTickInterval(1)
         self.slider.setAccessibleName("How sure regdesk must be")

@@ -1,0 +1,71 @@
+import csv
+import os
+from dataclasses import dataclass
+
+import keyring
+import keyring.backend
+import pytest
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.cli import main
+from regdesk.inference.model import Model
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+class MemoryKeyring(keyring.backend.KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        super().__init__()
+        self.kept = {}
+
+    def get_password(self, service, username):
+        return self.kept.get((service, username))
+
+    def set_password(self, service, username, password):
+        self.kept[service, username] = password
+
+
+@pytest.fixture(autouse=True)
+def own_account(tmp_path_factory, monkeypatch):
+    """No test touches the real user's data folder or keyring. Gives the keyring."""
+    monkeypatch.setenv("REGDESK_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")  # For child processes.
+    for name in ("REGDESK_PASSPHRASE", "REGDESK_RECOVERY_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    keyring.set_keyring(MemoryKeyring())
+    return keyring.get_keyring()
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return Model(STARTER_MODEL)
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def regdesk(capsys):
+    """Runs the command line."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Ran(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def csv_rows():
+    def read(path):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read
