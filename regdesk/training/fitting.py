@@ -22,7 +22,9 @@ _UNLABELLED = -1
 _BATCH_TOKENS = 2048
 _LABEL_NOISE = 0.01
 _EVIDENCE_WEIGHT = 0.2
-_BODY_PACE, _WORD_PACE = 0.15, 5.0
+# Learning rates, relative to the schedule's. Word vectors move fast, since most words are rare; the rest of a
+# pretrained body moves slowly, so as to keep what it knows.
+_PACES = {".words.": 5.0, ".word_embeddings.": 1.0, ".body.": 0.2}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Reader(nn.Module):
 
     def fit(self, draw_epoch: Callable[[], Sequence[Example]], schedule: Schedule, rng: random.Random) -> None:
         """Trains everything but the heads' attention, with each report as a bag of one."""
-        learning = {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+        learning = dict(self.named_parameters())
         rates = [schedule.learning_rate * _pace(name) for name in learning]
         groups = [{"params": [weight]} for weight in learning.values()]
         optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
@@ -129,8 +131,7 @@ def fit_head(head: GatedAttentionHead, task: Task, embeddings: Tensor, bags: Seq
 
 
 def _pace(weight_name: str) -> float:
-    """A pretrained body moves slowly, so as to keep what it knows; a word's vector fast, since most words are rare."""
-    return _BODY_PACE if ".body." in weight_name else _WORD_PACE if ".words." in weight_name else 1.0
+    return next((pace for part, pace in _PACES.items() if part in weight_name), 1.0)
 
 
 def _noisy_label_loss(logits: Tensor, targets: Tensor) -> Tensor:

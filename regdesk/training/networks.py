@@ -91,7 +91,6 @@ class PretrainedEncoder(nn.Module):
         # On a CPU, fused attention and dropout together halve the speed. The varied text regularizes instead.
         no_dropout: dict[str, Any] = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
         self.body = AutoModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False, **no_dropout)
-        self.body.get_input_embeddings().requires_grad_(False)
         self.pooling = FocusPooling(self.body.config.hidden_size)
 
     def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:

@@ -14,7 +14,7 @@ GROUP, SPREADING, FLAG = TUMOR_GROUP.name, METASTASIS.name, SCREEN.name
 _MARK = re.compile(r"(\[\[|\]\](?!\])|\{\{|\}\})")
 _BITS = {"[[": 1 << DIAGNOSIS, "]]": 1 << DIAGNOSIS, "{{": 1 << SPREAD, "}}": 1 << SPREAD}
 _MENTIONS_SPREAD = re.compile(r"(?i)node|nodal|metast|implant|oment|periton|\bln|n[0-3]|m1")
-_HELD_OUT_SHARE = 6  # One hospital in this many.
+_FOLDS, _HELD_OUT_FOLD = 8, 3  # Of hospitals. This fold has the common groups, and leaves the rare ones to training.
 
 
 def labelled(marked_text: str, group: str, metastasis: str = "negative", flag: str = CLEAR) -> Example:
@@ -58,7 +58,7 @@ def read_real(path: Path) -> tuple[list[Example], list[Example]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             labels = {GROUP: row[GROUP], FLAG: CLEAR} | ({SPREADING: row[SPREADING]} if row[SPREADING] else {})
-            is_held_out = zlib.crc32(row["hospital"].encode()) % _HELD_OUT_SHARE == 0
+            is_held_out = zlib.crc32(row["hospital"].encode()) % _FOLDS == _HELD_OUT_FOLD
             # The file's labels describe the patient; a report that never mentions spread diagnoses none.
             if not is_held_out and not _MENTIONS_SPREAD.search(row["text"]):
                 labels[SPREADING] = "negative"

@@ -19,7 +19,7 @@ def roughened(example: Example, rng: random.Random) -> Example:
     """Still readable, so the labels hold."""
     words = list(example.words)
     if rng.random() < 0.4:
-        for position in _some(rng, len(words), rng.choice((0.02, 0.05, 0.1, 0.2))):
+        for position in _some(rng, len(words), rng.choice((0.02, 0.05, 0.05, 0.1, 0.2, 0.3))):
             word = words[position]
             # A changed count would change the answer, so a digit only ever becomes the letter that it looks like.
             words[position] = word.translate(_DIGITS) if any(map(str.isdigit, word)) else _mistyped(word, rng)

@@ -27,7 +27,7 @@ _TASKS = (TUMOR_GROUP, METASTASIS, SCREEN)
 _FOCUS = {TUMOR_GROUP.name: DIAGNOSIS, METASTASIS.name: SPREAD, SCREEN.name: CAUTION}
 _EXCERPT_TOKENS = 256
 _FIRST_MIX, _FIRST_SCHEDULE = Mix(real=1.0, icdo=0.3, contrasts=0.3), Schedule(epochs=30, learning_rate=2e-3)
-_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.5, icdo=0.2, contrasts=0.2), Schedule(6, 1e-3, reports_per_step=32)
+_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.45, icdo=0.15, contrasts=0.25), Schedule(8, 1e-3, reports_per_step=40)
 _WARM_UP = Schedule(epochs=6, learning_rate=2e-3)
 _HEAD_SCHEDULE = Schedule(epochs=4, learning_rate=2e-3, reports_per_step=256, weight_decay=0.0)
 

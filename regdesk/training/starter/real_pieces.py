@@ -19,7 +19,7 @@ _NEGATED_DISEASE = re.compile(
 )
 _BENIGN = re.compile(r"(?i)benign|itis\b|no significant|no patholog|no diagnostic|reactive|fibrocystic|hyperplasia")
 _SPREAD = re.compile(r"(?i)node|metast|\bln|n[0-3ox]\b|n[1-3][a-cm]|\d/\d")
-_PASSAGE = 48  # Words.
+_STEP = 16  # Words; a passage is three steps long.
 _FINDING = re.compile(r"(?i)negative|node|\bno\b|diagnos|unremarkable|normal")
 
 
@@ -53,8 +53,8 @@ def benign_parts(reports: Sequence[Example]) -> Iterator[Example]:
 
 def passages_on_spread(report: Example) -> list[Example]:
     """Overlapping stretches that mention nodes or metastasis."""
-    stretches = (report[start : start + _PASSAGE] for start in range(0, len(report.words), _PASSAGE // 3))
-    return [stretch for stretch in stretches if _SPREAD.search(stretch[_PASSAGE // 3 : -_PASSAGE // 3].text)]
+    starts = (at for at in range(0, len(report.words), _STEP) if _SPREAD.search(report[at : at + _STEP].text))
+    return [report[max(at - _STEP, 0) : at + 2 * _STEP] for at in starts]
 
 
 def _sentences(report: Example) -> list[str]:

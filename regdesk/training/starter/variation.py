@@ -57,7 +57,7 @@ class Variations:
             self._negated: 3,
             self._hedged: 1,
             self._overturned_by_addendum: 2,
-            self._with_nodes: 4,
+            self._with_nodes: 6,
             self._two_cancers: 1,
             self._real_benign: 3,
             self._unreadable: 2,
@@ -158,12 +158,12 @@ class Variations:
 
     def _varied_real(self, report: Example) -> Example:
         rng = self.rng
-        if rng.random() < 0.1:
+        if rng.random() < 0.2:
             return self._adding_nodes(report, at_end=rng.random() < 0.3)
-        if rng.random() < 0.4 and len(report.words) > 200:
+        if rng.random() < 0.3 and len(report.words) > 200:
             # Without a piece, the report still shows its organ, but may have lost its one positive node.
             start = rng.randrange(60, len(report.words))
-            labels = {task: label for task, label in report.labels.items() if label != "positive"}
+            labels = {task: label for task, label in report.labels.items() if task != SPREADING}
             return Example.joined([report[:start], report[start + rng.randrange(len(report.words)) :]], labels)
         return report
 
@@ -174,7 +174,7 @@ class Variations:
         parts = rng.choices(self.passages["negative"], k=rng.choice((0, 0, 1, 2, 3)))
         if rng.random() < 0.25:
             parts.append(rng.choice(self.real_negatives)[: rng.randint(50, 500)])
-        deciding = rng.choice(self.passages[label])
+        deciding = rng.choice(self.passages[label]) if rng.random() < 0.7 else self._phrase(f"nodes_{label}")
         parts.append(replace(deciding, marks=bytes([(label == "positive") << SPREAD] * len(deciding.words))))
         return Example.joined(rng.sample(parts, len(parts)), {SPREADING: label})
 
