@@ -40,7 +40,7 @@ def _open(folder: Path | None, create: bool = False) -> "Workspace":
     folder, credentials = folder or default_folder(), Credentials.from_environment()
     if create and not holds_workspace(folder):
         workspace = Workspace.create(folder, credentials.passphrase)
-        print(f"Created the workspace {folder}. Print its recovery key now, with: regdesk recovery-key")
+        print(f'Created the workspace. Print its recovery key now, with: regdesk recovery-key -w "{folder}"')
         return workspace
     return Workspace.open(folder, credentials)
 
@@ -108,6 +108,8 @@ def export(
     whole_list = log or late_metastasis is not None
     if sum((by_patient, queue, log, late_metastasis is not None)) > 1 or (whole_list and chosen != Filter()):
         raise UserError("Give one of --by-patient, --queue, --late-metastasis and --log; the last two take no filter.")
+    if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
+        raise UserError(f"{output.name} exists, and --queue and --changed never replace a file. Choose another name.")
     with _open(workspace) as opened, common.progress_bar() as progress:
         if log:
             rows = exporting.export_log(opened, output)

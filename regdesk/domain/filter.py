@@ -18,4 +18,4 @@ class Filter:
     until: str = ""
     reason: str = ""  # How the reason for review begins.
     import_key: int = 0
-    changed_only: bool = False  # Since the last export of everything, or of what had changed.
+    changed_only: bool = False  # Since the last such export; the first time, since the last export of everything.

@@ -1,7 +1,7 @@
 """What a patient's reports say together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Self
@@ -40,13 +40,16 @@ class Patient:
     patient_id: str
     results: Sequence[Result]  # Oldest first; undated ones last.
     answers: dict[str, PatientAnswer]
+    tasks: Mapping[str, Task]  # By name. A registry's own model may have other groups than the starter.
     registry_diagnosed: str = ""
 
     @classmethod
     def of(cls, results: Sequence[Result], tasks: Sequence[Task], registry_diagnosed: str = "") -> Self:
         ordered = sorted(results, key=lambda result: result.report.collected or "9999")
         answers = {task.name: _pool(task, ordered) for task in tasks}
-        return cls(ordered[0].report.patient_id, ordered, answers, registry_diagnosed)
+        return cls(
+            ordered[0].report.patient_id, ordered, answers, {task.name: task for task in tasks}, registry_diagnosed
+        )
 
     @property
     def waiting(self) -> bool:
@@ -54,7 +57,8 @@ class Patient:
 
     @property
     def possible_second_primary(self) -> bool:
-        return len({result.answers[TUMOR_GROUP.name].likely for result in self._finding(TUMOR_GROUP)}) > 1
+        groups = {result.answers[TUMOR_GROUP.name].likely for result in self.results}
+        return sum(map(self.tasks[TUMOR_GROUP.name].is_finding, groups)) > 1
 
     @property
     def first_metastasis(self) -> Result | None:
@@ -76,8 +80,8 @@ class Patient:
 
     def _finding(self, task: Task) -> list[Result]:
         """Reports that still wait count too: a list to check should err on the long side."""
-        answered = (result for result in self.results if task.name in result.answers)
-        return [result for result in answered if task.is_finding(result.answers[task.name].likely)]
+        is_finding = self.tasks[task.name].is_finding
+        return [result for result in self.results if any(map(is_finding, result.answers[task.name].possible))]
 
 
 def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
@@ -107,7 +111,7 @@ def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
     reason = SEVERAL_FINDINGS if len(findings) > 1 else waiting
     coded = (answers[at].status for at in explaining if answers[at].code)
     status = Status.REVIEW if reason else max(coded, key=list(Status).index)
-    sure = [1.0 if answers[at].decision else answers[at].prediction.confidence for at in explaining]
+    sure = [1.0 if answers[at].standing else answers[at].prediction.confidence for at in explaining]
     # One report is enough to find something; to find nothing, all of them must be right.
     confidence = math.prod(sure) if suggested == task.nothing_found else max(sure)
     confidence = bag[suggested] if len(findings) > 1 else confidence
@@ -115,13 +119,13 @@ def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
 
 
 def _attention(task: Task, answer: Answer) -> float:
-    if answer.decision and answer.decision.code != answer.prediction.suggested:
-        return _DECIDED_SCORE if task.is_finding(answer.decision.code) else -_DECIDED_SCORE
+    if answer.likely != answer.prediction.suggested:
+        return _DECIDED_SCORE if task.is_finding(answer.likely) else -_DECIDED_SCORE
     return answer.prediction.attention if answer.prediction.scores else -_DECIDED_SCORE
 
 
 def _scores(task: Task, answer: Answer) -> Sequence[float]:
-    if answer.decision or not answer.prediction.scores:
+    if answer.standing or not answer.prediction.scores:
         return [_DECIDED_SCORE * (code == answer.likely) for code in task.classes]
     return answer.prediction.scores
 

@@ -45,8 +45,18 @@ class Answer:
         return self.hold == AUDIT
 
     @property
+    def standing(self) -> Decision | None:
+        """The decision, unless an amendment has put it in doubt."""
+        return None if self.hold else self.decision
+
+    @property
     def likely(self) -> str:
-        return self.decision.code if self.decision else self.prediction.suggested
+        return self.standing.code if self.standing else self.prediction.suggested
+
+    @property
+    def possible(self) -> set[str]:
+        """A decision that is in doubt counts beside the new suggestion, until someone has looked."""
+        return {self.likely, self.decision.code} if self.decision else {self.likely}
 
     @property
     def code(self) -> str:
@@ -92,7 +102,9 @@ class Result:
     @property
     def flags(self) -> str:
         amended = f"Amended (version {self.versions})" if self.versions > 1 else ""
-        return "; ".join(filter(None, (amended, SHARED_ACCESSION * self.shared_accession, self.report.note)))
+        shared = SHARED_ACCESSION * self.shared_accession
+        problem = "" if self.report.problem in self.reasons else self.report.problem
+        return "; ".join(filter(None, (amended, shared, problem, self.report.note)))
 
 
 def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None) -> Result:
@@ -110,11 +122,14 @@ def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, e
 
 
 def _change(before: Answer, now: Prediction) -> str:
-    if before.decision and now.answer != before.decision.code:
-        return f"Amended after it was decided as {before.decision.code}"
-    if not before.decision and before.prediction.scores and now.suggested != before.prediction.suggested:
-        return f"Amended, and the earlier version read as {before.prediction.suggested}"
-    return ""
+    said = before.prediction
+    if before.decision:
+        return "" if now.answer == before.decision.code else f"Amended after it was decided as {before.decision.code}"
+    if said.scores and now.suggested != said.suggested:
+        return f"Amended, and the earlier version read as {said.suggested}"
+    if said.scores and said.firm and now.reason != said.reason:  # It may be only an addendum to a "suspicious for".
+        return "Amended, and nobody has reviewed the earlier version"
+    return "Amended while it was in an audit sample" if before.blind else ""
 
 
 def softmax(scores: Sequence[float]) -> list[float]:

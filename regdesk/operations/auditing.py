@@ -28,14 +28,16 @@ class Quality:
 
 
 def draw_sample(workspace: Workspace, size: int) -> int:
-    """Sends up to `size` reports with an auto-coded answer into review, each as likely as any other."""
+    """Sends up to `size` reports that the current model auto-coded into review, each as likely as any other."""
     with workspace.writing() as db:
-        auto = select(answers.c.report).where(answers.c.status == Status.AUTO.value).distinct()
-        pool = db.scalars(auto).all()
+        auto = (answers.c.status == Status.AUTO.value) & (answers.c.model == journal.model(db))
+        pool = list(set(db.scalars(select(answers.c.report).where(auto))))
         drawn = list(results.stream(db, random.SystemRandom().sample(pool, min(size, len(pool)))))
         if not drawn:
             return 0
-        entry = journal.record(db, "audit drawn", f"{len(drawn):,} of {len(pool):,} auto-coded reports")
+        entry = journal.record(
+            db, "audit drawn", f"{len(drawn):,} of {len(pool):,} auto-coded reports", model=drawn[0].model
+        )
         held = []
         for result in drawn:
             version = db.scalar(select(reports.c.version).where(reports.c.key == result.key))
@@ -55,36 +57,48 @@ def draw_sample(workspace: Workspace, size: int) -> int:
 def quality(workspace: Workspace, task: Task) -> Quality:
     with workspace.reading() as db:
         checked = checked_answers(db, task)
-        waiting = db.scalars(
-            select(answers.c.task).where(answers.c.status == Status.REVIEW.value, answers.c.waiting_for == AUDIT)
-        )
         return Quality(
             overall=_audit(checked),
             nothing_found=_audit([row for row in checked if row.suggested == task.nothing_found]),
             by_month=_grouped(checked, lambda row: row.collected[:7] if len(row.collected) > 4 else "No month"),
             by_lab=_grouped(checked, lambda row: row.lab or "No lab given"),
-            waiting=sum(name == task.name for name in waiting),
+            waiting=_unchecked(db, task),
         )
 
 
 def accuracy_in_words(db: Connection, tasks: Sequence[Task]) -> dict[str, str]:
-    found = {task.title: _audit(checked_answers(db, task)) for task in tasks}
-    if not any(audit.checked for audit in found.values()):
-        return {"Accuracy": UNMEASURED}
-    return {f"Accuracy: {title.lower()}": audit.in_words() for title, audit in found.items()}
+    lines = {}
+    for task in tasks:
+        audit, unchecked = _audit(checked_answers(db, task)), _unchecked(db, task)
+        # The hard ones may be those that were skipped, so a figure from part of a sample must say so.
+        caveat = f" Drawn, but not checked yet: {unchecked:,}." if unchecked else ""
+        measured = f"{audit.in_words()} This is of model {journal.model(db)}.{caveat}"
+        lines[f"Accuracy: {task.title.lower()}"] = measured if audit.checked else UNMEASURED
+    return {"Accuracy": UNMEASURED} if set(lines.values()) == {UNMEASURED} else lines
 
 
 def checked_answers(db: Connection, task: Task) -> list[Any]:
-    """The current model's audited answers, each with the latest decision on the very version that was drawn."""
+    """The current model's audited answers, each with the first decision on the very version that was drawn.
+
+    Only that one was blind: counting second thoughts would favor the model, whose answer shows by then.
+    """
     on_that_version = and_(*(decisions.c[name] == audits.c[name] for name in ("report", "task", "version")))
     query = (
-        select(*audits.c["report", "suggested", "confidence"], decisions.c.code, *reports.c["collected", "lab"])
+        select(
+            *audits.c["report", "suggested", "confidence"], *decisions.c["key", "code"], *reports.c["collected", "lab"]
+        )
         .join_from(audits, decisions, on_that_version & ~decisions.c.undone)
         .join(reports, reports.c.key == audits.c.report)
-        .where(audits.c.task == task.name, audits.c.model == journal.setting(db, "model", ""))
+        .where(audits.c.task == task.name, audits.c.model == journal.model(db))
         .where(audits.c.drawn > journal.setting(db, AUDITS_AFTER, {}).get(task.name, 0))
     )
-    return list({row.report: row for row in db.execute(query.order_by(decisions.c.key))}.values())
+    latest_first = sorted(db.execute(query), key=lambda row: -row.key)
+    return list({row.report: row for row in latest_first}.values())
+
+
+def _unchecked(db: Connection, task: Task) -> int:
+    blind = (answers.c.status == Status.REVIEW.value) & (answers.c.waiting_for == AUDIT)
+    return db.scalars(select(answers.c.task).where(blind)).all().count(task.name)
 
 
 def _audit(checked: Sequence[Any]) -> Audit:

@@ -44,12 +44,12 @@ class Detail:
 
 def overview(workspace: Workspace) -> Overview:
     with workspace.reading() as db:
-        labs = db.scalars(select(reports.c.lab).where(reports.c.lab > "").distinct().order_by(reports.c.lab)).all()
-        reasons = db.scalars(select(answers.c.waiting_for).where(answers.c.status == Status.REVIEW.value).distinct())
+        labs = selection.distinct(db, reports.c.lab)
+        reasons = selection.distinct(db, answers.c.waiting_for, answers.c.status == Status.REVIEW.value)
         # A reason is cut where it starts to name codes, so that its kind is one entry.
         kinds = sorted({re.sub(r"^(Amended|Could be)\b.*", r"\1", reason) for reason in reasons})
         counts = [selection.count(db, selection.matching(db, Filter(status=each))) for each in (None, Status.REVIEW)]
-        return Overview(journal.tasks(db), counts[0], counts[1], list(labs), kinds)
+        return Overview(journal.tasks(db), counts[0], counts[1], labs, kinds)
 
 
 def count_reports(workspace: Workspace, wanted: Filter) -> int:

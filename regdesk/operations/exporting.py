@@ -15,7 +15,7 @@ from regdesk.export.tables import Table, write_tables
 from regdesk.operations.auditing import accuracy_in_words
 from regdesk.operations.classify import WRITING, Wanted
 from regdesk.operations.importing import EXTRA_HEADERS
-from regdesk.operations.patients import Listing, PatientFilter, stream_patients
+from regdesk.operations.patients import Listing, PatientFilter, load_patients, stream_patients
 from regdesk.store import journal, results, selection
 from regdesk.store.schema import answers, reports
 from regdesk.store.workspace import Workspace
@@ -29,16 +29,17 @@ def export_results(workspace: Workspace, path: Path, chosen: Filter, wanted: Wan
         extra = journal.setting(db, EXTRA_HEADERS, []) if wanted.other_columns else ()
         columns = Columns(tasks, extra, wanted.text)
         everything, changes = chosen == Filter(), chosen == Filter(changed_only=True)
+        models = select(answers.c.model).where(answers.c.report.in_(selection.matching(db, chosen))).distinct()
         facts = {
             "Holds": "Everything" if everything else "What changed since the last export" if changes else "A selection",
-            "Model": ", ".join(db.scalars(select(answers.c.model).distinct())),
+            "Model": ", ".join(db.scalars(models)),
             **accuracy_in_words(db, tasks),
         }
         count = (_export_patients if wanted.by_patient else _export_reports)(db, path, chosen, columns, facts, progress)
     with workspace.writing() as db:
         journal.record(db, "exported", f"{facts['Holds']}: {count:,} {'patients' if wanted.by_patient else 'reports'}")
         if (everything or changes) and not wanted.by_patient:
-            journal.set_setting(db, selection.EXPORTED_THROUGH, seen_through)
+            journal.set_setting(db, selection.CHANGES_EXPORTED if changes else selection.ALL_EXPORTED, seen_through)
     return count
 
 
@@ -58,11 +59,11 @@ def _export_patients(
     db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
 ) -> int:
     found = db.execute(selection.matching(db, chosen).add_columns(reports.c.patient_id)).all()
-    ids = {patient_id for _, patient_id in found if patient_id}
+    ids = sorted({patient_id for _, patient_id in found if patient_id})
     alone = [key for key, patient_id in found if not patient_id]
 
     def patients() -> Iterator[Patient]:
-        yield from (patient for patient in stream_patients(db, PatientFilter()) if patient.patient_id in ids)
+        yield from load_patients(db, ids)
         yield from (Patient.of([result], columns.tasks) for result in results.stream(db, alone))
 
     write_patients(path, lambda: tracked(patients(), len(ids) + len(alone), WRITING, progress), columns, facts)
@@ -82,4 +83,7 @@ def export_log(workspace: Workspace, path: Path) -> int:
     headers = ["entry", "at", "user", "event", "detail", "model_version", "report_entry", "report_id", "patient_id"]
     with workspace.reading() as db:
         write_tables(path, [Table("Log", headers, journal.entries(db))])
-        return journal.last_entry(db)
+        count = journal.last_entry(db)
+    with workspace.writing() as db:
+        journal.record(db, "exported", f"Log: {count:,} entries")
+    return count

@@ -14,6 +14,7 @@ from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
 from regdesk.domain.result import Status, arrived
 from regdesk.domain.tally import Tally
+from regdesk.domain.task import Task
 from regdesk.inference.model import Model, Verdict
 from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
@@ -95,15 +96,19 @@ def reconciles(workspace: Workspace) -> bool:
 
 def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:
     with workspace.writing() as db:
-        if journal.last_report(db) and journal.tasks(db) != model.tasks:
+        if journal.last_report(db) and _questions(journal.tasks(db)) != _questions(model.tasks):
             raise UserError("This model answers other questions than the workspace holds. Use a new workspace for it.")
         journal.set_tasks(db, model.tasks)
-        journal.set_setting(db, "model", model.version)
         headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
         journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
         counts = dict.fromkeys(("new", "duplicate", "amended", "rejected", "erased"), 0)
         row = {**journal.stamp(), **counts, "files": len(sources), "state": RUNNING}
         return int(db.execute(insert(imports).returning(imports.c.key), row).scalar_one())
+
+
+def _questions(tasks: Sequence[Task]) -> dict[str, object]:
+    """The order of the classes counts, since stored scores follow it. Their wording does not."""
+    return {task.name: (list(task.classes), task.nothing_found) for task in tasks}
 
 
 def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
@@ -121,6 +126,7 @@ def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
 
 def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, key: int) -> None:
     entry = journal.record(db, "imported", f"Import {key}: {len(batch):,} reports stored", model=model.version)
+    journal.set_setting(db, "model", model.version)
     thresholds = journal.setting(db, THRESHOLDS, {}).get(model.version, {})
 
     def with_local_thresholds(predictions: Mapping[str, Prediction]) -> dict[str, Prediction]:
@@ -128,13 +134,10 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, 
 
     results = []
     for arrival, verdict in batch:
-        earlier = arrivals.find(db, arrival.report) if arrival.amended else None
-        # An amendment often comes without the date, which the report has not lost.
-        report = (
-            replace(arrival.report, collected=arrival.report.collected or earlier.report.collected)
-            if earlier
-            else arrival.report
-        )
+        report = arrival.report
+        earlier = arrivals.find(db, report) if arrival.amended else None
+        if earlier and not report.collected:  # An amendment often comes without the date.
+            report = replace(report, collected=earlier.report.collected)
         results.append(arrived(report, with_local_thresholds(verdict.predictions), model.version, earlier))
     stored = arrivals.store(db, results, key, entry)
     arrivals.cache_embeddings(db, [(each.key, coded[1].embeddings) for each, coded in zip(stored, batch, strict=True)])
@@ -142,7 +145,7 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, 
     for result in amended:
         journal.record(db, "amended", f"Version {result.versions}. {result.reasons}".strip(), result.key, model.version)
     for result in stored:
-        if result.report.report_id in tally.shared_accessions:
+        if result.report.accession in tally.shared_accessions:
             arrivals.flag_shared_accession(db, result.report, entry)
     counts = {"new": imports.c.new + len(stored) - len(amended), "amended": imports.c.amended + len(amended)}
     db.execute(update(imports).where(imports.c.key == key).values(counts))

@@ -1,7 +1,8 @@
 """Patients: their lists, the registry's dates of diagnosis, and erasure."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -9,7 +10,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Text, case, cast, delete, func, select, update
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join
@@ -17,9 +18,9 @@ from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
 from regdesk.domain.report import Report
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.operations.browsing import PAGE_ROWS, Page
-from regdesk.store import journal, results, sqlite
+from regdesk.store import arrivals, journal, results, sqlite
 from regdesk.store.schema import answers, backups, diagnoses, imports, rejects, reports, versions
-from regdesk.store.workspace import Workspace
+from regdesk.store.workspace import RESTORED_THROUGH, Workspace
 
 
 class Listing(StrEnum):
@@ -39,6 +40,7 @@ class PatientFilter:
 class Erased:
     reports: int
     backups: list[tuple[datetime, Path]]  # Those that still hold the patient.
+    restored: bool = False  # They came with a restore, so its source and that one's later backups may hold them too.
 
 
 def patient_page(workspace: Workspace, wanted: PatientFilter, after: str | None) -> Page[Patient]:
@@ -49,33 +51,53 @@ def patient_page(workspace: Workspace, wanted: PatientFilter, after: str | None)
 
 def stream_patients(db: Connection, wanted: PatientFilter, after: str = "") -> Iterator[Patient]:
     """In order of id. The query only narrows the candidates; Patient says who is on a list."""
-    ids = select(reports.c.patient_id).distinct()
+    tasks = {task.name: task for task in journal.tasks(db)}
+    ids = select(reports.c.patient_id).where(reports.c.patient_id > after).group_by(reports.c.patient_id)
     if wanted.listing is Listing.LATE_METASTASIS:
-        ids = _with_findings(METASTASIS)
+        ids = ids.where(_days_after_start() > wanted.late_after_days, _finding(tasks[METASTASIS.name]).is_not(None))
     elif wanted.listing is Listing.SECOND_PRIMARY:
-        ids = _with_findings(TUMOR_GROUP).having(func.count(answers.c.likely.distinct()) > 1)
+        ids = ids.having(func.count(_finding(tasks[TUMOR_GROUP.name]).distinct()) > 1)
     if wanted.search:
         ids = ids.where(reports.c.patient_id.istartswith(wanted.search, autoescape=True))
-    tasks = journal.tasks(db)
-    with db.execute(ids.where(reports.c.patient_id > after).order_by(reports.c.patient_id)) as found:
-        for batch in found.scalars().partitions(PAGE_ROWS):
-            yield from (patient for patient in _patients(db, batch, tasks) if _is_listed(patient, wanted))
+    with db.execute(ids.order_by(reports.c.patient_id)) as found:
+        yield from (patient for patient in load_patients(db, found.scalars()) if _is_listed(patient, wanted))
 
 
-def _with_findings(task: Task) -> Select[Any]:
-    finding = (answers.c.task == task.name) & answers.c.likely.in_(list(filter(task.is_finding, task.classes)))
-    return select(reports.c.patient_id).join(answers).where(finding).group_by(reports.c.patient_id)
+def _finding(task: Task) -> ColumnElement[Any]:
+    """What a report may have found; null if nothing. An audit or an amendment must not take a patient off a list."""
+    code = case(
+        (answers.c.hold != "", cast(answers.c.report, Text)), (answers.c.likely != task.nothing_found, answers.c.likely)
+    )
+    return select(code).where(answers.c.report == reports.c.key, answers.c.task == task.name).scalar_subquery()
+
+
+def _days_after_start() -> ColumnElement[Any]:
+    """No fewer than a report's days after diagnosis."""
+    other, patient = reports.alias(), reports.c.patient_id
+    registry = select(diagnoses.c.diagnosed).where(diagnoses.c.patient_id == patient)
+    first_report = select(func.min(other.c.collected)).where(other.c.patient_id == patient, other.c.collected > "")
+    start = func.coalesce(registry.scalar_subquery(), first_report.scalar_subquery(), type_=Text)
+    return sqlite.most_days_between(start, reports.c.collected)
 
 
 def _is_listed(patient: Patient, wanted: PatientFilter) -> bool:
-    return wanted.listing is not Listing.LATE_METASTASIS or bool(patient.late_metastasis(wanted.late_after_days))
+    if wanted.listing is Listing.LATE_METASTASIS:
+        return bool(patient.late_metastasis(wanted.late_after_days))
+    return wanted.listing is Listing.ALL or patient.possible_second_primary
 
 
-def _patients(db: Connection, ids: Sequence[str], tasks: Sequence[Task]) -> Iterator[Patient]:
-    keys = db.scalars(select(reports.c.key).where(reports.c.patient_id.in_(ids)).order_by(reports.c.patient_id)).all()
-    dates: Mapping[str, str] = dict(db.execute(select(diagnoses).where(diagnoses.c.patient_id.in_(ids))).tuples().all())
-    for patient_id, theirs in groupby(results.stream(db, keys), lambda result: result.report.patient_id):
-        yield Patient.of(list(theirs), tasks, dates.get(patient_id, ""))
+def load_patients(db: Connection, ids: Iterable[str]) -> Iterator[Patient]:
+    tasks, remaining = journal.tasks(db), iter(ids)
+    while batch := list(islice(remaining, PAGE_ROWS)):
+        keys = (
+            select(reports.c.key).where(reports.c.patient_id.in_(batch)).order_by(reports.c.patient_id, reports.c.key)
+        )
+        known = db.execute(select(diagnoses).where(diagnoses.c.patient_id.in_(batch)))
+        dates = {row.patient_id: row.diagnosed for row in known}
+        for patient_id, theirs in groupby(
+            results.stream(db, db.scalars(keys).all()), lambda each: each.report.patient_id
+        ):
+            yield Patient.of(list(theirs), tasks, dates.get(patient_id, ""))
 
 
 def report_ids(workspace: Workspace) -> list[Report]:
@@ -104,18 +126,30 @@ def store_diagnoses(workspace: Workspace, joined_reports: Sequence[Report], join
 def erase_patient(workspace: Workspace, patient_id: str) -> Erased:
     """Removes the patient's reports, versions, answers, decisions and notes. The log keeps its events, without ids."""
     with workspace.writing() as db:
-        theirs = select(reports.c.key).where(reports.c.patient_id == patient_id)
+        theirs = select(reports.c.key).where(reports.c.patient_id == patient_id, reports.c.patient_id != "")
         keys = db.scalars(theirs).all()
-        if not keys or not patient_id:
+        if not keys:
             raise UserError("No report in the workspace has that patient id.")
-        for import_key in db.scalars(select(versions.c.import_key).where(versions.c.report.in_(theirs))).all():
-            db.execute(update(imports).where(imports.c.key == import_key).values(erased=imports.c.erased + 1))
-        named_after_them = rejects.c.file.contains(patient_id, autoescape=True)
-        db.execute(update(rejects).where(named_after_them).values(file="(erased)"))
+        erased = list(results.stream(db, keys))
+        texts = db.execute(select(*versions.c["import_key", "ids", "text"]).where(versions.c.report.in_(theirs))).all()
+        for version in texts:
+            db.execute(update(imports).where(imports.c.key == version.import_key).values(erased=imports.c.erased + 1))
+        _forget_file_names(db, {patient_id, *(each.report.accession for each in erased)} - {""})
         db.execute(delete(reports).where(reports.c.patient_id == patient_id))
         db.execute(delete(diagnoses).where(diagnoses.c.patient_id == patient_id))
-        journal.record(db, "patient erased", f"Entries {', '.join(map(str, keys))}")
+        sqlite.forget_words(db, " ".join(f"{version.ids} {version.text}" for version in texts))
+        entry = journal.record(db, "patient erased", f"Report entries {', '.join(map(str, sorted(keys)))}")
+        for each in erased:
+            if each.shared_accession:
+                arrivals.flag_shared_accession(db, each.report, entry)
         holding = db.execute(select(*backups.c["at", "path"]).where(backups.c.last_report >= min(keys))).all()
-    with sqlite.plain_failures():
-        sqlite.flush_log_file(workspace.engine)
-    return Erased(len(keys), [(at, Path(path)) for at, path in holding])
+        restored = journal.setting(db, RESTORED_THROUGH, 0) >= min(keys)
+    workspace.drop_old_pages()
+    return Erased(len(keys), [(at, Path(path)) for at, path in holding], restored)
+
+
+def _forget_file_names(db: Connection, ids: Iterable[str]) -> None:
+    """Files are often named after a patient or an accession, and a reject keeps its file's name."""
+    naming = re.compile(rf"(?<!\d)(?:{'|'.join(map(re.escape, ids))})(?!\d)", re.IGNORECASE)
+    for name in filter(naming.search, db.scalars(select(rejects.c.file).distinct()).all()):
+        db.execute(update(rejects).where(rejects.c.file == name).values(file="(erased)"))

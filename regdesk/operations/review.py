@@ -23,7 +23,7 @@ def decide(workspace: Workspace, seen: Result, codes: Mapping[str, str]) -> int:
 
 def record_decisions(db: Connection, result: Result, codes: Mapping[str, str], on_behalf_of: str = "") -> int:
     tasks = {task.name: task for task in journal.tasks(db)}
-    if any(code not in tasks[task].choices for task, code in codes.items()):
+    if not codes or any(task not in tasks or code not in tasks[task].choices for task, code in codes.items()):
         raise UserError("That is not one of the answers that this workspace knows.")
     told = (f"{task}: {code} (suggested {result.answers[task].prediction.suggested})" for task, code in codes.items())
     event = "decided in a spreadsheet" if on_behalf_of else "decided"

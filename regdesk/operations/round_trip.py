@@ -17,12 +17,14 @@ from regdesk.export.tables import Cell, Table, write_tables
 from regdesk.intake.failures import system_errors
 from regdesk.intake.kinds import find_kind
 from regdesk.intake.table import open_tables
+from regdesk.intake.text import tidy
 from regdesk.operations.review import record_decisions, record_note
 from regdesk.store import journal, results, selection
 from regdesk.store.schema import reports
 from regdesk.store.workspace import Workspace
 
 _KEY, _NOTE, _REVIEWER = "regdesk_key", "note", "reviewer"
+_IDS = ("report_id", "patient_id")
 
 
 @dataclass(frozen=True)
@@ -73,29 +75,26 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
 
 def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
     report = result.report
-    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.reasons]
+    reasons = [f"{task.title}: {reason}" for task in tasks if (reason := result.answers[task.name].reason)]
+    why = "\n".join(filter(None, (*reasons, result.flags)))
+    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, why]
     for task in tasks:
         row += ["" if result.blind else result.answers[task.name].likely, ""]
-    return [*row, "", "", f"{_key(workspace, result)}-{_last_decision(result)}"]
+    return [*row, "", "", f"{_key(workspace, result)}-{result.versions}"]
 
 
 def _key(workspace: Workspace, result: Result) -> str:
     """Its check digits stop a key from naming another report, in another workspace or in a restored one."""
-    return f"k{workspace.secret.name[:4]}{result.report.identity.hex()[:4]}-{result.key}-{result.versions}"
-
-
-def _last_decision(result: Result) -> int:
-    return max((answer.decision.key for answer in result.answers.values() if answer.decision), default=0)
+    return f"k{workspace.secret.name[:4]}{result.report.identity.hex()[:6]}-{result.key}"
 
 
 def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> Returned:
-    """A row that clashes with anything that happened since the export is not applied, and is listed."""
+    """A row that clashes with a decision, or whose report was amended since the export, is listed and not applied."""
     returned = Returned()
-    rows = list(_filled_rows(path))
-    with workspace.writing() as db:
+    with workspace.reading() as db:
         tasks = journal.tasks(db)
-        if rows and (missing := [task.name for task in tasks if task.name not in rows[0][1]]):
-            raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export the queue again.")
+    rows = list(_filled_rows(path, tasks))
+    with workspace.writing() as db:
         for number, cells in tracked(rows, len(rows), "Reading the decisions", progress):
             try:
                 _apply(db, workspace, tasks, cells, returned)
@@ -109,16 +108,19 @@ class _Clash(Exception):
     pass
 
 
-def _filled_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[int, dict[str, str]]]:
     with system_errors(path):
         tables = [table for table in open_tables(path, *find_kind(path)) if table.find(_KEY) is not None]
         if not tables:
             raise UserError(f"{path.name} has no {_KEY} column. Choose a review queue that regdesk exported.")
         for table in tables:
-            headers = ["_".join(header.lower().split()) for header in table.headers]
-            for row in table.rows():
-                cells = dict.fromkeys(headers, "") | dict(zip(headers, map(str.strip, row.cells), strict=False))
-                yield row.number, cells | {"fault": row.fault}
+            names = (_KEY, _NOTE, _REVIEWER, *_IDS, *(task.name for task in tasks))
+            columns = {name: column for name in names if (column := table.find(name)) is not None}
+            if missing := [task.name for task in tasks if task.name not in columns]:
+                raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export again.")
+            for number, cells, fault in table.rows():
+                wanted = {} if fault else {name: tidy(cells[column]) for name, column in columns.items()}
+                yield number, wanted | {"fault": fault}
 
 
 def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: Returned) -> None:
@@ -129,15 +131,13 @@ def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: M
     if not codes and not note:
         to.blank += 1
         return
-    result, decided_before = _report_of(db, workspace, cells)
+    result = _report_of(db, workspace, cells)
     for task, code in list(codes.items()):
-        answer = result.answers[task]
-        if answer.decision and answer.code == code:
+        if made := result.answers[task].standing:
+            if made.code != code:
+                raise _Clash(f"The sheet says {code}, but {made.user} decided {made.code} on {made.at:%Y-%m-%d}.")
             del codes[task]
-        elif answer.decision and answer.decision.key > decided_before:
-            made = answer.decision
-            raise _Clash(f"The sheet says {code}, but {made.user} decided {made.code} on {made.at:%Y-%m-%d}.")
-    is_new_note = bool(note) and note not in result.notes
+    is_new_note = bool(note) and f"\n{note}\n" not in f"\n{result.notes}\n"
     if codes:
         user = journal.stamp()["user"]
         record_decisions(db, result, codes, f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user)
@@ -149,22 +149,23 @@ def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: M
         to.unchanged += 1
 
 
-def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -> tuple[Result, int]:
-    parts = re.fullmatch(r"(k\w+-(\d{1,12})-)(\d{1,6})-(\d{1,12})", cells[_KEY].lower())
-    found = results.load(db, [int(parts[2])]) if parts else []
-    if not parts or not found or not _key(workspace, found[0]).startswith(parts[1]):
+def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -> Result:
+    parts = re.fullmatch(r"(k\w+-(\d{1,12}))-(\d{1,6})", cells[_KEY].lower())
+    found = results.load(db, [int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
+    if not parts or not found or _key(workspace, found[0]) != parts[1]:
         raise _Clash(f"Its {_KEY} names no report here: it was erased, is from another workspace, or was edited.")
     (result,) = found
-    if "report_id" in cells and _bare(cells["report_id"]) != _bare(result.report.report_id):
-        raise _Clash(f"Its report_id and {_KEY} do not belong together. Were only some columns sorted?")
+    for name in _IDS:
+        if name in cells and _bare(cells[name]) != _bare(getattr(result.report, name)):
+            raise _Clash(f"Its {name} and {_KEY} do not belong together. Were only some columns sorted?")
     if int(parts[3]) != result.versions:
         raise _Clash("The report was amended after the export. Review the new version.")
-    return result, int(parts[4])
+    return result
 
 
-def _bare(report_id: str) -> str:
+def _bare(written_id: str) -> str:
     """What survives a spreadsheet."""
-    return re.sub(r"\W", "", report_id).lstrip("0").casefold()
+    return re.sub(r"\W", "", written_id).lstrip("0").casefold()
 
 
 def _code(task: Task, typed: str) -> str:

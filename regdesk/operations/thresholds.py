@@ -33,21 +33,21 @@ class Outlook:
 
 def current_threshold(workspace: Workspace, task: Task) -> float | None:
     with workspace.reading() as db:
-        own = journal.setting(db, THRESHOLDS, {}).get(journal.setting(db, "model", ""), {}).get(task.name)
+        own = journal.setting(db, THRESHOLDS, {}).get(journal.model(db), {}).get(task.name)
         return None if own is None else float(own)
 
 
 def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:
     """The audit speaks for what is auto-coded today, and reviewers' decisions for what is deferred."""
     with workspace.reading() as db:
-        level = sum(
-            (case((_sure(task, each), 1), else_=0) for each in CANDIDATES[1:]),
-            case((_sure(task, CANDIDATES[0]), 1), else_=0),
-        )
+        levels = [(_sure(task, each), passed) for passed, each in enumerate(CANDIDATES, 1)]
+        level = case(*reversed(levels), else_=0)
         movable = answers.c.status.in_(_UNDECIDED) & (answers.c.hold == "")
         kinds = (level, answers.c.reason != "", answers.c.status, movable)
-        groups = db.execute(select(*kinds, func.count()).where(*_liftable(db, task)).group_by(*kinds)).all()
-        total = selection.count(db, select(answers.c.report).where(answers.c.task == task.name))
+        groups = db.execute(
+            select(*kinds, func.count()).where(*_by_current_model(db, task), ~answers.c.firm).group_by(*kinds)
+        ).all()
+        total = selection.count(db, select(answers.c.report).where(*_by_current_model(db, task)))
         audited = checked_answers(db, task)
 
     found = []
@@ -83,10 +83,10 @@ def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:
 def apply_threshold(workspace: Workspace, task: Task, threshold: float, progress: Progress) -> None:
     """Rejudges the model's predictions, now and in later imports. Decisions stand, since they outrank predictions."""
     with workspace.writing() as db:
-        model = journal.setting(db, "model", "")
+        model = journal.model(db)
         deferred, sure = answers.c.reason != "", _sure(task, threshold)
         crossing = select(answers.c.report, deferred).where(
-            *_liftable(db, task), (deferred & sure) | (~deferred & ~sure)
+            *_by_current_model(db, task), ~answers.c.firm, deferred == sure
         )
         moved = db.execute(crossing).all()
         entry = journal.record(db, "threshold set", f"{task.name}: {threshold}", model=model)
@@ -104,8 +104,8 @@ def apply_threshold(workspace: Workspace, task: Task, threshold: float, progress
             results.save(db, rejudged, entry)
 
 
-def _liftable(db: Connection, task: Task) -> tuple[ColumnElement[Any], ...]:
-    return answers.c.task == task.name, ~answers.c.firm, answers.c.model == journal.setting(db, "model", "")
+def _by_current_model(db: Connection, task: Task) -> tuple[ColumnElement[Any], ...]:
+    return answers.c.task == task.name, answers.c.model == journal.model(db)
 
 
 def _sure(task: Task, threshold: float) -> ColumnElement[bool]:

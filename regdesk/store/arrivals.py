@@ -20,7 +20,7 @@ _VERSIONS = (
     .where(reports.c.identity == bindparam("identity"))
 )
 _UNDER_ACCESSION = (reports.c.report_id == bindparam("accession"), reports.c.lab == bindparam("at"))
-_FIRST_PATIENT = select(reports.c.patient_id).where(*_UNDER_ACCESSION, reports.c.patient_id != "").limit(1)
+_PATIENTS = select(reports.c.patient_id).where(*_UNDER_ACCESSION, reports.c.patient_id > "").limit(2)
 
 
 class StoredLedger(MemoryLedger):
@@ -36,7 +36,7 @@ class StoredLedger(MemoryLedger):
         return [*self._stored(_VERSIONS, identity=identity), *super().versions(identity)]
 
     def first_patient(self, lab: str, accession: str) -> str:
-        stored = self._stored(_FIRST_PATIENT, accession=accession, at=lab)
+        stored = self._stored(_PATIENTS, accession=accession, at=lab)
         return str(stored[0]) if stored else super().first_patient(lab, accession)
 
     def _stored(self, query: Any, **values: object) -> Sequence[Any]:
@@ -80,8 +80,11 @@ def cache_embeddings(db: Connection, vectors: Sequence[tuple[int, Mapping[str, A
 
 
 def flag_shared_accession(db: Connection, report: Report, entry: int) -> None:
-    flagging = update(reports).where(*_UNDER_ACCESSION).values(shared_accession=True, changed=entry)
-    db.execute(flagging, {"accession": report.report_id, "at": report.lab})
+    """Sets or clears the flag on every report under this one's accession, at its lab."""
+    where = {"accession": report.report_id, "at": report.lab}
+    shared = bool(report.accession) and len(db.scalars(_PATIENTS, where).all()) > 1
+    outdated = update(reports).where(*_UNDER_ACCESSION, reports.c.shared_accession != shared)
+    db.execute(outdated.values(shared_accession=shared, changed=entry), where)
 
 
 def _report_row(result: Result) -> dict[str, Any]:

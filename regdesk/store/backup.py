@@ -4,28 +4,26 @@ import os
 import shutil
 from datetime import datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 from regdesk.domain.errors import UserError
 from regdesk.staging import staged_file
 from regdesk.store import sqlite
 from regdesk.store.keys import KEY_FILE, Credentials, KeyFile, Secret
-from regdesk.store.location import DATABASE_FILE, folder_errors, new_folder
+from regdesk.store.location import DATABASE_FILE, new_folder, scratch_folder
 
 BACKUP_SUFFIX = ".regdesk-backup"
+_LONGEST_KEY_FILE = 4096
 
 
-def backup_name(prefix: str = "regdesk") -> str:
-    return f"{prefix}-{datetime.now():%Y%m%d-%H%M%S}{BACKUP_SUFFIX}"
+def backup_name() -> str:
+    return f"regdesk-{datetime.now():%Y%m%d-%H%M%S}{BACKUP_SUFFIX}"
 
 
 def write_backup(folder: Path, secret: Secret, path: Path) -> None:
-    if path.exists():
-        raise UserError(f"{path.name} exists already, and a backup never replaces a file. Choose another name.")
     # The copy is made on the workspace's own disk, since the backup may be going to a network drive.
-    with folder_errors(folder), TemporaryDirectory(prefix=".backup-", dir=folder) as scratch:
-        copy = Path(scratch, DATABASE_FILE)
+    with scratch_folder(folder) as scratch:
+        copy = scratch / DATABASE_FILE
         sqlite.copy_database(folder / DATABASE_FILE, copy, secret.database_key)
         if not sqlite.is_intact(copy, secret.database_key):
             raise UserError(f"The copy failed its check, so no backup was made. {sqlite.DAMAGED}")
@@ -40,29 +38,30 @@ def write_backup(folder: Path, secret: Secret, path: Path) -> None:
 
 def restore_backup(path: Path, folder: Path, credentials: Credentials) -> Secret:
     """Only into a new folder, so that a restore can never cost anyone their work."""
-    if not path.is_file():
-        raise UserError(f"There is no file {path}.")
     damaged = UserError(f"{path.name} is damaged, or is not a regdesk backup. Try another backup.")
-    with new_folder(folder) as staged:
-        try:
-            with ZipFile(path) as archive:
-                _unpack(archive, KEY_FILE, staged)
-                key_file = KeyFile.read(staged)
-                secret = key_file.unlock(credentials)
-                _unpack(archive, DATABASE_FILE, staged)
-        except (BadZipFile, KeyError, EOFError):
-            raise damaged from None
-        if not sqlite.is_intact(staged / DATABASE_FILE, secret.database_key):
-            raise damaged
-        if credentials.recovery_key:
-            key_file.after_recovery(secret, credentials.passphrase).write(staged)
+    try:
+        with ZipFile(path) as archive:
+            members = [archive.getinfo(name) for name in (KEY_FILE, DATABASE_FILE)]
+            # Uncompressed, so that neither can be larger than the backup itself.
+            if any(each.compress_type != ZIP_STORED or each.header_offset < 0 for each in members):
+                raise damaged
+            with archive.open(KEY_FILE) as packed:
+                key_file = KeyFile.parse(packed.read(_LONGEST_KEY_FILE))
+            secret = key_file.unlock(credentials)
+            with new_folder(folder) as staged:
+                _unpack(archive, staged / DATABASE_FILE)
+                if not sqlite.is_intact(staged / DATABASE_FILE, secret.database_key):
+                    raise damaged
+                key_file.after_unlocking(secret, credentials).write(staged)
+    except (BadZipFile, KeyError, EOFError, ValueError, RuntimeError):
+        raise damaged from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     return secret
 
 
-def _unpack(archive: ZipFile, name: str, folder: Path) -> None:
-    if archive.getinfo(name).compress_type != ZIP_STORED:  # So it cannot be larger than the backup itself.
-        raise BadZipFile
-    with archive.open(name) as packed, (folder / name).open("wb") as unpacked:
+def _unpack(archive: ZipFile, path: Path) -> None:
+    with archive.open(path.name) as packed, path.open("wb") as unpacked:
         shutil.copyfileobj(packed, unpacked)
         unpacked.flush()
         os.fsync(unpacked.fileno())

@@ -40,9 +40,9 @@ def last_report(db: Connection) -> int:
     return int(db.scalar(select(func.max(reports.c.key))) or 0)
 
 
-def remember_backup(db: Connection, path: Path, last_report: int) -> None:
+def remember_backup(db: Connection, path: Path) -> None:
     """So that erasing a patient can name the backups that hold them."""
-    db.execute(insert(backups), {"at": stamp()["at"], "path": str(path.resolve()), "last_report": last_report})
+    db.execute(insert(backups), {"at": stamp()["at"], "path": str(path.resolve()), "last_report": last_report(db)})
 
 
 def setting(db: Connection, name: str, default: Any = None) -> Any:
@@ -52,6 +52,11 @@ def setting(db: Connection, name: str, default: Any = None) -> Any:
 
 def set_setting(db: Connection, name: str, value: Any) -> None:
     db.execute(sqlite.upsert(settings), {"name": name, "value": value})
+
+
+def model(db: Connection) -> str:
+    """The version that coded the latest report. Audits and thresholds are about it."""
+    return str(setting(db, "model", ""))
 
 
 def tasks(db: Connection) -> list[Task]:

@@ -6,8 +6,9 @@ import json
 import os
 import re
 import secrets
+import unicodedata
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ KEY_FILE = "keys.json"
 SHORTEST_PASSPHRASE = 8
 _SECRET_BYTES = 20
 _SERVICE = "regdesk"
+_TOO_SHORT = f"Choose a passphrase of at least {SHORTEST_PASSPHRASE} characters."
 
 
 class Locked(UserError):
@@ -80,24 +82,28 @@ class KeyFile:
         """Keeps the secret under the passphrase if there is one, else in this user's keyring."""
         if passphrase:
             if len(passphrase) < SHORTEST_PASSPHRASE:
-                raise NoKeyring(f"Choose a passphrase of at least {SHORTEST_PASSPHRASE} characters.")
+                raise NoKeyring(_TOO_SHORT)
             salt = secrets.token_bytes(16)
             return cls(secret.name, salt.hex(), _mask(secret.raw, passphrase, salt).hex())
-        import keyring
-
-        try:
-            keyring.set_password(_SERVICE, secret.name, secret.recovery_key)
-        except keyring.errors.KeyringError:
-            raise NoKeyring("This PC has no keyring for the workspace's key. Set REGDESK_PASSPHRASE.") from None
+        if not _keep_in_keyring(secret):
+            raise NoKeyring("This PC has no keyring for the workspace's key. Set REGDESK_PASSPHRASE.")
         return cls(secret.name)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """A lost or damaged file opens nothing by itself, but does not stand in the recovery key's way."""
         try:
-            return cls(**json.loads((folder / KEY_FILE).read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return cls.parse((folder / KEY_FILE).read_bytes())
+        except (OSError, ValueError):
             return cls("")
+
+    @classmethod
+    def parse(cls, content: bytes) -> Self:
+        with suppress(TypeError):
+            found = cls(**json.loads(content))
+            if re.fullmatch("[0-9a-f]{32}(,,|,[0-9a-f]{32},[0-9a-f]{40})", ",".join(astuple(found))):
+                return found
+        raise ValueError("not a key file")
 
     def write(self, folder: Path) -> None:
         staged = folder / f"{KEY_FILE}.part"
@@ -112,16 +118,15 @@ class KeyFile:
             secret = Secret.from_recovery_key(credentials.recovery_key)
             if self.name not in ("", secret.name):
                 raise Locked("That is not this workspace's recovery key. Check it and try again.")
+            if 0 < len(credentials.passphrase) < SHORTEST_PASSPHRASE:
+                raise Locked(_TOO_SHORT)
             return secret
         if credentials.passphrase and self.masked:
             secret = Secret(_mask(bytes.fromhex(self.masked), credentials.passphrase, bytes.fromhex(self.salt)))
             if secret.name == self.name:
                 return secret
-        import keyring
-
-        with suppress(keyring.errors.KeyringError):
-            if kept := keyring.get_password(_SERVICE, self.name):
-                return Secret.from_recovery_key(kept)
+        if kept := _from_keyring(self.name):
+            return Secret.from_recovery_key(kept)
         if credentials.passphrase and self.masked:
             raise Locked("That is not this workspace's passphrase. Try again, or use the recovery key.")
         passphrase = "REGDESK_PASSPHRASE to its passphrase, or " if self.masked else ""
@@ -129,15 +134,33 @@ class KeyFile:
             f"The workspace is locked for this user. Set {passphrase}REGDESK_RECOVERY_KEY to its recovery key."
         )
 
-    def after_recovery(self, secret: Secret, passphrase: str) -> Self:
+    def after_unlocking(self, secret: Secret, credentials: Credentials) -> Self:
         """Spares this user the recovery key next time, where there is a keyring or a new passphrase."""
-        with suppress(NoKeyring):
-            if passphrase:
-                return self.keeping(secret, passphrase)
-            self.keeping(secret, "")
+        if credentials.recovery_key and credentials.passphrase:
+            return self.keeping(secret, credentials.passphrase)
+        if credentials.recovery_key:
+            _keep_in_keyring(secret)
         return replace(self, name=secret.name)
 
 
+def _keep_in_keyring(secret: Secret) -> bool:
+    """Reads it back, since a keyring that is switched off takes a secret and drops it."""
+    import keyring
+
+    with suppress(Exception):  # Backends raise their systems' own errors, as Windows does for a task with no logon.
+        keyring.set_password(_SERVICE, secret.name, secret.recovery_key)
+    return _from_keyring(secret.name) == secret.recovery_key
+
+
+def _from_keyring(name: str) -> str | None:
+    import keyring
+
+    with suppress(Exception):
+        return keyring.get_password(_SERVICE, name)
+    return None
+
+
 def _mask(secret: bytes, passphrase: str, salt: bytes) -> bytes:
-    mask = hashlib.scrypt(passphrase.encode(), salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=len(secret))
+    typed = unicodedata.normalize("NFC", passphrase).encode()
+    mask = hashlib.scrypt(typed, salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=len(secret))
     return bytes(left ^ right for left, right in zip(secret, mask, strict=True))

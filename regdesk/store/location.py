@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +12,7 @@ from platformdirs import user_data_path
 from regdesk.domain.errors import UserError
 
 DATABASE_FILE = "workspace.db"
+_LOCK_FILE, _SCRATCH = "lock", ".regdesk-scratch"
 _NETWORK_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs")
 
 
@@ -33,7 +34,7 @@ def refuse_network_drive(folder: Path) -> None:
 
     path = folder.resolve()  # On Windows, this turns a mapped drive into its \\server\share form.
     drives = [drive for drive in psutil.disk_partitions(all=True) if path.is_relative_to(drive.mountpoint)]
-    drive = max(drives, key=lambda each: len(each.mountpoint), default=None)
+    drive = max(reversed(drives), key=lambda each: len(each.mountpoint), default=None)  # The last mount is on top.
     if path.drive.startswith("\\\\") or (drive and drive.fstype.lower().startswith(_NETWORK_SYSTEMS)):
         raise UserError(
             f"{folder} is on a network drive, where a workspace could be damaged. "
@@ -52,19 +53,53 @@ def folder_errors(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Gives a folder to fill, which then takes the name `folder` in one step."""
-    refuse_network_drive(folder)
-    folder = folder.resolve()
+def locked(folder: Path) -> Iterator[None]:
+    """The operating system lets go of the lock when a process dies."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / _LOCK_FILE, timeout=0, thread_local=False)
     with folder_errors(folder):
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise UserError(f"{folder} is already in use. Choose a new or empty folder for the workspace.")
-        staged = folder.with_name(f".{folder.name}-{uuid4().hex[:8]}")
-        staged.mkdir(parents=True)
         try:
-            yield staged
-            if folder.exists():
-                folder.rmdir()
-            staged.rename(folder)
-        finally:
-            shutil.rmtree(staged, ignore_errors=True)
+            lock.acquire()
+        except Timeout:
+            raise UserError("Another regdesk is using this workspace. Close it or let it finish.") from None
+    try:
+        shutil.rmtree(folder / _SCRATCH, ignore_errors=True)  # A killed backup leaves a copy of every patient there.
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def scratch_folder(folder: Path) -> Iterator[Path]:
+    """For the lock's holder. Not a temp folder, whose private access rights Windows keeps on files moved out of it."""
+    scratch = folder / _SCRATCH / uuid4().hex[:8]
+    try:
+        with folder_errors(folder):
+            scratch.mkdir(parents=True)
+            yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        with suppress(OSError):
+            scratch.parent.rmdir()
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Gives a folder to fill, whose files then move into `folder`. The database comes last, and makes it a workspace.
+
+    `folder` itself is never replaced: IT may have made it and set its rights, in a place where the user cannot write.
+    """
+    refuse_network_drive(folder)
+    in_use = UserError(f"{folder} is already in use. Choose a new or empty folder for the workspace.")
+    with folder_errors(folder):
+        names = {each.name for each in folder.glob("*")} - {_LOCK_FILE}
+        if folder.is_file() or (names and _SCRATCH not in names):  # With scratch, they are from a try that was killed.
+            raise in_use
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder), scratch_folder(folder) as staged:
+        if holds_workspace(folder):
+            raise in_use
+        yield staged
+        for file in sorted(staged.iterdir(), key=lambda each: each.name == DATABASE_FILE):
+            file.replace(folder / file.name)

@@ -95,6 +95,6 @@ def _queue_place(result: Result) -> int | None:
     """Likely metastases, then likely cancers, then audits (whose place must tell nothing), then the rest."""
     if not result.waiting:
         return None
-    found = [task.is_finding(result.answers[task.name].likely) for task in (METASTASIS, TUMOR_GROUP)]
+    found = [result.answers[task.name].possible != {task.nothing_found} for task in (METASTASIS, TUMOR_GROUP)]
     urgency = 2 if result.blind else found.index(True) if any(found) else 3
     return urgency << 40 | result.key

@@ -76,8 +76,8 @@ reports = _numbered(
     Column("version", Integer, nullable=False, index=True),  # The current one.
     Column("changed", Integer, nullable=False, index=True),  # The log entry that last changed it.
     Column("queue_place", Integer),  # Null unless it waits for review.
-    Index("reports_by_accession", "report_id", "lab"),
-    Index("reports_by_patient", "patient_id"),
+    Index("reports_by_accession", "report_id", "lab", "patient_id"),
+    Index("reports_by_patient", "patient_id", "collected"),
     Index("reports_by_lab", "lab"),
     Index("reports_by_date", "collected"),
     Index("reports_in_queue", "queue_place"),
@@ -108,6 +108,7 @@ answers = Table(
     Column("decision", Integer),
     Index("answers_by_code", "task", "likely", "status", "report"),
     Index("answers_by_status", "status", "waiting_for", "report"),
+    Index("answers_for_thresholds", "task", "model", "firm", "status", "hold", "reason", "suggested", "confidence"),
     sqlite_with_rowid=False,
 )
 decisions = _numbered(

@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.store import journal, sqlite
 from regdesk.store.schema import answers, reports, versions
 
-EXPORTED_THROUGH = "exported_through"
+# The last log entry that an export covered. Two marks, so that one person's export of everything cannot take changes
+# away from a nightly export of them.
+ALL_EXPORTED, CHANGES_EXPORTED = "all_exported", "changes_exported"
 
 
 def matching(db: Connection, wanted: Filter) -> Select[Any]:
@@ -35,12 +37,22 @@ def matching(db: Connection, wanted: Filter) -> Select[Any]:
     if wanted.import_key:
         conditions.append(key.in_(select(versions.c.report).where(versions.c.import_key == wanted.import_key)))
     if wanted.changed_only:
-        conditions.append(reports.c.changed > journal.setting(db, EXPORTED_THROUGH, 0))
+        exported = journal.setting(db, CHANGES_EXPORTED, journal.setting(db, ALL_EXPORTED, 0))
+        conditions.append(reports.c.changed > exported)
     return select(key).where(*conditions)
 
 
 def count(db: Connection, query: Select[Any]) -> int:
     return int(db.execute(select(func.count()).select_from(query.subquery())).scalar_one())
+
+
+def distinct(db: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool]) -> list[str]:
+    """The values that are not empty, in order. It hops along the column's index, where DISTINCT would read it all."""
+    following = select(func.min(column)).where(*conditions, column > bindparam("after"))
+    values = [""]
+    while value := db.scalar(following, {"after": values[-1]}):
+        values.append(value)
+    return values[1:]
 
 
 def _answered(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

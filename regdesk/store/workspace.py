@@ -2,21 +2,28 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, update
 
 from regdesk.domain.errors import UserError
 from regdesk.store import journal, migrations, sqlite
-from regdesk.store.backup import backup_name, restore_backup, write_backup
+from regdesk.store.backup import BACKUP_SUFFIX, restore_backup, write_backup
 from regdesk.store.keys import Credentials, KeyFile, Locked, Secret
-from regdesk.store.location import DATABASE_FILE, folder_errors, holds_workspace, new_folder, refuse_network_drive
+from regdesk.store.location import (
+    DATABASE_FILE,
+    folder_errors,
+    holds_workspace,
+    locked,
+    new_folder,
+    refuse_network_drive,
+)
 from regdesk.store.schema import imports
 
 RUNNING, FINISHED, STOPPED = "running", "finished", "stopped"
+RESTORED_THROUGH = "restored_through"  # The last report that came from a backup.
 
 
 class Workspace:
@@ -24,13 +31,7 @@ class Workspace:
         self.folder, self.secret = folder, secret
         self._writer = threading.Lock()
         with ExitStack() as opening:
-            # The operating system lets go of this lock when a process dies.
-            lock = FileLock(folder / "lock", timeout=0, thread_local=False)
-            with folder_errors(folder):
-                try:
-                    opening.enter_context(lock)
-                except Timeout:
-                    raise UserError("Another regdesk is using this workspace. Close it or let it finish.") from None
+            opening.enter_context(locked(folder))
             self.engine = sqlite.open_engine(folder / DATABASE_FILE, secret.database_key)
             opening.callback(self.engine.dispose)
             self._bring_up_to_date()
@@ -62,15 +63,17 @@ class Workspace:
             raise Locked("That recovery key does not open this workspace. Check it and try again.")
         workspace = cls(folder, secret)
         if credentials.recovery_key:
-            with folder_errors(folder):
-                key_file.after_recovery(secret, credentials.passphrase).write(folder)
+            with workspace._finishing_opening() as db, folder_errors(folder):
+                journal.record(db, "opened with the recovery key", "New passphrase set" * bool(credentials.passphrase))
+                key_file.after_unlocking(secret, credentials).write(folder)
         return workspace
 
     @classmethod
     def restore(cls, backup: Path, folder: Path, credentials: Credentials) -> Self:
         workspace = cls(folder, restore_backup(backup, folder, credentials))
-        with workspace.writing() as db:
-            journal.remember_backup(db, backup, journal.last_report(db))
+        with workspace._finishing_opening() as db:
+            journal.remember_backup(db, backup)
+            journal.set_setting(db, RESTORED_THROUGH, journal.last_report(db))
             journal.record(db, "restored")
         return workspace
 
@@ -92,17 +95,30 @@ class Workspace:
             yield db
 
     def back_up(self, path: Path) -> None:
-        with self.reading() as db:
-            last_report = journal.last_report(db)
+        if path.exists():
+            raise UserError(f"{path.name} exists already, and a backup never replaces a file. Choose another name.")
         write_backup(self.folder, self.secret, path)
         with self.writing() as db:
-            journal.remember_backup(db, path, last_report)
+            journal.remember_backup(db, path)
             journal.record(db, "backed up")
 
     def reveal_recovery_key(self) -> str:
         with self.writing() as db:
             journal.record(db, "recovery key shown")
         return self.secret.recovery_key
+
+    def drop_old_pages(self) -> None:
+        with self._writer:
+            sqlite.drop_old_pages(self.folder / DATABASE_FILE, self.secret.database_key)
+
+    @contextmanager
+    def _finishing_opening(self) -> Iterator[Connection]:
+        """Lets go of the workspace if this write fails, since no caller holds it yet."""
+        with ExitStack() as failing:
+            failing.callback(self.close)
+            with self.writing() as db:
+                yield db
+            failing.pop_all()
 
     def _bring_up_to_date(self) -> None:
         with self.reading() as db:
@@ -112,11 +128,11 @@ class Workspace:
         if found < 1:
             raise UserError(sqlite.DAMAGED)
         if found < migrations.current_format():
-            safety_copy = self.folder / backup_name("before-upgrade")
+            safety_copy = self.folder / f"before-upgrade-from-format-{found}{BACKUP_SUFFIX}"
             write_backup(self.folder, self.secret, safety_copy)
             with self.writing() as db:
                 migrations.migrate(db)
-                journal.remember_backup(db, safety_copy, journal.last_report(db))
+                journal.remember_backup(db, safety_copy)
                 journal.record(db, "upgraded", f"From format {found} to {migrations.current_format()}")
-        with self.writing() as db:
+        with suppress(UserError), self.writing() as db:  # On a full disk, it can still be read.
             db.execute(update(imports).where(imports.c.state == RUNNING).values(state=STOPPED))
