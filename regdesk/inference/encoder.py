@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from regdesk.inference.runtime import Floats, open_session
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 
 _BATCH_TOKENS = 1024  # Small enough to stay in the processor's cache.
+_TOKENS_AT_ONCE = 16_384  # About twice the longest real report.
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +26,33 @@ class Encoder:
     def __init__(self, folder: Path, spec: EncoderSpec) -> None:
         self.tokenize = WordTokenizer(Tokenizer.from_str((folder / spec.tokenizer).read_text(encoding="utf-8")))
         self._session = open_session(folder / spec.file)
-        self._max_tokens = spec.max_tokens
+        self._max_tokens = spec.max_tokens or _TOKENS_AT_ONCE
         # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
         self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS
 
     def read(self, reports: Sequence[Sequence[str]]) -> list[Reading]:
         """Reads every word of each report."""
         tokens = [self.tokenize(words) for words in reports]
+        return [
+            reading if len(each.ids) <= self._max_tokens else self._read_in_parts(words, each)
+            for words, each, reading in zip(reports, tokens, self._run(tokens), strict=True)
+        ]
+
+    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
+        """Reads as much of a report as this encoder can take at once, around the words that `guide` focuses on."""
+        kept = excerpt(self.tokenize(words), guide, self._max_tokens)
+        (reading,) = self._run([self.tokenize([words[position] for position in kept])])
+        focus = np.zeros((len(reading.focus), len(words)), np.float32)
+        focus[:, kept] = reading.focus
+        return Reading(reading.embedding, focus)
+
+    def _read_in_parts(self, words: Sequence[str], tokens: Tokens) -> Reading:
+        """Bounds memory for a huge report: each part shows what matters in it, and those passages are read together."""
+        cuts = [0, *(np.flatnonzero(np.diff(tokens.word_ends // (self._max_tokens // 2))) + 1), len(words)]
+        parts = self._run([self.tokenize(words[start:end]) for start, end in pairwise(cuts)])
+        return self.reread(words, np.concatenate([part.focus for part in parts], axis=1))
+
+    def _run(self, tokens: Sequence[Tokens]) -> list[Reading]:
         readings: dict[int, Reading] = {}
         for batch in batches_of_like_length([len(each.ids) for each in tokens], self._batch_tokens):
             ids = padded([tokens[position].ids[: self._max_tokens] for position in batch])
@@ -39,19 +61,11 @@ class Encoder:
                 readings[position] = Reading(embedding, focus_by_word(focus, tokens[position]))
         return [readings[position] for position in range(len(tokens))]
 
-    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
-        """Reads as much of a report as this encoder can take, around the words that another one focused on."""
-        kept = excerpt(self.tokenize(words), guide, self._max_tokens)
-        (reading,) = self.read([[words[position] for position in kept]])
-        focus = np.zeros((len(reading.focus), len(words)), np.float32)
-        focus[:, kept] = reading.focus
-        return Reading(reading.embedding, focus)
 
-
-def excerpt(tokens: Tokens, guide: Floats, max_tokens: int | None) -> list[int]:
+def excerpt(tokens: Tokens, guide: Floats, max_tokens: int) -> list[int]:
     """Positions of the words nearest the focus, in order. What comes before counts more: headings and negations."""
     count = len(tokens.word_ends)
-    if max_tokens is None or len(tokens.ids) <= max_tokens:
+    if len(tokens.ids) <= max_tokens:
         return list(range(count))
     before, after = 24, 14
     reach = np.concatenate([np.linspace(0, 1, before, endpoint=False), np.linspace(1, 0, after, endpoint=False)])

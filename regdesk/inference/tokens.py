@@ -12,6 +12,7 @@ from regdesk.inference.runtime import Ints
 PADDING = 0
 _ID_BYTES = 8
 _CACHED_WORDS = 200_000
+_LONGEST_WORD = 5_000  # Only an encoded attachment runs on for longer with no space.
 _RULED_LINE = re.compile(r"([\W_])\1{2,}")  # A row of dashes would otherwise be dozens of tokens.
 
 
@@ -35,7 +36,7 @@ class WordTokenizer(dict[str, bytes]):
     def __missing__(self, word: str) -> bytes:
         if len(self) >= _CACHED_WORDS:
             self.clear()
-        plain = _RULED_LINE.sub(r"\1\1", word.encode(errors="ignore").decode())
+        plain = _RULED_LINE.sub(r"\1\1", word[:_LONGEST_WORD].encode(errors="ignore").decode())
         ids = self.tokenizer.encode(plain, add_special_tokens=False).ids
         packed = self[word] = np.array(ids, np.int64).tobytes()
         return packed

@@ -25,7 +25,7 @@ LETTERHEAD = (
     "LAKESHORE CANCER INSTITUTE, Laboratory Services, 400 Mill Road. Tel. 555-0100. Printed 03/05/2026, page 1."
 )
 GROSS = " ".join(
-    f"Container {n} is received in formalin with two identifiers. It holds rubbery tan-gray tissue, {n + 3} x 2 x 1 mm, "
+    f"Container {n} is received in formalin with two identifiers. It holds rubbery tan tissue, {n + 3} x 2 x 1 mm, "
     f"which is inked, serially sliced, and submitted in cassettes {n}A to {n}D after {n + 6} hours of fixation."
     for n in range(1, 30)
 )
@@ -152,3 +152,11 @@ def test_any_text_gets_an_answer_whose_evidence_is_in_it(starter, text):
     for said in starter.predict([text])[0].predictions.values():
         assert 0 <= said.confidence <= 1
         assert text[said.evidence_start :].startswith(said.evidence)
+
+
+def test_a_diagnosis_is_found_anywhere_in_a_huge_report(read):
+    diagnosis = "DIAGNOSIS: Liver, core biopsy: metastatic adenocarcinoma, consistent with a colorectal primary."
+    for before in (0, 17, 30):
+        said = read(" ".join([GROSS] * before + [diagnosis] + [GROSS] * (30 - before)))
+        assert (said["tumor_group"].suggested, said["metastasis"].suggested) == ("GI", "positive")
+        assert "metastatic" in said["metastasis"].evidence
