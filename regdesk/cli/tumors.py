@@ -61,20 +61,20 @@ def match(
 ) -> None:
     """Join your registry's coded tumors to reports, and show what did not match."""
     from regdesk.export.tables import check_destination
-    from regdesk.intake.sources import find_files
-    from regdesk.operations.reading import open_sources, read_reports
+    from regdesk.operations.reading import read_reports
     from regdesk.operations.tumors import join_tumors, read_tumors, save_match
 
     choices = layout.choices_from_options(
         sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
     )
-    inputs, tally, latest = find_files([*reports, *(more_reports or [])]), Tally(), {}
+    tally, latest = Tally(), {}
+    sources = common.open_reports([*reports, *(more_reports or [])], choices, tally, output)
     if output:
-        check_destination(output, [*inputs, labels, *filter(None, [groups])])
+        check_destination(output, [labels, *filter(None, [groups])])
     columns = (site_column, histology_column, behavior_column, group_column)
     tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, date_order), groups)
     with common.progress_bar() as progress:
-        for arrival in read_reports(open_sources(inputs, choices, tally), tally):
+        for arrival in read_reports(sources, tally):
             latest[arrival.report.identity] = replace(arrival.report, text="", extra={})
             progress("Reading reports", arrival.fraction_read)
     joined = join_tumors(list(latest.values()), tumors, join_on)

@@ -70,7 +70,7 @@ def classify(
 ) -> Sequence[Result] | Sequence[Patient]:
     """Writes `output`, and returns its rows."""
     latest: dict[bytes, Result] = {}
-    for chunk in predicted(read_reports(sources, tally), model):
+    for chunk in predicted(read_reports(sources, tally, progress), model):
         for arrival, verdict in chunk:
             identity = arrival.report.identity
             kept = _slimmed(arrival.report, wanted)

@@ -59,7 +59,7 @@ def import_reports(
     tally.ledger = arrivals.StoredLedger(workspace)
     key = _begin(workspace, sources, model)
     try:
-        for batch in _batches(predicted(read_reports(sources, tally), model)):
+        for batch in _batches(predicted(read_reports(sources, tally, progress), model)):
             with workspace.writing() as db:
                 _store(db, batch, model, tally, key)
                 _account(db, key, tally, RUNNING)

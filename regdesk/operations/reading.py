@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress, silent
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.tally import Outcome, Tally
 from regdesk.intake.failures import Unreadable
@@ -33,7 +34,7 @@ def open_sources(paths: Iterable[Path], choices: Choices, tally: Tally) -> list[
     return sources
 
 
-def read_reports(sources: Sequence[Source], tally: Tally) -> Iterator[Arrival]:
+def read_reports(sources: Sequence[Source], tally: Tally, progress: Progress = silent) -> Iterator[Arrival]:
     """Gives new and amended reports; duplicates and rejects go into the tally only.
 
     A file that breaks off becomes a reject too. Raises UserError if that leaves nothing read at all.
@@ -46,10 +47,13 @@ def read_reports(sources: Sequence[Source], tally: Tally) -> Iterator[Arrival]:
         last: Report | Reject | None = None
         try:
             for last in source.read():
+                fraction = (done + source.size * source.fraction_read) / total
                 if isinstance(last, Reject):
                     tally.rejects.append(last)
                 elif (outcome := tally.count(last)) is not Outcome.DUPLICATE:
-                    yield Arrival(last, outcome is Outcome.AMENDED, (done + source.size * source.fraction_read) / total)
+                    yield Arrival(last, outcome is Outcome.AMENDED, fraction)
+                elif tally.duplicate % 256 == 0:  # The caller sees none of these, and could not cancel a run of them.
+                    progress("Passing over duplicates", fraction)
         except Unreadable as failure:
             failures.append(failure)
             place = f"everything after {last.place}" if last else "whole file"
