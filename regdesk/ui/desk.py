@@ -17,11 +17,12 @@ from regdesk.store.workspace import Workspace
 from regdesk.ui.jobs import Failed, Jobs, Lane
 
 _Outcome = TypeVar("_Outcome")
+_OPENING = "Opening the workspace"
 _EMPTY = Overview([TUMOR_GROUP, METASTASIS], 0, 0, [], [])
 
 
 class Desk(QObject):
-    opened = Signal()  # Another workspace, or none.
+    emptied = Signal()  # Nothing shown may stay: another workspace is open, or a patient was erased.
     changed = Signal(object)  # With the page that made the change and is up to date already, or None.
     counted = Signal()
     said = Signal(str)
@@ -72,8 +73,11 @@ class Desk(QObject):
     def write(
         self, work: Callable[[Workspace], _Outcome], done: Callable[[_Outcome], Any], failed: Failed | None = None
     ) -> None:
+        """It is saved in any case, but `done` is not told once another workspace is on screen."""
         if workspace := self.workspace:
-            self.jobs.run(Lane.DESK, lambda: work(workspace), done, failed)
+            self.jobs.run(
+                Lane.DESK, lambda: work(workspace), lambda got: self.workspace is workspace and done(got), failed
+            )
 
     def run_long(
         self,
@@ -84,6 +88,12 @@ class Desk(QObject):
     ) -> None:
         if workspace := self.workspace:
             self.jobs.run_long(doing, lambda progress: work(workspace, progress), done, failed)
+
+    def start_afresh(self) -> None:
+        self.jobs.forget()
+        self.said.emit("")
+        self.emptied.emit()
+        self.changed.emit(None)
 
     def close(self) -> None:
         self.jobs.close()
@@ -102,14 +112,12 @@ class Desk(QObject):
 
         def adopt(new: tuple[Workspace | None, TemporaryDirectory[str] | None]) -> None:
             old = self.workspace, self._practice_folder
-            self.jobs.forget()
             (self.workspace, self._practice_folder), self.overview = new, _EMPTY
-            self.jobs.run(Lane.LONG, lambda: retire(*old), lambda _: then())
-            self.opened.emit()
+            self.jobs.run_long(_OPENING, lambda _: retire(*old), lambda _: then())
+            self.start_afresh()
             self.counted.emit()
-            self.changed.emit(None)
 
-        self.jobs.run_long("Opening the workspace", lambda _: opening(), adopt, failed)
+        self.jobs.run_long(_OPENING, lambda _: opening(), adopt, failed)
 
     def _count(self) -> None:
         def counted(found: Overview) -> None:

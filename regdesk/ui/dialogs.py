@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
 from regdesk.ui.widgets.basics import Part, column, label
 
@@ -101,7 +101,7 @@ def choose_destination(
 def _file_dialog(
     parent: QWidget, title: str, mode: QFileDialog.FileMode, chosen: Callable[[list[Path]], Any]
 ) -> QFileDialog:
-    dialog = QFileDialog(parent.window(), title)
+    dialog = QFileDialog(QApplication.activeModalWidget() or parent.window(), title)
     dialog.setFileMode(mode)
     dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
     dialog.finished.connect(dialog.deleteLater)

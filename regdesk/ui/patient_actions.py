@@ -23,7 +23,7 @@ _BACKUPS_LISTED = 12
 
 def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
     def done(erased: Erased) -> None:
-        desk.changed.emit(None)
+        desk.start_afresh()
         backups = [f"{at:%Y-%m-%d %H:%M}  {path}" for at, path in erased.backups]
         if len(backups) > _BACKUPS_LISTED:
             backups[1 : 1 - _BACKUPS_LISTED] = [f"… and all {len(backups) - _BACKUPS_LISTED:,} made between these …"]

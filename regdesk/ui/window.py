@@ -5,12 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QListWidget, QMainWindow, QMenu, QProgressBar, QStackedWidget
 
 from regdesk import __version__
 from regdesk.domain.errors import Cancelled, UserError, describe_bug
+from regdesk.store.location import holds_workspace
 from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.importing import ImportPage
@@ -26,6 +27,8 @@ _ABOUT = (
     "Sorts pathology reports by tumor group and spots metastasis, on this PC alone. It is an aid for cancer "
     "registrars, and not for the care of patients.\n\nApache License 2.0. Uses Qt, under the LGPL."
 )
+_PRACTICE = "These are made-up sample reports, for practice. Nothing that you do with them is kept."
+_SHUT = "Your workspace is not open, so its reports are not shown."
 
 
 class Window(QMainWindow):
@@ -43,9 +46,9 @@ class Window(QMainWindow):
         self._build_status_bar()
         self._build_menus()
         desk.counted.connect(self._show_workspace)
+        desk.jobs.busy_changed.connect(self._show_workspace)
         desk.jobs.failed.connect(self.show_failure)
-        self._show_workspace()
-        self.resize(1340, 700)
+        self.resize(QSize(1340, 700).boundedTo(self.screen().availableSize() - QSize(16, 40)))  # Less its frame.
         self.go_to(self.importing.title)
         self.workspaces.open_usual()
 
@@ -61,16 +64,19 @@ class Window(QMainWindow):
         if isinstance(error, Cancelled):
             self.desk.said.emit("Cancelled.")
         elif isinstance(error, UserError):
+            self.desk.said.emit(str(error))  # It stays, should a key meant for review close the dialog.
             dialogs.tell(self, "That did not work", str(error))
         else:
             dialogs.tell(self, "Something went wrong", f"All that was saved is safe. {describe_bug(error, 4)}")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the file manager delete the file.
+            event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the file manager delete the file.
+        event.accept()
         self.importing.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -90,16 +96,14 @@ class Window(QMainWindow):
             page.wants_page.connect(self.go_to)
         self._sidebar.currentRowChanged.connect(self._stack.setCurrentIndex)
         self._sidebar.itemClicked.connect(lambda: self.page.enter(0))
-        notice = label("These are made-up sample reports, for practice. Nothing that you do with them is kept.")
-        self._practice = frame(
-            row(notice, STRETCH, button("&Leave the samples", self.workspaces.open_usual)), "notice", 5
-        )
-        notice.setIndent(11)
-        self.setCentralWidget(frame(row(self._sidebar, column(self._practice, self._stack, spacing=0), spacing=0)))
+        self._sidebar.itemActivated.connect(lambda: self.page.enter(0))
+        self.notice, self._way_back = label(cut=True), button("", self.workspaces.open_usual)
+        self.notice.setIndent(11)
+        self._banner = frame(row(self.notice, STRETCH, self._way_back), "notice", 5)
+        self.setCentralWidget(frame(row(self._sidebar, column(self._banner, self._stack, spacing=0), spacing=0)))
 
     def _build_status_bar(self) -> None:
-        self.message, doing = label(), label()
-        self.message.setMinimumWidth(1)
+        self.message, doing = label(cut=True), label()
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedSize(260, 14)
@@ -157,7 +161,10 @@ class Window(QMainWindow):
         desk = self.desk
         name = "Samples" if desk.practising else str(desk.workspace.folder) if desk.workspace else ""
         self.setWindowTitle(f"regdesk – {name}" if name else "regdesk")
-        self._practice.setVisible(desk.practising)
+        shut = not desk.workspace and not desk.jobs.busy and holds_workspace(self.workspaces.folder)
+        self._banner.setVisible(desk.practising or shut)
+        self.notice.setText(_SHUT if shut else _PRACTICE)
+        self._way_back.setText("Open &my workspace" if shut else "&Leave the samples")
         waiting = f" ({desk.overview.waiting:,})" if desk.overview.waiting else ""
         self._sidebar.item(self._pages.index(self.review)).setText(self.review.title + waiting)
         for action in self._needing_reports:

@@ -2,9 +2,10 @@
 
 from regdesk.domain.patient import PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
-from regdesk.domain.task import Task
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.widgets.table import Column
 
+HIDDEN = "hidden"
 STATUS = {
     Status.AUTO: "Auto-coded",
     Status.REVIEW: "Needs review",
@@ -15,7 +16,7 @@ STATUS = {
 
 def short_answer(answer: Answer | PatientAnswer, blind: bool) -> str:
     """A suggestion carries a question mark, so that it never looks like a code."""
-    return answer.code or ("hidden" if blind else f"{answer.likely}?")
+    return answer.code or (HIDDEN if blind else f"{answer.likely}?")
 
 
 def status(result: Result) -> str:
@@ -32,16 +33,16 @@ def percent(share: float) -> str:
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
 
 
-def answer_column(task: Task, title: str = "") -> Column[Result]:
+def _answer_column(task: Task, title: str) -> Column[Result]:
     return Column(
-        title or task.title,
+        title,
         lambda result: short_answer(result.answers[task.name], result.blind),
-        max(len(title or task.title), *map(len, task.classes)) + 1,
+        max(len(title), *map(len, task.classes)) + 1,
         lambda result: bool(result.answers[task.name].reason),
     )
 
 
-REPORT = Column[Result]("Report", report_name, 13)
-PATIENT = Column[Result]("Patient", lambda result: result.report.patient_id, 11)
+REPORT = Column[Result]("Report", report_name, 16)
+GROUP, METS = _answer_column(TUMOR_GROUP, "Group"), _answer_column(METASTASIS, "Mets")
 COLLECTED = Column[Result]("Collected", lambda result: result.report.collected, 10)
 STANDING = Column[Result]("Status", status, 12, lambda result: result.waiting)

@@ -19,6 +19,7 @@ from regdesk.ui.widgets.basics import Part, label
 
 _BACKUPS = [f"regdesk backup (*{BACKUP_SUFFIX})"]
 _LAST_OPENED = "workspace"
+_WRONG_PASSPHRASE = "That passphrase does not open it. Try again, or use the recovery key."
 _KEY_ADVICE = (
     "Your reports and decisions are encrypted. If this PC or your account is lost, this key is the only way to open "
     "the workspace and its backups. Print it and lock it away: whoever has it and a backup can read every report."
@@ -109,7 +110,7 @@ class Workspaces:
                 self._attempt(opening, then, credentials)
 
             if isinstance(error, Locked):
-                self._ask_for_key(str(error) if typed else "", retry)
+                self._ask_for_key("" if not typed else str(error) if typed.recovery_key else _WRONG_PASSPHRASE, retry)
             elif isinstance(error, NoKeyring):
                 self._ask_for_new_passphrase(retry)
             else:
@@ -122,14 +123,20 @@ class Workspaces:
         form = QFormLayout()
         form.addRow("&Passphrase", passphrase)
         form.addRow("&Recovery key", key)
-        advice = "Type its passphrase, or its printed recovery key. With both, the passphrase becomes the new one."
+        advice = "Type its passphrase, or its printed recovery key. With both, the passphrase becomes the new one "
+        advice += f"(at least {SHORTEST_PASSPHRASE} characters)."
         parts: list[Part] = [label(complaint or advice, "attention" if complaint else "", wrap=True), form]
 
         def accepted() -> None:
             given(Credentials(passphrase.text(), key.text().strip()))
 
         dialog = dialogs.Dialog(self._window, "This workspace is locked", parts, "Unlock", accepted)
-        dialogs.enable_when(dialog, lambda: bool(passphrase.text() or key.text()), passphrase, key)
+        dialogs.enable_when(
+            dialog,
+            lambda: len(passphrase.text()) >= SHORTEST_PASSPHRASE if passphrase.text() else bool(key.text()),
+            passphrase,
+            key,
+        )
 
     def _ask_for_new_passphrase(self, given: Callable[[Credentials], None]) -> None:
         first, again = (dialogs.text_box(name, secret=True) for name in ("Passphrase", "Passphrase again"))

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.bundled import SAMPLE_REPORTS
-from regdesk.domain.errors import Cancelled
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress
+from regdesk.domain.report import Reject
 from regdesk.domain.tally import Tally
 from regdesk.export.rows import reject_table
 from regdesk.export.tables import write_tables
@@ -23,6 +23,8 @@ from regdesk.ui.pages.page import Page
 from regdesk.ui.widgets.basics import STRETCH, button, centered, column, counted, frame, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 from regdesk.ui.workspaces import Workspaces
+
+_REJECTS_SHOWN = 3
 
 
 class ImportPage(Page):
@@ -42,6 +44,7 @@ class ImportPage(Page):
         self._drop = frame(invitation, "drop", 20)
 
         self.outcome, self._account = label("", "heading"), label("", wrap=True)
+        self.rejected = label("", "attention", wrap=True, cut=True)
         self.history = RecordTable[Imported]("Imports", _HISTORY)
         self.history.picked.connect(self._show_import)
         self._review = button("&Review them", lambda: self._go("Review"), "primary")
@@ -50,7 +53,9 @@ class ImportPage(Page):
         self._browse = button("See the resul&ts", lambda: self._go("Reports"))
         actions = row(self._review, self._browse, self._export, self._rejects, STRETCH)
         self._past = frame(
-            column(frame(column(self.outcome, self._account, actions), "card", 14), self.history, spacing=12)
+            column(
+                frame(column(self.outcome, self._account, self.rejected, actions), "card", 14), self.history, spacing=12
+            )
         )
         self._past.hide()
 
@@ -61,12 +66,11 @@ class ImportPage(Page):
         start.setStretch(1, 3)
         self._steps.addWidget(frame(start))
         self._steps.addWidget(self.confirming)
-        self.confirming.asking.connect(lambda: self._steps.setCurrentIndex(1))
+        self.confirming.asking.connect(self._confirm_columns)
         self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
         self.confirming.confirmed.connect(self._import_for_real)
         self.lay_out(self._steps)
-        self.setFocusProxy(self.choose)
-        desk.opened.connect(self._past.hide)
+        desk.emptied.connect(self._past.hide)
 
     def choose_files(self) -> None:
         dialogs.choose_files(self, "Choose files of reports", self.take)
@@ -75,6 +79,12 @@ class ImportPage(Page):
         if self.desk.is_free():
             self.wants_page.emit(self.title, 0)
             self.confirming.start(paths)
+
+    def enter(self, import_key: int) -> None:
+        if self._steps.currentIndex():
+            self.confirming.enter()
+        else:
+            self.choose.setFocus()
 
     def refresh(self) -> None:
         self.desk.ask(Lane.LISTS, self, import_history, self._show_history)
@@ -85,6 +95,10 @@ class ImportPage(Page):
 
     def _go(self, page: str) -> None:
         self.wants_page.emit(page, self._key if len(self.history.rows.records) > 1 else 0)
+
+    def _confirm_columns(self) -> None:
+        self._steps.setCurrentIndex(1)
+        self.wants_page.emit(self.title, 0)
 
     def _try_samples(self) -> None:
         def read_samples() -> None:
@@ -109,8 +123,7 @@ class ImportPage(Page):
 
         def stopped(error: Exception) -> None:
             self.desk.changed.emit(None)
-            if not isinstance(error, Cancelled):
-                self.desk.jobs.failed.emit(error)
+            self.desk.jobs.failed.emit(error)
 
         self.desk.run_long("Coding reports", work, done, stopped)
 
@@ -138,6 +151,14 @@ class ImportPage(Page):
         self._browse.setVisible(bool(stored))
         self._export.setVisible(bool(stored))
         self._rejects.setVisible(bool(done.rejected))
+        self.rejected.hide()
+        self.desk.ask(Lane.LISTS, self.rejected, lambda store: rejects_of(store, done.key), self._show_rejects)
+
+    def _show_rejects(self, rejects: list[Reject]) -> None:
+        lines = [f"Rejected {each.file}, {each.place}: {each.reason}" for each in rejects[:_REJECTS_SHOWN]]
+        more = len(rejects) - len(lines)
+        self.rejected.setText("\n".join(lines + [f"… and {more:,} more."] * bool(more)))
+        self.rejected.setVisible(bool(rejects))
 
     def _save_rejects(self) -> None:
         key = self._key

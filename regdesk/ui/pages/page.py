@@ -15,6 +15,7 @@ class Page(QWidget):
         super().__init__()
         self.desk, self.title = desk, title
         self.subtitle = label("", "quiet")
+        self.first_stop: QWidget = self  # Not a focus proxy, which would have Tab skip all that comes before it.
         self._stale = True
         desk.changed.connect(self._notice_change)
 
@@ -38,7 +39,7 @@ class Page(QWidget):
 
     def enter(self, import_key: int) -> None:
         """Takes the keyboard's focus."""
-        self.setFocus()
+        self.first_stop.setFocus()
 
     def focus_search(self) -> None:
         pass

@@ -43,12 +43,11 @@ class PatientsPage(Page):
         self.table.loaded.connect(self._describe)
         self._search.returnPressed.connect(self.table.setFocus)
 
-        self._name, self.facts = label("", "heading"), label("", wrap=True)
+        self._name, self.facts = label("", "heading", cut=True), label("", wrap=True)
         self._erase = button("Erase patient…", self._erase_current)
-        answers = (wording.answer_column(TUMOR_GROUP, "Group"), wording.answer_column(METASTASIS))
         weight = Column[Result]("Weight in group", self._weight)
         self.timeline = RecordTable[Result](
-            "Timeline", [wording.COLLECTED, wording.REPORT, *answers, wording.STANDING, weight]
+            "Timeline", [wording.COLLECTED, wording.REPORT, wording.GROUP, wording.METS, wording.STANDING, weight]
         )
         self.timeline.picked.connect(self._show_report)
         self._text = ReportText("Report")
@@ -63,11 +62,13 @@ class PatientsPage(Page):
             button("Load the registry's tumors…", lambda: patient_actions.load_tumors(self, desk)),
             when_empty="Each patient's reports will be here, on a timeline.",
         )
-        self.setFocusProxy(self.table)
-        desk.opened.connect(self.table.empty)
+        self.first_stop = self.table
+        desk.emptied.connect(self.table.empty)
+        desk.emptied.connect(self._search.clear)
 
     def focus_search(self) -> None:
         self._search.setFocus()
+        self._search.selectAll()
 
     def refresh(self) -> None:
         wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
@@ -95,6 +96,8 @@ class PatientsPage(Page):
         ]
 
     def _to_check(self, patient: Patient) -> list[str]:
+        if _is_blind(patient):
+            return []
         late = patient.late_metastasis(self._days.value())
         checks = ["Possible second primary"] * patient.possible_second_primary
         return [f"Metastasis at {late.days:,} days", *checks] if late else checks
@@ -109,7 +112,7 @@ class PatientsPage(Page):
         self._name.setText(f"Patient {patient.patient_id}" if patient else "")
         self.facts.setText("\n".join(self._facts(patient)) if patient else "")
         self.timeline.rows.reset(patient.results if patient else [])
-        late = patient and patient.late_metastasis(self._days.value())
+        late = patient and not _is_blind(patient) and patient.late_metastasis(self._days.value())
         self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
 
     def _facts(self, patient: Patient) -> list[str]:

@@ -9,7 +9,7 @@ from regdesk.evaluation.audit import STANDARD, Audit
 from regdesk.operations.auditing import Quality, draw_sample, quality
 from regdesk.operations.browsing import recent_log
 from regdesk.operations.exporting import export_log
-from regdesk.ui import transfers
+from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
@@ -28,7 +28,7 @@ class QualityPage(Page):
         self.sample_size = QSpinBox(minimum=1, maximum=2000, suffix=" reports")
         self.sample_size.setAccessibleName("Sample size")
         self.sample_size.setValue(100)
-        drawing = row(self.sample_size, button("&Draw an audit sample", self._draw, "primary"), STRETCH)
+        drawing = row(self.sample_size, button("&Draw an audit sample…", self._draw, "primary"), STRETCH)
         accuracy = column(
             label("Accuracy of auto-coded answers", "heading"), self.figure, self.verdict, STRETCH, drawing
         )
@@ -54,7 +54,8 @@ class QualityPage(Page):
             ),
             when_empty="Here you will measure how right the auto-coding is on your own reports.",
         )
-        self.setFocusProxy(self.sample_size)
+        self.first_stop = self.sample_size
+        desk.emptied.connect(self._log.empty)
 
     def refresh(self) -> None:
         tasks = self.desk.overview.tasks
@@ -91,8 +92,17 @@ class QualityPage(Page):
             self.desk.changed.emit(None)
 
         size = self.sample_size.value()
-        if self.desk.is_free():
+        message = (
+            "They go to Review with regdesk's answers hidden, and have no code in exports until you have coded them. "
+            "A sample cannot be put back."
+        )
+
+        def accepted() -> None:
             self.desk.run_long("Drawing the sample", lambda store, _: draw_sample(store, size), drawn)
+
+        if self.desk.is_free():
+            title = f"Draw {counted(size, 'auto-coded report')} at random?"
+            dialogs.Dialog(self, title, [label(message, wrap=True)], "Draw", accepted)
 
 
 def _trend(title: str) -> list[Column[_Trend]]:

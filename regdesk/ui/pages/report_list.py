@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from regdesk.domain.filter import Filter
 from regdesk.domain.result import Result
 from regdesk.operations.browsing import count_reports, report_page
 from regdesk.ui.desk import Desk
@@ -21,18 +22,21 @@ from regdesk.ui.widgets.table import RecordTable
 class ReportListPage(Page):
     def __init__(self, desk: Desk, title: str, for_review: bool, *buttons: QPushButton) -> None:
         super().__init__(desk, title)
+        self._listed: Filter | None = None
         self.filters = FilterBar(desk, for_review)
         self.table = RecordTable[Result](title)
         self.pane = ReportPane(desk, for_review, *buttons)
         self.filters.changed.connect(lambda: self._notice_change(None))
-        self.filters.search.returnPressed.connect(self.table.setFocus)
+        self.filters.finished.connect(self.table.setFocus)
         self.table.picked.connect(lambda: self.pane.open(self.table.current.key if self.table.current else None))
-        self.pane.updated.connect(self._on_update)
+        self.pane.fetched.connect(self._update_row)
+        self.pane.saved.connect(self._count)
+        self.pane.saved.connect(lambda: desk.changed.emit(self))
         self.pane.undone.connect(self._on_undo)
-        desk.opened.connect(self.table.empty)
+        desk.emptied.connect(self.table.empty)
         self.shortcut("Ctrl+Z", self, self.pane.undo)
         self.shortcut("F2", self, self.pane.ask_for_note)
-        self.setFocusProxy(self.table)
+        self.first_stop = self.table
 
     def shortcut(self, keys: str, within: QWidget, pressed: Callable[[], Any]) -> None:
         made = QShortcut(QKeySequence(keys), within, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
@@ -50,8 +54,16 @@ class ReportListPage(Page):
 
     def refresh(self) -> None:
         wanted = self.filters.filter
-        self.table.load(self.desk, lambda store, after: report_page(store, wanted, after), lambda result: result.key)
+        stay, self._listed = wanted == self._listed, wanted  # An import must not take away the report being read.
+        self.table.load(self.desk, lambda store, after: report_page(store, wanted, after), lambda each: each.key, stay)
         self._count()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._listed = None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._listed = self.filters.filter
 
     def show_count(self, count: int) -> None:
         self.subtitle.setText(counted(count, "report") if count else "No report matches")
@@ -64,9 +76,9 @@ class ReportListPage(Page):
         wanted = self.filters.filter
         self.desk.ask(Lane.COUNTS, self, lambda store: count_reports(store, wanted), self.show_count)
 
-    def _on_update(self, result: Result) -> None:
-        at = self.table.position(lambda each: each.key == result.key)
-        if at is not None and self.belongs(result):
+    def _update_row(self, key: int, result: Result | None) -> None:
+        at = self.table.position(lambda each: each.key == key)
+        if at is not None and result and self.belongs(result):
             self.table.rows.replace(at, result)
         elif at is not None:
             was_current = at == self.table.currentIndex().row()
@@ -75,8 +87,6 @@ class ReportListPage(Page):
                 self.table.pick(at)
             if len(self.table.rows.records) - at < 10:
                 self.table.rows.fetchMore(self.table.rootIndex())
-        self._count()
-        self.desk.changed.emit(self)
 
     def _on_undo(self, result: Result) -> None:
         at = self.table.position(lambda each: each.key == result.key)
@@ -85,4 +95,3 @@ class ReportListPage(Page):
             self.table.rows.insert(at, [result])
         self.table.pick(at)
         self.pane.open(result.key)
-        self._on_update(result)

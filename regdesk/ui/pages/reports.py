@@ -1,6 +1,5 @@
 """Every report, to search, read and correct."""
 
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
@@ -10,9 +9,8 @@ from regdesk.ui.widgets.basics import button, column, split
 class ReportsPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Reports", False)
-        answers = (wording.answer_column(TUMOR_GROUP, "Group"), wording.answer_column(METASTASIS, "Mets"))
-        self.table.set_columns([wording.REPORT, wording.COLLECTED, *answers, wording.STANDING])
-        content = column(self.filters, split((self.table, 4), (self.pane, 7)))
+        self.table.set_columns([wording.REPORT, wording.COLLECTED, wording.GROUP, wording.METS, wording.STANDING])
+        content = column(self.filters, split((self.table, 2), (self.pane, 3)))
         content.setStretch(1, 1)
         self.lay_out(
             content,

@@ -1,28 +1,27 @@
 """The queue of reports that need a person. One key is one decision."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.domain.result import Result
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
 from regdesk.ui.widgets.answer_panel import KEYS
-from regdesk.ui.widgets.basics import button, centered, column, counted, frame, label, split
+from regdesk.ui.widgets.basics import button, centered, column, counted, frame, keyed_button, label, split
 
 
 class ReviewPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, "Review", True, button("Skip for now (Space)", lambda: self._skip()))
-        self.table.set_columns(
-            [wording.REPORT, wording.answer_column(TUMOR_GROUP, "Group"), wording.answer_column(METASTASIS, "Mets")]
-        )
+        super().__init__(desk, "Review", True, keyed_button("Skip for now (Space)", lambda: self._skip()))
+        self.table.set_columns([wording.REPORT, wording.GROUP, wording.METS])
         self._all_done, self._advice = label("", "title"), label("", "quiet")
         self._faces_of_work = QStackedLayout()
         self._faces_of_work.addWidget(self.pane)
-        self._faces_of_work.addWidget(frame(centered(self._all_done, self._advice)))
+        undo = keyed_button("Undo the last decision (Ctrl+Z)", self.pane.undo)
+        self._faces_of_work.addWidget(frame(centered(self._all_done, self._advice, undo)))
         work = split((self.table, 3), (frame(self._faces_of_work), 10))
         content = column(self.filters, work)
         content.setStretch(1, 1)
@@ -34,10 +33,10 @@ class ReviewPage(ReportListPage):
         )
         for task, keys in KEYS.items():
             for code, key in keys.items():
-                self.shortcut(key, work, partial(self.pane.decide, {task: code}))
+                self.shortcut(key, work, partial(self._press, partial(self.pane.decide, {task: code})))
         for key in ("Return", "Enter"):
-            self.shortcut(key, work, self.pane.accept)
-        self.shortcut("Space", work, self._skip)
+            self.shortcut(key, work, partial(self._press, self.pane.accept))
+        self.shortcut("Space", work, partial(self._press, self._skip))
         self.table.picked.connect(self._show_whether_done)
         self.table.loaded.connect(self._show_whether_done)
         desk.counted.connect(self._show_whether_done)
@@ -48,12 +47,22 @@ class ReviewPage(ReportListPage):
     def show_count(self, count: int) -> None:
         self.subtitle.setText(f"{counted(count, 'report')}, likely metastases and cancers first" if count else "")
 
+    def _press(self, act: Callable[[], None]) -> None:
+        if self.pane.context.isAncestorOf(self.focusWidget()):  # The key may be meant for one of the other reports.
+            self.table.setFocus()
+            self.pane.ignore(
+                f"Not saved: the keys are for {self.pane.title.text()}, above. Press again if you meant it."
+            )
+        else:
+            act()
+
     def _skip(self) -> None:
         following = self.table.currentIndex().row() + 1
         if following < len(self.table.rows.records):
             self.table.pick(following)
-        else:
-            self.desk.said.emit("That is the last report in the list. Home goes back to the first.")
+        elif following:
+            self.table.pick(0)
+            self.desk.said.emit("That was the last report in the list. This is the first.")
 
     def _show_whether_done(self) -> None:
         filtered_out = self.desk.overview.waiting

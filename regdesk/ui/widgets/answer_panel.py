@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton
 
 from regdesk.domain.result import Answer, Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.ui import wording
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, keyed_button, label, row
 
 # Fixed, so that fingers learn them, and so that an audit needs no suggestion.
 KEYS = {
@@ -35,22 +35,21 @@ class AnswerPanel(QFrame):
         swatch.setFixedSize(12, 12)
         swatch.setToolTip("The color of this answer's evidence in the report")
         many = len(task.classes) > _SUGGESTIONS
-        self._suggestions = [button("", partial(self._take, at), "choice") for at in range(_SUGGESTIONS if many else 0)]
+        self._suggestions = [keyed_button("", partial(self._take, at), "choice") for at in range(_SUGGESTIONS * many)]
         self._shares = [label("", "quiet") for _ in self._suggestions]
         for suggestion, share in zip(self._suggestions, self._shares, strict=True):
             suggestion.setLayout(row(STRETCH, share))
             share.setContentsMargins(0, 0, 8, 0)
-            suggestion.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The grid has every answer for the keyboard.
         self._choices: dict[str, QPushButton] = {}
         grid, across = QGridLayout(), 4 if many else 1
         grid.setSpacing(3)
+        make = keyed_button if self._keys else button
         for at, (code, title) in enumerate(task.choices.items()):
             shown = ("?" if code == UNDETERMINED else code) if many else title
-            choice = self._choices[code] = button(self._keyed(code, shown), partial(self._choose, code), "choice")
+            choice = self._choices[code] = make(self._keyed(code, shown), partial(self._choose, code), "choice")
             choice.setCheckable(True)
             choice.setToolTip(title)
             choice.setAccessibleName(f"{task.title}: {title}")
-            choice.setFocusPolicy(Qt.FocusPolicy.NoFocus if self._keys else Qt.FocusPolicy.TabFocus)
             grid.addWidget(choice, at // across, at % across)
         heading = row(swatch, label(task.title, "heading"), STRETCH, self.standing, spacing=6)
         self.setLayout(column(heading, self.reason, column(*self._suggestions, spacing=3), grid, spacing=6))
@@ -72,13 +71,13 @@ class AnswerPanel(QFrame):
         self._mark_standing_code()
 
     def _standing(self, answer: Answer, blind: bool) -> str:
-        if blind and not answer.decision:
+        if answer.reason and (blind or not answer.prediction.scores):
             return wording.STATUS[answer.status]
         if answer.code and answer.decision:
             return f"{answer.code}, by {answer.decision.user[:18]}"
         said = answer.prediction
-        sure = f" {wording.percent(said.confidence)}" if said.scores else ""
-        return f"{said.suggested}?{sure}" if answer.reason else f"Auto: {said.suggested}{sure}"
+        sure = wording.percent(said.confidence)
+        return f"{said.suggested}? {sure}" if answer.reason else f"Auto: {said.suggested} {sure}"
 
     def _keyed(self, code: str, text: str) -> str:
         return (f"{self._keys[code]} · {text}" if code in self._keys else text).replace("&", "&&")

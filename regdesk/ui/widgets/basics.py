@@ -22,8 +22,10 @@ Part = QWidget | QLayout | None
 _Box = TypeVar("_Box", bound=QBoxLayout)
 
 
-def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
+def label(text: str = "", kind: str = "", wrap: bool = False, cut: bool = False) -> QLabel:
+    """With `cut`, a long id or file name is cut off, rather than widening the window."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setMinimumWidth(int(cut))
     made.setProperty("kind", kind)
     return made
 
@@ -31,7 +33,15 @@ def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
 def button(text: str, pressed: Callable[[], Any], kind: str = "") -> QPushButton:
     made = QPushButton(text, autoDefault=True)  # So that Enter presses it when it has the focus.
     made.setProperty("kind", kind)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the keys still go where they went before.
     made.clicked.connect(lambda: pressed())
+    return made
+
+
+def keyed_button(text: str, pressed: Callable[[], Any], kind: str = "") -> QPushButton:
+    """It has a key of its own, so it never takes the focus, where Enter or Space would mean two things."""
+    made = button(text, pressed, kind)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return made
 
 
@@ -40,6 +50,7 @@ def combo(name: str, chosen: Callable[[], Any], characters: int = 10) -> QComboB
     made = QComboBox(minimumContentsLength=characters, maxVisibleItems=20)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setAccessibleName(name)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.activated.connect(lambda: chosen())
     return made
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QPushButton, QWidget
 
 from regdesk.intake.layout import NO_COLUMN, ROW_ORDER, Choices, DateOrder, Role
@@ -46,7 +46,7 @@ class ColumnPicker(QWidget):
             role: combo(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
         }
         self._order = combo("Date order", self._choose_order)
-        self._sheet = combo("Sheet", lambda: self.changed.emit(Choices(sheet=self._sheet.currentData())))
+        self._sheet = combo("Sheet", lambda: self._change(Choices(sheet=self._sheet.currentData())))
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
         for position, control in enumerate((self._text, *self.boxes.values(), self._order, self._sheet)):
@@ -54,10 +54,11 @@ class ColumnPicker(QWidget):
             grid.addWidget(control, position // 4 * 2 + 1, position % 4)
             grid.setColumnStretch(position % 4, 1)
         self.question = label("", wrap=True)
+        self.question.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # No answer is the default, for a stray Enter to give.
         self._answers = row()
         self._asking = frame(column(self.question, row(self._answers, STRETCH)), "notice", 10)
-        self._preview = RecordTable[Sequence[str]]("Preview")
-        self.setLayout(column(self._asking, grid, self._preview, spacing=12))
+        self.preview = RecordTable[Sequence[str]]("Preview")
+        self.setLayout(column(self._asking, grid, self.preview, spacing=12))
 
     def show_source(self, source: Source, choices: Choices) -> None:
         self._choices = choices
@@ -90,7 +91,7 @@ class ColumnPicker(QWidget):
             )
             for at, header in enumerate(source.headers)
         ]
-        self._preview.set_columns(columns, source.preview)
+        self.preview.set_columns(columns, source.preview)
         self._ask(source)
 
     def _ask(self, source: Source) -> None:
@@ -101,12 +102,17 @@ class ColumnPicker(QWidget):
         self._asking.setVisible(bool(source.questions))
         for question in source.questions[:1]:
             self.question.setText(question.text)
-            for position, candidate in enumerate(question.candidates):
-                answered = partial(self.changed.emit, self._choices.answered(question, candidate))
+            before: QWidget = self.question
+            for candidate in question.candidates:
+                answered = partial(self._change, self._choices.answered(question, candidate))
                 choice = button(_SPECIAL.get(candidate, candidate)[:40].replace("&", "&&"), answered)
                 self._answers.addWidget(choice)
-                if position == 0:
-                    self.question.setFocusProxy(choice)
+                self.setTabOrder(before, choice)
+                before = choice
+
+    def _change(self, choices: Choices) -> None:
+        self._choices = choices  # A second change may come before the file has been read again.
+        self.changed.emit(choices)
 
     def _choose(self, role: Role) -> None:
         name = self.boxes[role].currentData()
@@ -118,8 +124,8 @@ class ColumnPicker(QWidget):
     def _assign(self, role: Role, headers: tuple[str, ...]) -> None:
         """A column has one role, so it leaves any that the user gave it before."""
         others = {each: names for each, names in self._choices.columns.items() if not set(names) & set(headers)}
-        self.changed.emit(replace(self._choices, columns=others | {role: headers}))
+        self._change(replace(self._choices, columns=others | {role: headers}))
 
     def _choose_order(self) -> None:
         order = self._order.currentData()
-        self.changed.emit(replace(self._choices, date_order=DateOrder(order) if order else None))
+        self._change(replace(self._choices, date_order=DateOrder(order) if order else None))

@@ -22,6 +22,7 @@ class SearchBox(QLineEdit):
     def __init__(self, name: str, hint: str) -> None:
         super().__init__(placeholderText=hint, clearButtonEnabled=True, maxLength=200)
         self.setAccessibleName(name)
+        self.setAcceptDrops(False)  # A file dropped here is for the window to import.
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.settled)
         self.textEdited.connect(lambda: self._pause.start())
@@ -31,6 +32,7 @@ class SearchBox(QLineEdit):
 
 class FilterBar(QWidget):
     changed = Signal()
+    finished = Signal()  # With Enter.
 
     def __init__(self, desk: Desk, for_review: bool) -> None:
         super().__init__()
@@ -40,6 +42,7 @@ class FilterBar(QWidget):
         self._since, self._until = SearchBox("Collected from", "From date"), SearchBox("Collected until", "To date")
         for box in (self.search, self._since, self._until):
             box.settled.connect(self.changed)
+            box.returnPressed.connect(self.finished)
         for box in (self._since, self._until):
             box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
             box.setToolTip("A collection date, year first: 2024, 2024-03 or 2024-03-14")
@@ -51,7 +54,7 @@ class FilterBar(QWidget):
         boxes = (self._group, self._spread, self._standing, self._lab, self._since, self._until)
         self.setLayout(row(self.search, *boxes, self._one_import, spacing=6))
         desk.counted.connect(self._offer_choices)
-        desk.opened.connect(self.reset)
+        desk.emptied.connect(self.reset)
         self._offer_choices()
         self._one_import.hide()
 

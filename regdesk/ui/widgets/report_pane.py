@@ -1,26 +1,34 @@
-"""One report in full: its text and evidence, its answers, and its context."""
+"""One report in full, and the decisions on it. A decision is only ever about the report that is on screen."""
 
-from collections.abc import Mapping
+import math
+import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QTabWidget, QWidget
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QScrollArea, QWidget
 
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
 from regdesk.operations import review
 from regdesk.operations.browsing import Detail, detail
+from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.widgets.answer_panel import AnswerPanel
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.report_context import ReportContext
 from regdesk.ui.widgets.report_text import ReportText
-from regdesk.ui.widgets.table import Column, RecordTable
+
+# Nobody reads a report this fast: a key or click that soon is a double click, or was meant for the report before.
+GLANCE_SECONDS = 0.4
 
 
 class ReportPane(QWidget):
-    updated = Signal(Result)  # After a decision or a note.
+    fetched = Signal(int, object)  # A report's key, and how it stands now: its Result, or None if it is gone.
+    saved = Signal()
     undone = Signal(Result)
 
     def __init__(self, desk: Desk, for_review: bool, *buttons: QPushButton) -> None:
@@ -29,37 +37,27 @@ class ReportPane(QWidget):
         self.result: Result | None = None
         self._wanted: int | None = None
         self._being_decided: set[str] = set()
-        self._actions: list[int] = []
-        self.title, self._facts = label("", "heading"), label("", "quiet")
-        self._remarks = label("", "attention", wrap=True)
-        for each in (self.title, self._facts):
-            each.setMinimumWidth(1)  # A long id is cut, rather than widening the window.
-        self.text, self._other_text, self._earlier = map(ReportText, ("Report", "Other report", "Earlier versions"))
-        self._others = RecordTable[Result]("The patient's other reports", when_empty="No other reports")
-        self._others.picked.connect(self._show_other)
-        self._history = RecordTable[Any]("This report's history", _HISTORY)
-        self._tabs = QTabWidget()
-        self._tabs.addTab(split((self._others, 1), (self._other_text, 1)), "")
-        self._tabs.addTab(self._earlier, "")
-        self._tabs.addTab(self._history, "History")
-        reading = frame(column(self.title, self._facts, self._remarks, self.text, spacing=3))
+        self._readable_at = 0.0
+        self._ignored = ""
+        self._actions: list[int] = []  # Filled and emptied by jobs, so that an undo follows what is still being saved.
+        self.title, self._facts = label("", "heading", cut=True), label("", "quiet", cut=True)
+        self.remarks = label("", "attention", wrap=True, cut=True)
+        self.text, self.context = ReportText("Report"), ReportContext(desk)
+        reading = frame(column(self.title, self._facts, self.remarks, self.text, spacing=3))
 
         self._panels: list[AnswerPanel] = []
-        self._answers = column(spacing=14)
-        self.accept_button = button("", self.accept, "primary")
-        self.accept_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._undo_button = button("Undo (Ctrl+Z)", self.undo)
-        tools = row(self._undo_button, button("Note (F2)", self.ask_for_note), spacing=3)
-        self._side = QScrollArea(widgetResizable=True)
-        self._side.setFrameShape(QFrame.Shape.NoFrame)
-        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._side.setWidget(
-            frame(column(self.accept_button, self._answers, STRETCH, column(*buttons, tools, spacing=3)))
-        )
-        self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * (42 if for_review else 36))
-        self.setLayout(row(split((reading, 5), (self._tabs, 2), vertical=True), self._side, spacing=12))
-        desk.opened.connect(self._actions.clear)
+        self._answers = column(spacing=12)
+        self.accept_button = keyed_button("", self.accept, "primary")
+        tools = row(keyed_button("Undo (Ctrl+Z)", self.undo), keyed_button("Note (F2)", self.ask_for_note), spacing=3)
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scrolling.setWidget(frame(column(self._answers, STRETCH)))
+        self._side = frame(column(self.accept_button, scrolling, column(*buttons, tools, spacing=3)))
+        self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * (44 if for_review else 38))
+        self.setLayout(row(split((reading, 5), (self.context, 2), vertical=True), self._side, spacing=12))
+        desk.emptied.connect(self._forget_actions)
         self._show(None)
 
     def open(self, key: int | None) -> None:
@@ -71,127 +69,136 @@ class ReportPane(QWidget):
             self._desk.jobs.forget(self)
             self._show(None)
         else:
-            self._desk.ask(Lane.DESK, self, lambda workspace: detail(workspace, key), self._show)
+            self._desk.ask(Lane.DESK, self, lambda store: detail(store, key), lambda found: self._take(key, found))
 
     def accept(self) -> None:
-        if self.result and not self.result.blind:
-            self.decide({task: self.result.answers[task].prediction.suggested for task in self._open_tasks()})
+        if self._open_tasks() and not self._suggested():
+            self.ignore("This report has no suggestion to accept. Press the key of your answer.")
+        else:
+            self.decide(self._suggested())
 
     def decide(self, codes: Mapping[str, str]) -> None:
-        seen = self.result
-        # In review, a key pressed after the last open answer was meant for a report that is not on screen yet.
-        if not seen or not codes or (self._for_review and not self._open_tasks()):
+        seen, actions = self.result, self._actions
+        if not seen or (self._for_review and (not self._open_tasks() or time.monotonic() < self._readable_at)):
+            if self._wanted:
+                self.ignore("An answer came before the report could be read, and was not saved.")
             return
         self._being_decided |= codes.keys()
+        self._ignored = ""
+        said = f"Saved {', '.join(codes.values())} for {wording.report_name(seen)}."
+        self._save(seen.key, lambda store: actions.append(review.decide(store, seen, codes)), said)
 
-        def saved(outcome: tuple[int, Detail | None]) -> None:
-            self._actions.append(outcome[0])
-            self._desk.said.emit(f"Saved {', '.join(codes.values())} for {wording.report_name(seen)}.")
-            self._changed(outcome[1])
-
-        def refused(error: Exception) -> None:
-            self._being_decided.clear()
-            self.open(self._wanted)
-            self._desk.jobs.failed.emit(error)
-
-        self._desk.write(lambda store: (review.decide(store, seen, codes), detail(store, seen.key)), saved, refused)
+    def ignore(self, why: str) -> None:
+        """No key is dropped without a word."""
+        self._ignored = why
+        self._desk.said.emit(why)
+        QApplication.beep()
 
     def undo(self) -> None:
+        def work(store: Workspace) -> Detail | None:
+            return detail(store, review.undo(store, actions.pop())) if actions else None
+
         def undone(found: Detail | None) -> None:
+            self._readable_at = 0.0
             if found:
                 self._desk.said.emit(f"Undone. {wording.report_name(found.result)} is as it was.")
                 self.undone.emit(found.result)
+                self.saved.emit()
+            else:
+                self._desk.said.emit("There is nothing to undo on this page.")
 
-        def undo_last() -> None:
-            if self._actions:
-                action = self._actions.pop()
-                self._desk.write(lambda store: detail(store, review.undo(store, action)), undone)
-
-        self._desk.write(lambda _: None, lambda _: undo_last())  # Behind any decision that is still being saved.
+        actions = self._actions
+        self._readable_at = math.inf  # The next key is meant for the report that is coming back.
+        self._desk.write(work, undone, self._refused)
 
     def ask_for_note(self) -> None:
         if seen := self.result:
+            name = wording.report_name(seen)
 
             def save(text: str) -> None:
-                self._desk.write(lambda store: detail(store, review.add_note(store, seen.key, text)), self._changed)
+                self._ignored = ""
+                self._save(seen.key, lambda store: review.add_note(store, seen.key, text), f"Saved a note on {name}.")
 
-            dialogs.ask_text(self, "Add a note", f"Note on {wording.report_name(seen)}", save)
+            dialogs.ask_text(self, "Add a note", f"Note on {name}", save)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._readable_at = time.monotonic() + GLANCE_SECONDS
+
+    def _save(self, key: int, change: Callable[[Workspace], Any], said: str) -> None:
+        def work(store: Workspace) -> Detail | None:
+            change(store)
+            return detail(store, key)
+
+        def done(found: Detail | None) -> None:
+            self._desk.said.emit(f"{said} {self._ignored}".strip())
+            self._take(key, found)
+            self.saved.emit()
+
+        self._desk.write(work, done, self._refused)
+
+    def _refused(self, error: Exception) -> None:
+        self._being_decided.clear()
+        self._readable_at = 0.0
+        self.open(self._wanted)
+        self._desk.jobs.failed.emit(error)
+
+    def _forget_actions(self) -> None:
+        self._actions = []
 
     def _open_tasks(self) -> list[str]:
         answers = self.result.answers if self.result else {}
         return [task for task, answer in answers.items() if answer.reason and task not in self._being_decided]
 
-    def _changed(self, found: Detail | None) -> None:
-        if found:
-            self.updated.emit(found.result)
-            if found.result.key == self._wanted:
-                self._show(found)
+    def _suggested(self) -> dict[str, str]:
+        """There is none in an audit, nor for a report with no text."""
+        if not self.result or self.result.blind:
+            return {}
+        said = {task: self.result.answers[task].prediction for task in self._open_tasks()}
+        return {task.name: each.suggested for task in self._tasks if (each := said.get(task.name)) and each.scores}
+
+    @property
+    def _tasks(self) -> list[Task]:
+        return self._desk.overview.tasks
+
+    def _take(self, key: int, found: Detail | None) -> None:
+        self.fetched.emit(key, found.result if found else None)  # The list may move on to another report.
+        if key == self._wanted:
+            self._show(found)
 
     def _show(self, found: Detail | None) -> None:
-        earlier_shown, self.result = self.result, found.result if found else None
-        self._side.setEnabled(bool(found or self._actions))
-        self._undo_button.setEnabled(bool(self._actions))
+        before, self.result = self.result, found.result if found else None
+        self._side.setVisible(bool(found))
+        self.context.show_detail(found)
         if not found:
-            for part in (self.title, self._facts, self._remarks, self.text, self._other_text, self._earlier):
+            for part in (self.title, self._facts, self.remarks, self.text):
                 part.clear()
-            self._others.rows.reset([])
-            self._history.rows.reset([])
-            for hidden in (self.accept_button, *self._panels):
-                hidden.hide()
             return
-        result, tasks = found.result, self._desk.overview.tasks
-        report = result.report
-        same = bool(earlier_shown and earlier_shown.versions == result.versions)
-        self._being_decided = {task for task in self._being_decided if same and result.answers[task].reason}
-        self._use_tasks(tasks)
+        result, report = found.result, found.result.report
+        if not before or (before.versions, before.blind) != (result.versions, result.blind):  # Else keep the place.
+            self.text.show_result(result, self._tasks)
+        if not before or before.versions != result.versions:
+            self._readable_at = time.monotonic() + GLANCE_SECONDS
+            self._being_decided.clear()
+        self._being_decided = {task for task in self._being_decided if result.answers[task].reason}
         self.title.setText(wording.report_name(result))
         patient = f"Patient {report.patient_id}" if report.patient_id else "No patient id"
         self._facts.setText("  ·  ".join(filter(None, (patient, report.collected, report.lab, report.file))))
-        self._remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
-        self._remarks.setVisible(bool(self._remarks.text()))
-        if not (same and earlier_shown and earlier_shown.blind == result.blind):  # Else keep the reader's place.
-            self.text.show_result(result, tasks)
+        self.remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
+        self.remarks.setVisible(bool(self.remarks.text()))
+        self._use_tasks()
         for panel in self._panels:
-            panel.show()
             panel.show_result(result)
-        open_answers = [
-            each.prediction.suggested for each in (result.answers[task.name] for task in tasks) if each.reason
-        ]
-        self.accept_button.setVisible(self._for_review and bool(open_answers) and not result.blind)
-        self.accept_button.setText(f"Accept {', '.join(open_answers)} (Enter)".replace("&", "&&"))
-        self._show_context(found)
+        suggested = ", ".join(self._suggested().values()).replace("&", "&&")
+        self.accept_button.setVisible(self._for_review)
+        self.accept_button.setEnabled(bool(suggested))
+        self.accept_button.setText(f"Accept {suggested} (Enter)" if suggested else "Choose your own answers")
 
-    def _show_context(self, found: Detail) -> None:
-        self._others.rows.reset(found.others)
-        self._others.pick(0)
-        self._earlier.show_text("\n\n".join(f"Imported {at:%Y-%m-%d %H:%M}\n{text}" for at, text in found.earlier))
-        self._history.rows.reset([] if found.result.blind else found.history)
-        self._tabs.setTabText(0, f"Patient's other reports ({len(found.others)})")
-        self._tabs.setTabText(1, f"Earlier versions ({len(found.earlier)})")
-        self._tabs.setTabVisible(1, bool(found.earlier))
-
-    def _show_other(self) -> None:
-        if other := self._others.current:
-            self._other_text.show_result(other, self._desk.overview.tasks)
-        else:
-            self._other_text.show_text("")
-
-    def _use_tasks(self, tasks: list[Task]) -> None:
-        if [panel.task for panel in self._panels] == tasks:
+    def _use_tasks(self) -> None:
+        if [panel.task for panel in self._panels] == self._tasks:
             return
         for panel in self._panels:
             panel.deleteLater()
-        self._panels = [AnswerPanel(task, position, self._for_review) for position, task in enumerate(tasks)]
+        self._panels = [AnswerPanel(task, position, self._for_review) for position, task in enumerate(self._tasks)]
         for panel in self._panels:
             panel.chosen.connect(lambda task, code: self.decide({task: code}))
             self._answers.addWidget(panel)
-        self._others.set_columns(
-            [wording.COLLECTED, wording.answer_column(tasks[0], "Group"), *map(wording.answer_column, tasks[1:])]
-        )
-
-
-_HISTORY = [
-    Column[Any]("When", lambda entry: f"{entry.at:%Y-%m-%d %H:%M}", 15),
-    Column[Any]("Who", lambda entry: entry.user, 10),
-    Column[Any]("What", lambda entry: f"{entry.event.capitalize()}. {entry.detail}"),
-]

@@ -1,5 +1,7 @@
 """A report's text, scrolled to its highlighted evidence."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
@@ -7,6 +9,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
 from regdesk.ui.theme import colors
+
+_PARAGRAPH = re.compile(r".{1,4000}\S{0,80} ?")
 
 
 class ReportText(QPlainTextEdit):
@@ -21,7 +25,7 @@ class ReportText(QPlainTextEdit):
 
     def show_text(self, text: str) -> None:
         self.setExtraSelections([])
-        self.setPlainText(text)
+        self.setPlainText(_in_paragraphs(text))
 
     def show_result(self, result: Result, tasks: list[Task]) -> None:
         text = result.report.text
@@ -50,6 +54,12 @@ class ReportText(QPlainTextEdit):
         self.centerCursor()
 
     def _position(self, text_before: str) -> int:
-        """Qt counts UTF-16 units, and CR LF as one."""
-        units = len(text_before.replace("\r\n", "\n").encode("utf-16-le", errors="replace")) // 2
+        """Qt counts UTF-16 units."""
+        units = len(_in_paragraphs(text_before).encode("utf-16-le", errors="replace")) // 2
         return min(units, self.document().characterCount() - 1)
+
+
+def _in_paragraphs(text: str) -> str:
+    """Qt lays out a whole paragraph at once, so an endless one would freeze the window."""
+    lines = text.replace("\r\n", "\n").split("\n")
+    return "\n".join(part for line in lines for part in _PARAGRAPH.findall(line) or [""])

@@ -122,6 +122,9 @@ class RecordTable(QTableView, Generic[_Record]):
                 painter.setPen(QColor(colors().quiet))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self._when_empty)
 
+    def keyboardSearch(self, search: str) -> None:
+        """A mistyped decision key must not jump to another row."""
+
     def set_columns(self, columns: Sequence[Column[_Record]], records: Sequence[_Record] = ()) -> None:
         self.rows.reset(records, columns)
         for position, each in enumerate(columns):
@@ -146,16 +149,22 @@ class RecordTable(QTableView, Generic[_Record]):
         self.picked.emit()
 
     def load(
-        self, desk: Desk, fetch: Callable[[Workspace, Any], Page[_Record]], identity: Callable[[_Record], Any]
+        self,
+        desk: Desk,
+        fetch: Callable[[Workspace, Any], Page[_Record]],
+        identity: Callable[[_Record], Any],
+        stay: bool = False,
     ) -> None:
-        """Shows the first page, and stays on the current record if that is in it."""
+        """Shows the first page, and stays on the current record if that is in it. With `stay`, it is put there."""
 
         def ask(after: Any) -> None:
             desk.ask(Lane.LISTS, self, lambda workspace: fetch(workspace, after), first if after is None else further)
 
         def first(page: Page[_Record]) -> None:
-            kept = None if self.current is None else identity(self.current)
-            self.rows.reset(page.rows)
+            current = self.current
+            kept = None if current is None else identity(current)
+            missing = [current] if stay and current is not None and kept not in map(identity, page.rows) else []
+            self.rows.reset(missing + page.rows)
             self.pick(self.position(lambda record: identity(record) == kept) or 0)
             offer_more(page)
 

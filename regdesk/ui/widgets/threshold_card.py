@@ -63,9 +63,8 @@ class ThresholdCard(QFrame):
         self._needed.setText(f"{outlook.threshold:.1%}")
         self.load.setText(f"{outlook.review_share:.0%}")
         self.accuracy.setText("Unmeasured" if outlook.accuracy is None else f"{outlook.accuracy:.1%}")
-        self._effect.setText(
-            f"Now: {counted(outlook.into_review, 'answer')} into review, {outlook.out_of_review:,} out of it."
-        )
+        moved = f"{counted(outlook.into_review, 'answer')} to review, and take {outlook.out_of_review:,} out"
+        self._effect.setText(f"This would send {moved}.")
         self._apply.setEnabled(True)
 
     def _confirm(self) -> None:

@@ -1,0 +1,58 @@
+"""What helps to read a report: the patient's other reports, its earlier versions, and its history."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QTabWidget
+
+from regdesk.domain.result import Result
+from regdesk.operations.browsing import Detail
+from regdesk.ui import wording
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import split
+from regdesk.ui.widgets.report_text import ReportText
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_HISTORY = [
+    Column[Any]("When", lambda entry: f"{entry.at:%Y-%m-%d %H:%M}", 15),
+    Column[Any]("Who", lambda entry: entry.user, 10),
+    Column[Any]("What", lambda entry: f"{entry.event.capitalize()}. {entry.detail}"),
+]
+
+
+class ReportContext(QTabWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(usesScrollButtons=False)
+        self._desk = desk
+        self._blind = False  # The codes of a patient's other reports would all but give an audited answer away.
+        columns = [wording.COLLECTED, *map(self._unless_blind, (wording.GROUP, wording.METS))]
+        self.others = RecordTable[Result]("The patient's other reports", columns, "No other reports")
+        self.others.picked.connect(self._show_other)
+        self.other_text, self.earlier = ReportText("Other report"), ReportText("Earlier versions")
+        self.history = RecordTable[Any]("This report's history", _HISTORY, "Nothing to show")
+        self.addTab(split((self.others, 2), (self.other_text, 3)), "")
+        self.addTab(self.earlier, "")
+        self.addTab(self.history, "History")
+
+    def show_detail(self, found: Detail | None) -> None:
+        was_blind, self._blind = self._blind, bool(found and found.result.blind)
+        others, earlier = (found.others, found.earlier) if found else ([], [])
+        if others != self.others.rows.records or self._blind != was_blind:  # Else keep the reader's place.
+            self.others.rows.reset(others)
+            self.others.pick(0)
+        self.other_text.setVisible(bool(others))
+        self.earlier.show_text("\n\n".join(f"Imported {at:%Y-%m-%d %H:%M}\n{text}" for at, text in earlier))
+        self.history.rows.reset(found.history if found and not self._blind else [])
+        self.setTabText(0, f"Patient's other reports ({len(others)})")
+        self.setTabText(1, f"Earlier versions ({len(earlier)})")
+        self.setTabVisible(1, bool(earlier))
+
+    def _unless_blind(self, column: Column[Result]) -> Column[Result]:
+        return replace(column, text=lambda other: wording.HIDDEN if self._blind else column.text(other))
+
+    def _show_other(self) -> None:
+        other = self.others.current
+        if other and not self._blind:
+            self.other_text.show_result(other, self._desk.overview.tasks)
+        else:
+            self.other_text.show_text(other.report.text if other else "")

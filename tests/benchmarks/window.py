@@ -1,0 +1,101 @@
+"""Times the window: python tests/benchmarks/window.py FILE_OF_REPORTS|WORKSPACE
+
+It works on a copy, so a workspace is never changed; close regdesk first. The queue is topped up with an audit sample.
+Set QT_QPA_PLATFORM=offscreen where there is no screen.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+DECISIONS = 200
+TARGET_MS = 50
+
+
+def prepare(given, folder):
+    from regdesk.operations.auditing import draw_sample
+    from regdesk.operations.browsing import overview
+    from regdesk.store.keys import Credentials
+    from regdesk.store.workspace import Workspace
+
+    if given.is_dir():
+        shutil.copytree(given, folder)
+    else:
+        os.environ["REGDESK_PASSPHRASE"] = "for this benchmark"
+        subprocess.run([sys.executable, "-m", "regdesk", "import", given, "-w", folder], check=True)
+    with Workspace.open(folder, Credentials.from_environment()) as workspace:
+        if overview(workspace).waiting <= DECISIONS:
+            draw_sample(workspace, DECISIONS + 1)
+
+
+def measure(folder, started):
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from regdesk.ui.app import dress
+    from regdesk.ui.widgets import report_pane
+    from regdesk.ui.window import Window
+
+    def wait(until):
+        deadline = time.monotonic() + 120
+        while not until():
+            if time.monotonic() > deadline or app.activeModalWidget():
+                sys.exit(f"The window is stuck. {window.message.text()}")
+            app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        app.processEvents()  # Paints.
+
+    def at_rest():
+        return not window.desk.jobs.unfinished
+
+    app = QApplication([])
+    dress(app)
+    waking = QTimer(interval=200)
+    waking.start()
+    window = Window(folder)
+    window.show()
+    window.activateWindow()
+    app.processEvents()
+    print(f"Window on screen: {time.time() - started:.2f} s")
+    wait(at_rest)
+    unlocking = " (a passphrase is slow to check, on purpose)" if os.environ.get("REGDESK_PASSPHRASE") else ""
+    print(f"Ready, with {window.desk.overview.reports:,} reports: {time.time() - started:.2f} s{unlocking}")
+
+    report_pane.GLANCE_SECONDS = 0
+    window.go_to("Review")
+    pane, waits, spent = window.review.pane, [], time.process_time()
+    wait(at_rest)
+    while pane.result and len(waits) < DECISIONS:
+        key = pane.result.key
+        for task, letter in (("tumor_group", Qt.Key.Key_Q), ("metastasis", Qt.Key.Key_W)):
+            if pane.result and pane.result.key == key and pane.result.answers[task].reason:
+                before, pressed = pane.result, time.perf_counter()
+                QTest.keyClick(window.review.table, letter)
+                wait(lambda: at_rest() or pane.result not in (None, before))  # noqa: B023 (called at once)
+                taken = time.perf_counter() - pressed
+                wait(at_rest)
+        waits.append(taken * 1000)
+    print(
+        f"From a key to the next report, over {len(waits)}: median {statistics.median(waits):.0f} ms, "
+        f"worst {max(waits):.0f} ms (target: under {TARGET_MS} ms). "
+        f"CPU time per report, with the recounts: {(time.process_time() - spent) * 1000 / len(waits):.0f} ms"
+    )
+    window.close()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        measure(Path(sys.argv[1]), float(sys.argv[2]))
+    elif len(sys.argv) == 2:
+        with TemporaryDirectory() as scratch:
+            os.environ["REGDESK_HOME"] = scratch
+            prepare(Path(sys.argv[1]), copy := Path(scratch, "workspace"))
+            # In a new process, so that the start counts Python's own and every import.
+            sys.exit(subprocess.run([sys.executable, __file__, copy, str(time.time())], check=False).returncode)
+    else:
+        sys.exit(__doc__)

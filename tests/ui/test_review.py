@@ -1,0 +1,178 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+from regdesk.domain.errors import UserError
+from regdesk.operations import review
+from regdesk.operations.browsing import PAGE_ROWS
+from regdesk.ui.jobs import Lane
+from regdesk.ui.widgets import report_pane
+from tests.ui.registrar import BREAST, CLEAR, DOUBTFUL, blank_reports, cells, highlighted
+
+
+@pytest.fixture
+def reviewer(user):
+    user.imports(blank_reports(3))
+    user.press("Ctrl+2")
+    return user
+
+
+def test_enter_accepts_what_the_button_shows(user):
+    user.imports([("D-1", "P1", "2025-01-10", DOUBTFUL)])
+    user.press("Ctrl+2")
+    offered = user.window.review.pane.accept_button.text()
+    user.press("Return")
+    assert set(offered.removeprefix("Accept ").removesuffix(" (Enter)").split(", ")) == user.decisions()["D-1"]
+    assert "Nothing needs review" in user.sees()
+    user.click("Undo the last decision")
+    assert (user.on_screen, user.decisions()) == ("D-1", {})
+
+
+def test_a_report_with_no_text_has_nothing_to_accept(reviewer):
+    reviewer.press("Return")
+    assert "no suggestion" in reviewer.message
+    assert not reviewer.decisions()
+
+
+def test_keys_typed_ahead_decide_only_the_report_on_screen_and_say_so(reviewer):
+    reviewer.hurry("B", "P", "L", "X")
+    reviewer.wait()
+    assert reviewer.decisions() == {"B-1": {"BR", "positive"}}
+    assert reviewer.on_screen == "B-2"
+    assert "was not saved" in reviewer.message
+
+
+def test_a_key_or_click_within_a_glance_of_a_new_report_decides_nothing(reviewer, monkeypatch):
+    monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 3600)
+    reviewer.press("B", "X", "P")
+    reviewer.click("Metastasis: No metastasis")
+    assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
+    assert "was not saved" in reviewer.message
+
+
+def test_a_key_held_down_counts_once(reviewer):
+    reviewer.press("B", "X")
+    QApplication.sendEvent(
+        QApplication.focusWidget(), QKeyEvent(QKeyEvent.Type.KeyPress, Qt.Key.Key_X, Qt.KeyboardModifier(0), "x", True)
+    )
+    reviewer.wait()
+    assert (list(reviewer.decisions()), reviewer.on_screen) == (["B-1"], "B-2")
+
+
+def test_a_key_decides_nothing_while_the_picked_report_is_still_loading(reviewer):
+    with reviewer.held_up(Lane.DESK):
+        reviewer.hurry("Down", "B")
+    assert (reviewer.decisions(), reviewer.on_screen) == ({}, "B-2")
+    assert "was not saved" in reviewer.message
+
+
+def test_undo_follows_decisions_that_are_still_being_saved(reviewer):
+    with reviewer.held_up(Lane.DESK):
+        reviewer.hurry("B", "X", "Ctrl+Z")
+    assert (reviewer.decisions(), reviewer.on_screen) == ({"B-1": {"BR"}}, "B-1")
+    reviewer.press("Ctrl+Z", "Ctrl+Z")
+    assert (reviewer.decisions(), reviewer.message) == ({}, "There is nothing to undo on this page.")
+
+
+def test_a_key_right_after_undo_does_not_land_on_the_report_that_is_leaving(reviewer):
+    reviewer.press("B", "X")
+    with reviewer.held_up(Lane.DESK):
+        reviewer.hurry("Ctrl+Z", "P")
+    assert reviewer.decisions() == {"B-1": {"BR"}}
+
+
+def test_skip_goes_round_the_queue_and_other_keys_go_nowhere(user):
+    user.imports([(name, "P1", "2025-01-10", "") for name in ("A-1", "T-2", "T-3")])
+    user.press("Ctrl+2", "T")
+    assert user.on_screen == "A-1"
+    user.press("Space", "Space")
+    assert user.on_screen == "T-3"
+    user.press("Space")
+    assert (user.on_screen, user.decisions()) == ("A-1", {})
+
+
+def test_typing_in_the_search_box_or_a_note_decides_nothing(reviewer):
+    reviewer.press("F2")
+    reviewer.type("ask lab x b")
+    reviewer.press("Return", "Ctrl+F")
+    reviewer.type("b 2")
+    reviewer.press("Return")
+    assert (reviewer.decisions(), reviewer.on_screen) == ({}, "B-2")
+    assert reviewer.stored()["B-1"].notes == "ask lab x b"
+    reviewer.press("L")
+    assert reviewer.decisions() == {"B-2": {"LU"}}
+
+
+def test_a_key_pressed_among_the_other_reports_asks_again(user):
+    user.imports([*CLEAR, ("B-1", "P1", "2025-05-01", "")])
+    user.press("Ctrl+2", "Ctrl+F")
+    user.type("B-1")
+    user.press("Return")
+    user.click_on(user.window.review.pane.context.others.viewport(), QPoint(10, 10))
+    user.press("B")
+    assert not user.decisions()
+    assert "the keys are for B-1" in user.message
+    user.press("B")
+    assert user.decisions() == {"B-1": {"BR"}}
+
+
+def test_keys_still_decide_after_the_mouse_has_used_a_filter_or_a_button(reviewer):
+    reviewer.choose("Reason", "The report has no text")
+    reviewer.click("Export the queue")
+    reviewer.press("Esc")
+    reviewer.click("Skip")
+    reviewer.press("B")
+    assert reviewer.decisions() == {"B-2": {"BR"}}
+
+
+def test_tab_reaches_the_report_next_and_no_button_where_enter_would_accept(reviewer):
+    page, stops = reviewer.window.review, []
+    while not stops or stops[-1] is not page.table:
+        reviewer.hurry("Tab")
+        stops.append(QApplication.focusWidget())
+    assert stops[0] is page.pane.text
+    assert not [each for each in stops if each.inherits("QPushButton") and page.pane.isAncestorOf(each)]
+
+
+def test_an_import_that_ends_does_not_take_away_the_report_being_read(user):
+    user.imports(blank_reports(PAGE_ROWS + 20))
+    user.press("Ctrl+2", "Ctrl+End", "Ctrl+End")
+    reading = user.on_screen
+    assert reading == f"B-{PAGE_ROWS + 20}"
+    user.drop(user.write(CLEAR))
+    user.hurry("Return", "Ctrl+2")
+    user.wait()
+    user.press("B")
+    assert (user.on_screen, user.decisions()) == (reading, {reading: {"BR"}})
+
+
+def test_a_list_read_before_a_decision_does_not_bring_the_report_back(reviewer):
+    page = reviewer.window.review
+    stale = list(page.table.rows.records)
+    reviewer.press("B", "X")
+    page.table.rows.reset(stale)
+    reviewer.press("Down")
+    assert reviewer.on_screen == "B-2"
+    assert [row[0] for row in cells(page.table)] == ["B-2", "B-3"]
+
+
+def test_a_decision_that_cannot_be_saved_says_so_and_can_be_made_again(reviewer, monkeypatch):
+    def refuse(*_):
+        raise UserError("The disk is full.")
+
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(review, "decide", refuse)
+        reviewer.press("B", "Return")
+    assert (reviewer.message, reviewer.decisions()) == ("The disk is full.", {})
+    reviewer.press("B", "X")
+    assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
+
+
+def test_an_endless_line_shows_its_evidence_in_paragraphs_of_bounded_length(user):
+    user.imports([("L-1", "P1", "2025-01-10", "😀 " + "Received in formalin. " * 900 + "x" * 9000 + ". " + BREAST)])
+    user.press("Ctrl+3")
+    pane = user.window.reports.pane
+    assert max(map(len, pane.text.toPlainText().split("\n"))) < 4200
+    for passage, task in zip(highlighted(pane.text), ("tumor_group", "metastasis"), strict=True):
+        assert passage.replace("\n", "") == pane.result.answers[task].prediction.evidence
