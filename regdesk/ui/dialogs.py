@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
-from regdesk.ui.widgets.basics import Part, column, label
+from regdesk.ui.widgets.basics import Part, button, column, label
 
 SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
 _Role = QDialogButtonBox.ButtonRole
@@ -27,10 +27,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons = QDialogButtonBox()
-        self.go = self.buttons.addButton(action, _Role.AcceptRole)
-        self.go.setProperty("kind", "primary")
-        self.go.setDefault(True)
-        self.buttons.accepted.connect(self.accept)
+        self.go = button(action, self.accept, "primary")
+        self.buttons.addButton(self.go, _Role.AcceptRole)
         if accepted:
             self.buttons.addButton("Cancel", _Role.RejectRole)
             self.buttons.rejected.connect(self.reject)
@@ -38,8 +36,11 @@ class Dialog(QDialog):
         layout = column(label(title, "heading"), *parts, self.buttons, spacing=12)
         layout.setContentsMargins(18, 16, 18, 16)
         self.setLayout(layout)
-        self.setMinimumWidth(500)
-        self.resize(500, max(layout.totalHeightForWidth(500), layout.minimumSize().height()))
+        width = min(max(layout.minimumSize().width(), 500), 840)
+        self.setMinimumWidth(width)
+        self.resize(width, max(layout.totalHeightForWidth(width), layout.minimumSize().height()))
+        self.go.setDefault(True)  # Only now that it is in the dialog.
+        self.go.setFocus()  # Else Enter may press whatever comes first.
         self.open()
 
 

@@ -30,8 +30,12 @@ def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
         held = (
             "\n".join(["These backups still hold the patient:", *backups])
             if backups
-            else "No backup holds the patient."
+            else "No backup made here holds the patient."
         )
+        if erased.restored:
+            held += (
+                "\n\nThe workspace that this one was restored from, and its later backups, may hold the patient too."
+            )
         elsewhere = (
             "Files that you imported or exported are not changed, and importing them again brings the patient back."
         )

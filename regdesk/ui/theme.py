@@ -52,6 +52,16 @@ QPushButton[kind="choice"] {{ text-align: left; padding: 4px 7px; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 2px; }}
 QLineEdit {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 4px; padding: 3px 5px; }}
 QLineEdit:focus {{ border-color: {c.accent}; }}
+QCheckBox::indicator, QRadioButton::indicator {{
+    width: 12px; height: 12px; background: {c.surface}; border: 1px solid {c.quiet};
+}}
+QCheckBox::indicator:checked, QRadioButton::indicator:checked {{ background: {c.accent}; border-color: {c.text}; }}
+QRadioButton::indicator {{ border-radius: 7px; }}
+QSlider::groove {{ height: 4px; background: {c.line}; border-radius: 2px; }}
+QSlider::handle {{
+    width: 12px; margin: -6px 0; background: {c.accent}; border: 2px solid {c.accent}; border-radius: 8px;
+}}
+QSlider::handle:focus {{ border-color: {c.text}; }}
 QTableView, QPlainTextEdit {{ background: {c.surface}; border: 1px solid {c.line}; outline: none; }}
 QTableView:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
 QTableView {{ selection-background-color: {c.selected}; selection-color: {c.text}; }}

@@ -14,7 +14,7 @@ from regdesk.operations.classify import Wanted
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import button, column, counted, label
+from regdesk.ui.widgets.basics import STRETCH, Part, button, column, counted, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 
 
@@ -75,7 +75,7 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
 
     def done(returned: round_trip.Returned) -> None:
         desk.changed.emit(None)
-        parts: list[QWidget] = [label(returned.summary(), wrap=True)]
+        parts: list[Part] = [label(returned.summary(), wrap=True)]
 
         def write_conflicts(_: Workspace, path: Path, progress: Progress) -> int:
             rows = [(each.row, each.report_id, each.problem) for each in returned.conflicts]
@@ -86,7 +86,8 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
             table = RecordTable[round_trip.Conflict]("Conflicts")
             table.set_columns(_CONFLICTS, returned.conflicts)
             table.setMinimumSize(760, 220)
-            parts += [table, button("Save this list…", lambda: save(parent, desk, "conflicts", write_conflicts))]
+            saving = button("Save this list…", lambda: save(parent, desk, "conflicts", write_conflicts))
+            parts += [table, row(saving, STRETCH)]
         dialogs.Dialog(parent, "Decisions imported", parts)
 
     if desk.is_free():
@@ -97,6 +98,6 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
 
 _CONFLICTS = [
     Column[round_trip.Conflict]("Row", lambda conflict: str(conflict.row), 5),
-    Column[round_trip.Conflict]("Report", lambda conflict: conflict.report_id, 14),
+    Column[round_trip.Conflict]("Report", lambda conflict: conflict.report_id, 16),
     Column[round_trip.Conflict]("Why it was not applied", lambda conflict: conflict.problem),
 ]

@@ -125,6 +125,7 @@ class Window(QMainWindow):
 
         self.desk.jobs.progressed.connect(show_progress, Qt.ConnectionType.QueuedConnection)
         self.desk.jobs.busy_changed.connect(working.setVisible)
+        self.desk.jobs.busy_changed.connect(self.message.clear)
         self.desk.said.connect(self.message.setText)
 
     def _build_menus(self) -> None:

@@ -116,7 +116,7 @@ def test_the_late_metastasis_list_follows_the_days_and_the_registrys_dates(user,
     user.click("Load the registry's tumors")
     tumors = [("P2", "C18.7", "8140/3", "2022-03-12")]
     user.name_file(user.write(tumors, "tumors.csv", ("patient_id", "site", "histology", "date of diagnosis")))
-    user.click("Use these dates")
+    user.press("Return")
     assert [row[0] for row in cells(user.window.patients.table)] == ["P1", "P2"]
 
     user.tab_to("Days after diagnosis")

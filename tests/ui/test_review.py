@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from regdesk.domain.errors import UserError
@@ -49,6 +50,15 @@ def test_a_key_or_click_within_a_glance_of_a_new_report_decides_nothing(reviewer
     reviewer.click("Metastasis: No metastasis")
     assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
     assert "was not saved" in reviewer.message
+
+
+def test_a_double_click_on_an_answer_is_one_decision(reviewer):
+    at = reviewer.find("Tumor group: Breast").mapTo(reviewer.window, QPoint(8, 8))
+    QTest.mouseDClick(reviewer.window.windowHandle(), Qt.MouseButton.LeftButton, pos=at)
+    reviewer.wait()
+    assert reviewer.decisions() == {"B-1": {"BR"}}
+    reviewer.press("Ctrl+Z")
+    assert not reviewer.decisions()
 
 
 def test_a_key_held_down_counts_once(reviewer):

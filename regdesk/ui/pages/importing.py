@@ -39,13 +39,14 @@ class ImportPage(Page):
         )
         kinds = label("Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC.", "quiet")
         invitation = centered(
-            label("Drop pathology reports here", "title"), kinds, label(), row(self.choose, folder, self.samples)
+            label("Drop pathology reports here", "title"), kinds, row(self.choose, folder, self.samples)
         )
-        self._drop = frame(invitation, "drop", 20)
+        self._drop = frame(invitation, "drop", 8)
 
         self.outcome, self._account = label("", "heading"), label("", wrap=True)
         self.rejected = label("", "attention", wrap=True, cut=True)
         self.history = RecordTable[Imported]("Imports", _HISTORY)
+        self.history.setMinimumHeight(1)  # On a small screen, it gives way.
         self.history.picked.connect(self._show_import)
         self._review = button("&Review them", lambda: self._go("Review"), "primary")
         self._rejects = button("Save the re&jects…", self._save_rejects)

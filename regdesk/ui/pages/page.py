@@ -14,7 +14,7 @@ class Page(QWidget):
     def __init__(self, desk: Desk, title: str) -> None:
         super().__init__()
         self.desk, self.title = desk, title
-        self.subtitle = label("", "quiet")
+        self.subtitle = label("", "quiet", cut=True)
         self.first_stop: QWidget = self  # Not a focus proxy, which would have Tab skip all that comes before it.
         self._stale = True
         desk.changed.connect(self._notice_change)

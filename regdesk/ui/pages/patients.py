@@ -38,9 +38,8 @@ class PatientsPage(Page):
         self._days.setValue(LATE_AFTER_DAYS)
         self._days.valueChanged.connect(self.refresh)
         self._export = button("Export this list…", self._export_late)
-        self.table = RecordTable[Patient]("Patients", self._patient_columns())
+        self.table = RecordTable[Patient]("Patients", self._patient_columns(), "No patient is on this list")
         self.table.picked.connect(self._show_patient)
-        self.table.loaded.connect(self._describe)
         self._search.returnPressed.connect(self.table.setFocus)
 
         self._name, self.facts = label("", "heading", cut=True), label("", wrap=True)
@@ -52,7 +51,7 @@ class PatientsPage(Page):
         self.timeline.picked.connect(self._show_report)
         self._text = ReportText("Report")
         summary = frame(column(row(self._name, STRETCH, self._erase), self.facts, spacing=2), "card", 12)
-        person = column(summary, split((self.timeline, 2), (self._text, 3), vertical=True))
+        person = column(summary, split((self.timeline, 1), (self._text, 1), vertical=True))
         person.setStretch(1, 1)
         filters = row(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
         content = column(filters, split((self.table, 5), (frame(person), 6)))
@@ -72,6 +71,7 @@ class PatientsPage(Page):
 
     def refresh(self) -> None:
         wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
+        self.subtitle.setText(_ABOUT[wanted.listing])
         for control in (self._days, self._export):
             control.setVisible(wanted.listing is Listing.LATE_METASTASIS)
         self.table.load(
@@ -101,10 +101,6 @@ class PatientsPage(Page):
         late = patient.late_metastasis(self._days.value())
         checks = ["Possible second primary"] * patient.possible_second_primary
         return [f"Metastasis at {late.days:,} days", *checks] if late else checks
-
-    def _describe(self) -> None:
-        about = _ABOUT[Listing(self.listing.currentData())]
-        self.subtitle.setText(about if self.table.rows.records else f"No patient is on this list. {about}")
 
     def _show_patient(self) -> None:
         patient = self.table.current

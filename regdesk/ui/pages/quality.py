@@ -67,7 +67,7 @@ class QualityPage(Page):
 
     def _show(self, task: Task, found: Quality) -> None:
         audit, nothing = found.overall, found.nothing_found
-        self.figure.setText(f"{audit.accuracy:.1%}" if audit.checked else "Unmeasured")
+        self.figure.setText(f"At least {audit.lower_bound:.1%}" if audit.checked else "Unmeasured")
         lines = [
             audit.in_words()
             if audit.checked
@@ -107,7 +107,7 @@ class QualityPage(Page):
 
 def _trend(title: str) -> list[Column[_Trend]]:
     return [
-        Column(title, lambda trend: trend[0], 20),
+        Column(title, lambda trend: trend[0], 15),
         Column("Checked", lambda trend: f"{trend[1].checked:,}", 9),
         Column("Wrong", lambda trend: f"{trend[1].errors:,}", 8, lambda trend: bool(trend[1].errors)),
         Column("Accuracy", lambda trend: f"{trend[1].accuracy:.1%}", 9),
@@ -120,7 +120,7 @@ _LOG = [
     Column[Any]("Who", lambda entry: entry.user, 12),
     Column[Any]("What", lambda entry: entry.event.capitalize(), 18),
     Column[Any](
-        "Report", lambda entry: "(erased)" if entry.report and entry.report_id is None else entry.report_id or "", 14
+        "Report", lambda entry: "(erased)" if entry.report and entry.report_id is None else entry.report_id or "", 16
     ),
     Column[Any]("Model", lambda entry: entry.model, 16),
     Column[Any]("Details", lambda entry: entry.detail, 30),

@@ -10,18 +10,19 @@ from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
 from regdesk.ui.widgets.answer_panel import KEYS
-from regdesk.ui.widgets.basics import button, centered, column, counted, frame, keyed_button, label, split
+from regdesk.ui.widgets.basics import button, centered, column, counted, frame, keyed_button, label, row, split
 
 
 class ReviewPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, "Review", True, keyed_button("Skip for now (Space)", lambda: self._skip()))
+        super().__init__(desk, "Review", True, keyed_button("Skip (Space)", lambda: self._skip()))
         self.table.set_columns([wording.REPORT, wording.GROUP, wording.METS])
         self._all_done, self._advice = label("", "title"), label("", "quiet")
         self._faces_of_work = QStackedLayout()
         self._faces_of_work.addWidget(self.pane)
         undo = keyed_button("Undo the last decision (Ctrl+Z)", self.pane.undo)
-        self._faces_of_work.addWidget(frame(centered(self._all_done, self._advice, undo)))
+        self._unfilter = keyed_button("Clear the filters", self.filters.reset, "primary")
+        self._faces_of_work.addWidget(frame(centered(self._all_done, self._advice, row(self._unfilter, undo))))
         work = split((self.table, 3), (frame(self._faces_of_work), 10))
         content = column(self.filters, work)
         content.setStretch(1, 1)
@@ -68,8 +69,9 @@ class ReviewPage(ReportListPage):
         filtered_out = self.desk.overview.waiting
         self._all_done.setText("Nothing here needs review" if filtered_out else "Nothing needs review")
         self._advice.setText(
-            "Clear the filters to see the rest."
+            "The filters hide the rest of the queue."
             if filtered_out
             else "Export the results (Ctrl+E), or draw an audit sample on the Quality page."
         )
+        self._unfilter.setVisible(bool(filtered_out))
         self._faces_of_work.setCurrentIndex(int(not self.table.rows.records))

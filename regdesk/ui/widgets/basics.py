@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -22,6 +23,11 @@ Part = QWidget | QLayout | None
 _Box = TypeVar("_Box", bound=QBoxLayout)
 
 
+class _Button(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """A double click is one click: by its second half, another answer may lie under the pointer."""
+
+
 def label(text: str = "", kind: str = "", wrap: bool = False, cut: bool = False) -> QLabel:
     """With `cut`, a long id or file name is cut off, rather than widening the window."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
@@ -31,7 +37,7 @@ def label(text: str = "", kind: str = "", wrap: bool = False, cut: bool = False)
 
 
 def button(text: str, pressed: Callable[[], Any], kind: str = "") -> QPushButton:
-    made = QPushButton(text, autoDefault=True)  # So that Enter presses it when it has the focus.
+    made = _Button(text, autoDefault=True)  # So that Enter presses it when it has the focus.
     made.setProperty("kind", kind)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the keys still go where they went before.
     made.clicked.connect(lambda: pressed())

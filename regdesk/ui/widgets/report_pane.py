@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QScrollArea, QWidget
 
@@ -48,13 +48,13 @@ class ReportPane(QWidget):
         self._panels: list[AnswerPanel] = []
         self._answers = column(spacing=12)
         self.accept_button = keyed_button("", self.accept, "primary")
-        tools = row(keyed_button("Undo (Ctrl+Z)", self.undo), keyed_button("Note (F2)", self.ask_for_note), spacing=3)
-        scrolling = QScrollArea(widgetResizable=True)
-        scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scrolling.setWidget(frame(column(self._answers, STRETCH)))
-        self._side = frame(column(self.accept_button, scrolling, column(*buttons, tools, spacing=3)))
+        tools = (keyed_button("Undo (Ctrl+Z)", self.undo), keyed_button("Note (F2)", self.ask_for_note))
+        self._scrolling = QScrollArea(widgetResizable=True)
+        self._scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        self._scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scrolling.setWidget(frame(column(self._answers, STRETCH)))
+        self._side = frame(column(self.accept_button, self._scrolling, row(*buttons, *tools, spacing=3)))
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * (44 if for_review else 38))
         self.setLayout(row(split((reading, 5), (self.context, 2), vertical=True), self._side, spacing=12))
         desk.emptied.connect(self._forget_actions)
@@ -188,10 +188,16 @@ class ReportPane(QWidget):
         self._use_tasks()
         for panel in self._panels:
             panel.show_result(result)
+        QTimer.singleShot(0, self, self._scroll_to_open_answer)  # Once the panels are laid out.
         suggested = ", ".join(self._suggested().values()).replace("&", "&&")
         self.accept_button.setVisible(self._for_review)
         self.accept_button.setEnabled(bool(suggested))
         self.accept_button.setText(f"Accept {suggested} (Enter)" if suggested else "Choose your own answers")
+
+    def _scroll_to_open_answer(self) -> None:
+        """On a small screen, not all of the answers fit."""
+        if waiting := [panel for panel in self._panels if panel.task.name in self._open_tasks()]:
+            self._scrolling.verticalScrollBar().setValue(waiting[0].y())
 
     def _use_tasks(self) -> None:
         if [panel.task for panel in self._panels] == self._tasks:

@@ -20,8 +20,6 @@ class ThresholdCard(QFrame):
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(CANDIDATES) - 1)
         self.slider.setPageStep(2)
-        self.slider.setTickPosition(QSlider.TickPosition.TicksBelow)
-        self.slider.setTickInterval(1)
         self.slider.setAccessibleName("How sure regdesk must be")
         self.slider.valueChanged.connect(self._show_outlook)
         self._needed, self.load, self.accuracy = (label("", "figure") for _ in range(3))
