@@ -37,7 +37,7 @@ def save(parent: QWidget, desk: Desk, what: str, write: Callable[[Workspace, Pat
 def export_results(parent: QWidget, desk: Desk, shown: Filter | None = None) -> None:
     scopes = {
         QRadioButton("&Everything"): Filter(),
-        QRadioButton("What &changed since the last export"): Filter(changed_only=True),
+        QRadioButton("What &changed since the last export of changes"): Filter(changed_only=True),
     }
     if shown and shown != Filter():
         only = (

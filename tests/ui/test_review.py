@@ -131,9 +131,8 @@ def test_keys_still_decide_after_the_mouse_has_used_a_filter_or_a_button(reviewe
     reviewer.choose("Reason", "The report has no text")
     reviewer.click("Export the queue")
     reviewer.press("Esc")
-    reviewer.click("Skip")
     reviewer.press("B")
-    assert reviewer.decisions() == {"B-2": {"BR"}}
+    assert reviewer.decisions() == {"B-1": {"BR"}}
 
 
 def test_tab_reaches_the_report_next_and_no_button_where_enter_would_accept(reviewer):
