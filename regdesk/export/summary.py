@@ -103,8 +103,8 @@ def _chart(book: Any, task: Task, top: int, unit: str) -> Any:
             }
         )
     chart.set_title({"name": f"{unit} by {task.title.lower()}", "name_font": {"size": 12}})
-    chart.set_y_axis({"reverse": True})
+    chart.set_y_axis({"reverse": True, "interval_unit": 1, "num_font": {"size": 8}})
     chart.set_x_axis({"major_gridlines": {"visible": True, "line": {"color": "#DDDDDD"}}, "num_format": "#,##0"})
     chart.set_legend({"position": "bottom"})
-    chart.set_size({"width": 640, "height": 500})
+    chart.set_size({"width": 720, "height": 600})
     return chart
