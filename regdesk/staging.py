@@ -27,6 +27,7 @@ def staged_file(path: Path) -> Iterator[Path]:
             finally:
                 staged.unlink(missing_ok=True)
     except PermissionError as error:
-        raise UserError(f"Cannot write {path.name}. Close it if it is open, or choose another folder.") from error
+        advice = "Close it if it is open, check the folder's access rights, or choose another folder."
+        raise UserError(f"Cannot write {path.name}. {advice}") from error
     except OSError as error:
         raise UserError(f"Cannot write {path.name}: {error.strerror}.") from error

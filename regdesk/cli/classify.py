@@ -31,11 +31,10 @@ def classify(
         sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
     )
     tally = Tally()
-    sources = common.open_reports(files, choices, tally, output, rejects)
     wanted = operation.Wanted(by_patient, with_text, keep_columns)
-    with common.progress_bar() as progress:
+    with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:
         rows = operation.classify(sources, Model(model or STARTER_MODEL), tally, output, wanted, progress)
-    common.account_for(tally, rejects)
+    common.account_for(sources, tally, rejects)
     waiting = sum(row.waiting for row in rows)
     unit = "Patients" if by_patient else "Reports"
     print(f"{unit}: {len(rows) - waiting:,} auto-coded, {waiting:,} for review. Saved in {output}.")

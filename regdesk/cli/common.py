@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.tally import Tally
-from regdesk.intake.layout import Choices
+from regdesk.intake.layout import OPTIONS, Choices, Role
 
 if TYPE_CHECKING:
     from regdesk.intake.source import Source
@@ -49,30 +50,61 @@ def progress_bar() -> Iterator[Progress]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def open_reports(files: list[Path], choices: Choices, tally: Tally, *outputs: Path | None) -> list["Source"]:
-    """Refuses, before any work is done, an open question or an output that would replace an input."""
+@contextmanager
+def open_reports(
+    files: list[Path],
+    choices: Choices,
+    tally: Tally,
+    output: Path | None,
+    rejects: Path | None,
+    for_keeps: bool = False,
+) -> Iterator[list["Source"]]:
+    """Refuses, before any work is done, an open question or an output that would replace an input.
+
+    A file's name can hold a patient's id, so an error gives only names that the user typed.
+    """
     from regdesk.export.tables import check_destination
+    from regdesk.intake.failures import FileError, Unreadable
     from regdesk.intake.sources import find_files
     from regdesk.operations.reading import open_sources
 
     inputs = find_files(files)
-    written = [path for path in outputs if path]
+    written = [path for path in (output, rejects) if path]
     for position, path in enumerate(written):
         check_destination(path, [*inputs, *written[:position]])
-    sources = open_sources(inputs, choices, tally)
-    for source in sources:
-        source.check_settled()
-    return sources
+    try:
+        sources = open_sources(files, choices, tally)
+        for source in sources:
+            source.check_settled(for_keeps)
+        yield sources
+    except FileError as error:
+        if error.path in files or error.path not in inputs:
+            raise
+        if not isinstance(error, Unreadable):
+            tally.reject(error.path, "whole file", error.reason)
+        _save_rejects(tally, rejects)
+        folder = next(path for path in files if path in error.path.parents)
+        name = f"Its name is in {rejects}." if rejects else "Files count in order of name."
+        raise UserError(f"File {inputs.index(error.path) + 1}, in {folder}: {error.reason} {name}") from None
 
 
-def account_for(tally: Tally, rejects_file: Path | None) -> None:
+def account_for(sources: list["Source"], tally: Tally, rejects_file: Path | None) -> None:
     print(tally.summary())
+    for role, what in ((Role.REPORT_ID, "accession"), (Role.PATIENT_ID, "patient")):
+        if lacking := {source.path for source in sources if source.headers and not source.columns[role]}:
+            numbers = [str(number) for path, number in tally.file_numbers.items() if path in lacking]
+            where = f" in file {', '.join(numbers)}" if numbers else ""
+            print(f"No {what} column was read{where}. If there is one, name it with {OPTIONS[role]}.")
     for reject in tally.rejects[:_REJECTS_SHOWN]:
-        print(f"Rejected: {reject.place}: {reject.reason}", file=sys.stderr)  # File names can be patient ids.
-    if rejects_file:
-        from regdesk.export.rows import reject_table
-        from regdesk.export.tables import write_tables
-
-        write_tables(rejects_file, [reject_table(tally.rejects)])
-    elif tally.rejects:
+        print(f"Rejected: {reject.where}: {reject.reason}", file=sys.stderr)
+    _save_rejects(tally, rejects_file)
+    if tally.rejects and not rejects_file:
         print("Add --rejects FILE.csv to save every reject with its file, place and reason.", file=sys.stderr)
+
+
+def _save_rejects(tally: Tally, path: Path | None) -> None:
+    from regdesk.export.rows import reject_table
+    from regdesk.export.tables import write_tables
+
+    if path:
+        write_tables(path, [reject_table(tally.rejects)])

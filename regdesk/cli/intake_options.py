@@ -12,7 +12,7 @@ def _option(about: Role | Setting, help_text: str, metavar: str | None = "NAME")
     return typer.Option(OPTIONS[about], help=help_text, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
-SheetOption = Annotated[str | None, _option(Setting.SHEET, "The sheet that holds the reports.")]
+SheetOption = Annotated[list[str] | None, _option(Setting.SHEET, "A sheet that holds reports. Repeat it for several.")]
 IdColumnOption = Annotated[str | None, _option(Role.REPORT_ID, f"The column of accession numbers, or {NO_COLUMN}.")]
 PatientColumnOption = Annotated[str | None, _option(Role.PATIENT_ID, f"The column of patient ids, or {NO_COLUMN}.")]
 DateColumnOption = Annotated[str | None, _option(Role.COLLECTED, f"The column of collection dates, or {NO_COLUMN}.")]
@@ -22,11 +22,11 @@ LineColumnOption = Annotated[
     str | None,
     _option(Role.LINE, f"Where each row is one line: the column of line numbers, {ROW_ORDER}, or {NO_COLUMN}."),
 ]
-DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "How to read a date like 02/04/2024.", None)]
+DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "For files whose dates leave it open.", None)]
 
 
 def choices_from_options(
-    sheet: str | None = None,
+    sheet: list[str] | None = None,
     id_column: str | None = None,
     patient_column: str | None = None,
     date_column: str | None = None,
@@ -47,4 +47,5 @@ def choices_from_options(
     }
     if text_column:
         columns[Role.TEXT] = tuple(text_column)
-    return Choices(sheet, columns, date_order)
+    first, *more = dict.fromkeys(sheet or [""])
+    return Choices(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)

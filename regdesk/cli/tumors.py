@@ -10,6 +10,7 @@ import typer
 from regdesk.cli import common
 from regdesk.cli import intake_options as layout
 from regdesk.domain.tally import Tally
+from regdesk.domain.wording import counted
 from regdesk.intake.layout import LabelChoices
 
 
@@ -68,15 +69,15 @@ def match(
         sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
     )
     tally, latest = Tally(), {}
-    sources = common.open_reports([*reports, *(more_reports or [])], choices, tally, output)
-    if output:
-        check_destination(output, [labels, *filter(None, [groups])])
-    columns = (site_column, histology_column, behavior_column, group_column)
-    tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, date_order), groups)
-    with common.progress_bar() as progress:
-        for arrival in read_reports(sources, tally):
-            latest[arrival.report.identity] = replace(arrival.report, text="", extra={})
-            progress("Reading reports", arrival.fraction_read)
+    with common.open_reports([*reports, *(more_reports or [])], choices, tally, output, None) as sources:
+        if output:
+            check_destination(output, [labels, *filter(None, [groups])])
+        columns = (site_column, histology_column, behavior_column, group_column)
+        tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, date_order), groups)
+        with common.progress_bar() as progress:
+            for arrival in read_reports(sources, tally):
+                latest[arrival.report.identity] = replace(arrival.report, text="", extra={})
+                progress("Reading reports", arrival.fraction_read)
     joined = join_tumors(list(latest.values()), tumors, join_on)
     if output:
         save_match(output, list(latest.values()), tumors, joined, tally.rejects)
@@ -94,4 +95,6 @@ def groups(output: common.Output, groups: Groups = None) -> None:
 
     check_destination(output, filter(None, [groups]))
     rules = save_grouping(output, groups)
-    print(f"Saved {rules} rules in {output}. The first row that fits a tumor wins. Load your edits with --groups.")
+    print(
+        f"Saved {counted(rules, 'rule')} in {output}. The first row that fits a tumor wins. Load edits with --groups."
+    )

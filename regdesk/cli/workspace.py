@@ -67,11 +67,11 @@ def import_(
         sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
     )
     tally = Tally()
-    sources = common.open_reports(files, choices, tally, rejects)
-    loaded = Model(model or STARTER_MODEL)
-    with _open(workspace, create=True) as opened, common.progress_bar() as progress:
-        imported = import_reports(opened, sources, loaded, tally, progress)
-    common.account_for(tally, rejects)
+    with common.open_reports(files, choices, tally, None, rejects, for_keeps=True) as sources:
+        loaded = Model(model or STARTER_MODEL)
+        with _open(workspace, create=True) as opened, common.progress_bar() as progress:
+            imported = import_reports(opened, sources, loaded, tally, progress)
+    common.account_for(sources, tally, rejects)
     print(f"For review: {imported.waiting:,}.")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from regdesk.domain.report import Report
 from regdesk.domain.tumor import ReportField, Tumor
+from regdesk.domain.wording import counted
 
 
 @dataclass(frozen=True)
@@ -24,16 +25,16 @@ class Join:
         return sum(map(bool, self.tumors_of))
 
     def summary(self) -> str:
-        reports = _share(self.matched_reports, len(self.tumors_of))
-        tumors = _share(self.tumor_count - len(self.unmatched_tumors), self.tumor_count)
-        words = f"Matched {reports} reports and {tumors} tumors, by {self.key} and the reports' {self.field}."
+        reports = _share(self.matched_reports, len(self.tumors_of), "report")
+        tumors = _share(self.tumor_count - len(self.unmatched_tumors), self.tumor_count, "tumor")
+        words = f"Matched {reports} and {tumors}, by {self.key} and the reports' {self.field}."
         if self.respelled:
             words += f" For {self.respelled:,} of the reports the ids differ in leading zeros, spaces or letter case."
         return words
 
 
 def join(reports: Sequence[Report], tumors: Sequence[Tumor], key: str, field: ReportField) -> Join:
-    ids = [report.patient_id if field is ReportField.PATIENT_ID else report.report_id for report in reports]
+    ids = [report.patient if field is ReportField.PATIENT_ID else report.report_id for report in reports]
     positions: defaultdict[str, list[int]] = defaultdict(list)
     for position, tumor in enumerate(tumors):
         for value in set(tumor.keys.get(key, ())) - {""}:
@@ -61,6 +62,6 @@ def _by_bare_form(ids: Iterable[str]) -> dict[str, list[str]]:
     return spellings
 
 
-def _share(part: int, whole: int) -> str:
+def _share(part: int, whole: int, noun: str) -> str:
     """Rounded down, so that 100% means all."""
-    return f"{part:,} of {whole:,} ({part * 1000 // max(whole, 1) / 10:g}%)"
+    return f"{part:,} of {counted(whole, noun)} ({part * 1000 // max(whole, 1) / 10:g}%)"

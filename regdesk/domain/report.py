@@ -7,6 +7,16 @@ from hashlib import blake2b
 
 # What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
 _PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
+_NOBODY = re.compile(
+    rf"{_PLACEHOLDER.pattern}|\W*|x+|9{{6,}}|unk|nil|tbd|missing|not? ?(known|given|available|provided|id|mrn)",
+    re.I,
+)
+CANCELLED, PRELIMINARY = "The lab cancelled this report.", "The lab marks this report as preliminary."
+
+
+def names_a_patient(patient_id: str) -> bool:
+    """Strangers share an id such as UNKNOWN or 0. A bare NA is somebody's id."""
+    return patient_id == "NA" or not _NOBODY.fullmatch(patient_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +41,16 @@ class Report:
         return "" if self.named_by_file or _PLACEHOLDER.fullmatch(self.report_id) else self.report_id
 
     @property
+    def patient(self) -> str:
+        """patient_id, where it can be trusted to name one person."""
+        return self.patient_id if names_a_patient(self.patient_id) else ""
+
+    @property
     def identity(self) -> bytes:
         """Equal for every version of one report. Equal text alone is not enough, since labs use canned wording."""
         if self.accession:
             return _digest("accession", self.lab, self.report_id, self.patient_id)
-        if self.patient_id:
+        if self.patient:
             return _digest("patient", self.patient_id, self.collected, self.text)
         return _digest("place", self.file_digest, self.place, self.report_id)
 
@@ -56,6 +71,12 @@ class Reject:
     file: str
     place: str
     reason: str
+    file_number: int = 0  # Where there are several files.
+
+    @property
+    def where(self) -> str:
+        """For messages and the log, which leave out a file's name since it can hold a patient's id."""
+        return f"file {self.file_number}, {self.place}" if self.file_number else self.place
 
 
 def _digest(*parts: str) -> bytes:

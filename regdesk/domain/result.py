@@ -12,6 +12,7 @@ from regdesk.domain.task import Task
 
 AUDIT = "Audit sample: code it as you read it"
 SHARED_ACCESSION = "This accession is also under another patient"
+_READ_AS = "Amended, and the earlier version read as "
 
 
 class Status(StrEnum):
@@ -54,9 +55,15 @@ class Answer:
         return self.standing.code if self.standing else self.prediction.suggested
 
     @property
+    def earlier(self) -> str:
+        """The answer that an amendment has put in doubt, until someone has looked."""
+        if self.hold and self.decision:
+            return self.decision.code
+        return self.hold.removeprefix(_READ_AS) if self.hold.startswith(_READ_AS) else ""
+
+    @property
     def possible(self) -> set[str]:
-        """A decision that is in doubt counts beside the new suggestion, until someone has looked."""
-        return {self.likely, self.decision.code} if self.decision else {self.likely}
+        return {self.likely, self.earlier or self.likely}
 
     @property
     def code(self) -> str:
@@ -86,6 +93,11 @@ class Result:
     shared_accession: bool = False
     notes: str = ""
     key: int = 0  # Its row in a workspace.
+    earlier_texts: tuple[str, ...] = ()  # Oldest first, wherever the report has its own text.
+
+    @property
+    def earlier_text(self) -> str:
+        return "\n\n(Next version)\n".join(self.earlier_texts)
 
     @property
     def waiting(self) -> bool:
@@ -118,7 +130,10 @@ def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, e
         # A change that nobody has seen outranks the new version's problem, which the next version would clear.
         hold = _change(before, prediction) or still_held or report.problem
         answers[task] = Answer(prediction, hold, before.decision)
-    return replace(earlier, report=report, answers=answers, model=model, versions=earlier.versions + 1)
+    texts = (*earlier.earlier_texts, earlier.report.text) if earlier.report.text else earlier.earlier_texts
+    return replace(
+        earlier, report=report, answers=answers, model=model, versions=earlier.versions + 1, earlier_texts=texts
+    )
 
 
 def _change(before: Answer, now: Prediction) -> str:
@@ -126,8 +141,9 @@ def _change(before: Answer, now: Prediction) -> str:
     if before.decision:
         return "" if now.answer == before.decision.code else f"Amended after it was decided as {before.decision.code}"
     if said.scores and now.suggested != said.suggested:
-        return f"Amended, and the earlier version read as {said.suggested}"
-    if said.scores and said.firm and now.reason != said.reason:  # It may be only an addendum to a "suspicious for".
+        return _READ_AS + said.suggested
+    # It may be only an addendum to a "suspicious for".
+    if said.scores and said.firm and now.reason != said.reason and not before.earlier:
         return "Amended, and nobody has reviewed the earlier version"
     return "Amended while it was in an audit sample" if before.blind else ""
 

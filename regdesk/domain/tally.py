@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Protocol
 
 from regdesk.domain.report import Reject, Report
@@ -61,6 +62,7 @@ class Tally:
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
     shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
+    file_numbers: dict[Path, int] = field(default_factory=dict, repr=False)  # Empty for a single file.
 
     @property
     def rejected(self) -> int:
@@ -70,7 +72,10 @@ class Tally:
     def read(self) -> int:
         return self.new + self.duplicate + self.amended + self.rejected
 
-    def count(self, report: Report) -> Outcome:
+    def reject(self, path: Path, place: str, reason: str) -> None:
+        self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0)))
+
+    def count(self, report: Report, file_number: int = 0) -> Outcome:
         """Decides what a report is to those seen before, and records it."""
         if report.rows > 1:
             self.joined_rows += report.rows
@@ -81,7 +86,7 @@ class Tally:
             self.duplicate += 1
             return Outcome.DUPLICATE
         if report.note:
-            self.notes.append(Reject(report.file, report.place, report.note))
+            self.notes.append(Reject(report.file, report.place, report.note, file_number))
         if earlier:
             self.amended += 1
             outcome = Outcome.AMENDED
@@ -101,10 +106,10 @@ class Tally:
             f"{self.amended:,} amended, {self.rejected:,} rejected."
         )
         if self.joined_rows:
-            words += f" {self.joined_rows:,} rows were lines, joined into {self.joined_reports:,} of these."
+            words += f" {self.joined_rows:,} rows were lines or parts, joined into {self.joined_reports:,} of these."
         if self.shared_accessions:
             words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
         for note, times in Counter(each.reason for each in self.notes).items():
-            first = next(each.place for each in self.notes if each.reason == note)
-            words += f" {first.capitalize()}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
+            first = next(each.where for each in self.notes if each.reason == note)
+            words += f" {first[0].upper()}{first[1:]}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
         return words

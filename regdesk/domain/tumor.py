@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from regdesk.domain.grouping import Grouping
 from regdesk.domain.report import Reject
+from regdesk.domain.wording import counted
 
 _MALIGNANT = "3"
 _BEHAVIORS = {"benign": "0", "borderline": "1", "uncertain": "1", "in situ": "2", "malignant": "3", "invasive": "3"}
@@ -44,7 +45,7 @@ class TumorFile:
     def summary(self) -> str:
         grouped = sum(bool(tumor.group) for tumor in self.tumors)
         return (
-            f"Read {len(self.tumors) + len(self.rejects):,} tumors: {grouped:,} with a group, "
+            f"Read {counted(len(self.tumors) + len(self.rejects), 'tumor')}: {grouped:,} with a group, "
             f"{len(self.tumors) - grouped:,} without, {len(self.rejects):,} rejected."
         )
 

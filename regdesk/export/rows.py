@@ -11,6 +11,7 @@ from regdesk.domain.task import METASTASIS, Task
 from regdesk.export.tables import Cell, Table
 
 _TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
+_TEXT_COLUMNS = ("earlier_text", "text")
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,21 @@ class Columns:
     @property
     def widths(self) -> dict[str, float]:
         fixed = (("_reason", 36), ("_evidence", 60))
-        return {task.name + suffix: width for task in self.tasks for suffix, width in fixed} | {"text": 80}
+        return {task.name + suffix: width for task in self.tasks for suffix, width in fixed} | dict.fromkeys(
+            _TEXT_COLUMNS, 80
+        )
 
 
 def report_table(name: str, results: Iterable[Result], columns: Columns) -> Table:
     headers = ["report_id", "patient_id", "collected", *columns.task_headers()]
     headers += ["model_version", "decided_by", "decided_at", "lab", "flags", "notes", "source"]
-    taken = {*headers, "text"}
+    taken = {*headers, *_TEXT_COLUMNS}
     for header in columns.extra:
         while header.casefold() in taken:  # The file's own tumor_group must never pass for regdesk's.
             header = f"input_{header}"
         taken.add(header.casefold())
         headers.append(header)
-    headers += ["text"] * columns.text
+    headers += _TEXT_COLUMNS * columns.text
     return Table(name, headers, (_report_row(result, columns) for result in results), columns.widths)
 
 
@@ -54,7 +57,7 @@ def _report_row(result: Result, columns: Columns) -> list[Cell]:
     row += [result.model, deciders, max((decision.at for decision in decisions), default=None)]
     row += [report.lab, result.flags, result.notes, source(report)]
     row += [report.extra.get(header, "") for header in columns.extra]
-    return row + [report.text] * columns.text
+    return row + [result.earlier_text, report.text] * columns.text
 
 
 def patient_table(name: str, patients: Iterable[Patient], columns: Columns) -> Table:

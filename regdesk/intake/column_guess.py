@@ -13,7 +13,10 @@ Columns = dict[Role, tuple[int, ...]]
 BY_ROW_ORDER = -1  # Stands for the line column where rows are joined as they come.
 ACCESSION = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d{2,4}[-_:/ ][A-Za-z]{0,2}\d{2,}[-\w]*")
 LINE_NUMBER = re.compile(r"\d{1,9}(\.\d*)?([eE]\+?0?\d)?")
+PART = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re.A)
 
+_PART_HEADER = re.compile("(specimen|spec|sample|part|jar|container)+(letter|label|id|no|nr|num|number)?")
+_ID_HEADER = re.compile("patient|chart|client|person|(id|no|nr|num|number|ref|reference)$")
 _PROSE_WORDS = 4
 _WHICH_TEXT = "Which of these columns, one or several, hold the report's text?"
 _TITLES = {
@@ -31,6 +34,7 @@ class ColumnGuess:
         self._table = table
         self.columns: Columns = dict(given)
         self.questions: list[Question] = []
+        self._guessed = set() if table.is_results else set(Role).difference(given)
         guesses = {
             Role.TEXT: self._text,
             Role.PATIENT_ID: self._patient,
@@ -47,6 +51,22 @@ class ColumnGuess:
     def has_text(self) -> bool:
         return bool(self.columns[Role.TEXT]) or any(question.about is Role.TEXT for question in self.questions)
 
+    def doubts(self) -> list[Question]:
+        """Where no column was found for an id, and one that is left over could hold it."""
+        spare = self._free(None, Name.MAYBE_ACCESSION, Name.MAYBE_PATIENT)
+        names = [self._table.headers[column] for column in spare if self._could_be_id(column)]
+        return [
+            Question(f"Does a column hold {_TITLES[role]}?", (*names, NO_COLUMN), role)
+            for role in (Role.REPORT_ID, Role.PATIENT_ID)
+            if names and role in self._guessed and not self.columns[role]
+        ]
+
+    def _could_be_id(self, column: int) -> bool:
+        shortest = 1 if _ID_HEADER.search(squeeze(self._table.headers[column])) else 4
+        return self._all(
+            column, lambda value: len(value) >= shortest and _is_code(value) and not _is_spelled_date(value)
+        )
+
     def _exported(self, role: Role) -> tuple[int, ...]:
         """In regdesk's results every role has its own name, and all other columns only ride along."""
         column = self._table.find(role.value)
@@ -60,7 +80,7 @@ class ColumnGuess:
         sections = [
             column
             for column in self._free(Name.TEXT, Name.DIAGNOSIS, Name.SECTION, Name.ADDENDUM)
-            if not self._all(column, _is_code)
+            if not self._all(column, _is_code) and not self._all(column, PART.fullmatch)
         ]
         coded_tumors = self._table.named(Name.SITE) and self._table.named(Name.HISTOLOGY)
         if coded_tumors and not self._prose(Name.DIAGNOSIS):
@@ -87,7 +107,7 @@ class ColumnGuess:
             for column in self._prose(Name.DIAGNOSIS)
             if not all(row[column].strip() in row[whole[0]] for row in self._table.sample)
         ]
-        addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_single_word)]
+        addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_mark)]
         if apart and not self._is_text(whole[0]):
             self._ask(Role.TEXT, _WHICH_TEXT, sorted(whole + apart + addenda))
             return []
@@ -117,8 +137,13 @@ class ColumnGuess:
         named = [column for column in self._free(Name.LINE) if self._all(column, LINE_NUMBER.fullmatch)]
         if not self.columns[Role.REPORT_ID]:  # Only numbers that start again can then mark where a report ends.
             return self._one_of(Role.LINE, [column for column in named if self._table.values(column).count("1") > 1])
-        if named:
-            return self._one_of(Role.LINE, named)
+        parts = [
+            column
+            for column in self._free(*Name, None)
+            if _PART_HEADER.fullmatch(squeeze(self._table.headers[column])) and self._all(column, PART.fullmatch)
+        ]
+        if named or parts:
+            return self._one_of(Role.LINE, named, parts[:1])
         ids = [*self.columns[Role.REPORT_ID], *self.columns[Role.PATIENT_ID]]
         rows = list(dropwhile(lambda row: not row[ids[0]].strip(), self._table.sample))
         continuing = sum(
@@ -128,7 +153,9 @@ class ColumnGuess:
         )
         if continuing and self._free(Name.SECTION_NAME):
             return [BY_ROW_ORDER]
-        if continuing >= max(3, len(self._table.sample) / 3):
+        if continuing >= max(3, len(self._table.sample) / 3) and all(
+            at != ids[0] for _, at in self._table.sheet.merged
+        ):
             text = (
                 "Many rows have no accession of their own. Are they lines of the report above, or (none) whole reports?"
             )
@@ -186,6 +213,11 @@ def _is_single_word(value: str) -> bool:
 
 def _is_code(value: str) -> bool:
     return _is_single_word(value) and _has_digit(value)
+
+
+def _is_mark(value: str) -> bool:
+    """Such as "Yes" or a date, but not "Melanoma"."""
+    return _is_code(value) or (len(value) < 6 and _is_single_word(value))
 
 
 def _is_spelled_date(value: str) -> bool:

@@ -8,6 +8,8 @@ from functools import lru_cache
 _ID = "(id|no|nr|num|number|identifier)"
 _DATE = "(date|dt|datetime|dttm|datetimeof)"
 _OF = "(path|pathology|surgical|surgpath|histology|histopathology|cytology|lab)"
+_CHANGED = "(corrected|amended|revised|updated|addended)"
+_WORDING = "(final|path|pathology|pathologic)?(diagnosis|diagnoses|dx|report|result|conclusion|interpretation|text)"
 _TAIL = r"(text|description|descr?|findings?|exam|examination|section|details?|information|info)?s?\d*"
 
 
@@ -47,7 +49,11 @@ class Name(Enum):
         f"(final|path|pathologic|pathological|pathology|histologic|histological|microscopic|cytologic)*"
         f"(diagnosis|diagnoses|dx){_TAIL}|(conclusion|impression|interpretation|finding|result|synoptic(report)?){_TAIL}"
     )
-    ADDENDUM = f"(addendum|addenda|amendment|supplementary(report)?|supplemental(report)?){_TAIL}"
+    ADDENDUM = (
+        f"((addendum|addenda|amendment|correction|revision|supplementary|supplemental)({_WORDING}|comment)?"
+        f"|(final)?{_CHANGED}({_WORDING}|comment|finding)|{_WORDING}{_CHANGED}|finalresult){_TAIL}"
+    )
+    STATUS = f"{_OF}?(report|result|case|order|signout)?status(code)?"
     SECTION = (
         f"(gross|macro|macroscopic|macroscopy|micro|microscopic|microscopy|(diagnosis|pathologist|path)?comment"
         f"|(clinical|relevant)?(history|hx)|clinical(diagnosis|data|notes)?|(pre|post)op(erative)?diagnosis"

@@ -1,23 +1,29 @@
 """One order of day and month for a whole column."""
 
+import re
 from collections.abc import Iterable
 
 from regdesk.domain.dates import AmbiguousDate, DateOrder, parse_date, possible_orders
-from regdesk.domain.errors import UserError
+from regdesk.intake.failures import FileError
 from regdesk.intake.layout import Question, Setting
 from regdesk.intake.table import Table
 
 UNREADABLE_DATE = "The date could not be read, and was left empty."
 
 _ORDERS = (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST)
+_YEAR_MAY_BE_FIRST = re.compile(r"\D*\d\d\D+(0?\d|1[0-2])\D+\d\d?(?!\d)")
 
 
 class DateColumn:
-    def __init__(self, table: Table, column: int, order: DateOrder | None) -> None:
-        self._table, self._column = table, column
+    def __init__(self, table: Table, column: int, order: DateOrder | None, usual: DateOrder | None = None) -> None:
+        """`order` outranks what the dates show, and `usual` counts only where they leave it open."""
+        self._table, self._column, self._usual = table, column, usual
         self.order = order
         self.question: Question | None = None
-        if not order and any(map(possible_orders, table.values(column))):
+        needing_order = list(filter(possible_orders, table.values(column)))
+        if not order and usual is DateOrder.YEAR_FIRST and all(map(_YEAR_MAY_BE_FIRST.match, needing_order)):
+            self.order = usual  # 25/03/14 only seems to settle it for the day.
+        if not self.order and needing_order:
             self._settle()
 
     def read(self, written: str) -> str:
@@ -29,7 +35,7 @@ class DateColumn:
                 raise
         self._settle()  # The first rows gave no cause to.
         if self.question:
-            raise UserError(f"{self._table.sheet.path.name}: {self.question.for_command_line()}")
+            raise FileError(self._table.sheet.path, self.question.for_command_line())
         return parse_date(written, self.order)
 
     def _settle(self) -> None:
@@ -37,8 +43,8 @@ class DateColumn:
         progress = self._table.sheet.fraction_read
         shown = _orders_shown(row.cells[self._column] for row in self._table.rows() if not row.fault)
         self._table.sheet.fraction_read = progress
-        if len(shown) == 1:
-            self.order = shown.pop()
+        self.order = next(iter(shown)) if len(shown) == 1 else self._usual
+        if self.order:
             return
         doubt = "Some dates have the day first and some the month" if shown else "No date shows its order"
         text = f'{doubt} in the column "{self._table.headers[self._column]}". Does the day or the month come first?'

@@ -7,13 +7,17 @@ from pathlib import Path
 from regdesk.domain.errors import UserError
 
 
-class Unreadable(UserError):
-    """One file cannot be read, or read further. Other files still can."""
+class FileError(UserError):
+    """Keeps the file apart from the reason, for callers that must not show its name."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(f"{path.name}: {reason}")
-        self.file = path.name
+        self.path = path
         self.reason = reason
+
+
+class Unreadable(FileError):
+    """One file cannot be read, or read further. Other files still can."""
 
 
 def damaged(path: Path) -> Unreadable:

@@ -8,7 +8,7 @@ from typing import Any
 import hl7
 
 from regdesk.domain.dates import parse_date
-from regdesk.domain.report import Report
+from regdesk.domain.report import CANCELLED, PRELIMINARY, Report
 from regdesk.intake.date_column import UNREADABLE_DATE
 from regdesk.intake.text import tidy
 
@@ -24,7 +24,7 @@ _SECTIONS = {
     "60568-3": "SYNOPTIC REPORT",
     "33746-9": "",  # The full text, which has its own headings.
 }
-_STATUS_PROBLEMS = {"X": "The lab cancelled this report.", "P": "The lab marks this report as preliminary."}
+_STATUS_PROBLEMS = {"X": CANCELLED, "P": PRELIMINARY}
 _PATIENT_ID_TYPES = ("MR", "PI", "LR")
 _NEVER_STORED = {"SS", "SSN", "SSA", "USSSA", "SIN", "DL", "PPN"}
 _NO_HIGHLIGHTS = {"H": "", "N": ""}

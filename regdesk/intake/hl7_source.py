@@ -79,7 +79,7 @@ class Hl7Source(Source):
                 report,
                 file=self.path.name,
                 place=f"{place}, report {number}" if len(reports) > 1 else place,
-                file_digest="" if report.accession or report.patient_id else self._digest,
+                file_digest="" if report.accession or report.patient else self._digest,
                 problem=_CUT_SHORT if cut_short else report.problem,
             )
 

@@ -46,7 +46,8 @@ class Question:
 
     def for_command_line(self) -> str:
         answers = (f'"{name}"' if " " in name else name for name in self.candidates)
-        return f"{self.text} Add " + " or ".join(f"{OPTIONS[self.about]} {answer}" for answer in answers) + "."
+        options = " or ".join(f"{OPTIONS[self.about]} {answer}" for answer in answers)
+        return f"{self.text} Add {options}{', or several' * (self.about is Setting.SHEET)}."
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ class Choices:
 
     sheet: str | None = None
     columns: Mapping[Role, tuple[str, ...]] = field(default_factory=dict)  # Headers; () means no such column.
-    date_order: DateOrder | None = None
+    date_order: DateOrder | None = None  # Outranks what the file's dates show, so it is for one file.
+    usual_date_order: DateOrder | None = None  # For any file whose dates do not settle it.
+    more_sheets: tuple[str, ...] = ()  # Read after `sheet`.
 
     def answered(self, question: Question, *answers: str) -> "Choices":
         if isinstance(question.about, Role):

@@ -24,20 +24,30 @@ def ods_sheets(path: Path) -> list[Sheet]:
 
 class _OdsSheet(Sheet):
     def rows(self) -> Generator[Row]:
-        inside, number = False, 0
+        for numbers, element, fraction in self._row_elements():
+            self.fraction_read = fraction
+            if cells := _cells(element):
+                if numbers.stop - 1 > limits.ROWS_IN_A_SHEET:
+                    raise damaged(self.path)
+                yield from (Row(number, cells) for number in numbers)
+
+    def _merges(self) -> Iterator[tuple[int, int, int]]:
+        for numbers, element, _ in self._row_elements():
+            column = 0
+            for cell in element:
+                yield numbers.start, numbers.start + int(cell.get(f"{_TABLE}number-rows-spanned", 1)) - 1, column
+                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+
+    def _row_elements(self) -> Iterator[tuple[range, Element, float]]:
+        inside, numbers = False, range(1)
         for starts_sheet, element, fraction in _walk(self.path):
             if starts_sheet:
                 if inside:
                     return
                 inside = element.get(f"{_TABLE}name", "") == self.name
             elif inside:
-                self.fraction_read = fraction
-                repeats = int(element.get(f"{_TABLE}number-rows-repeated", 1))
-                if cells := _cells(element):
-                    if number + repeats > limits.ROWS_IN_A_SHEET:
-                        raise damaged(self.path)
-                    yield from (Row(number + copy, cells) for copy in range(1, repeats + 1))
-                number += repeats
+                numbers = range(numbers.stop, numbers.stop + int(element.get(f"{_TABLE}number-rows-repeated", 1)))
+                yield numbers, element, fraction
 
 
 def _walk(path: Path) -> Iterator[tuple[bool, Element, float]]:

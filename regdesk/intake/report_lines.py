@@ -1,16 +1,16 @@
-"""Puts a report together from a table that gives each of its lines a row."""
+"""Puts a report together from a table that gives each of its lines, or each specimen part, a row."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from regdesk.intake.column_guess import BY_ROW_ORDER, LINE_NUMBER
+from regdesk.intake.column_guess import BY_ROW_ORDER, LINE_NUMBER, PART
 from regdesk.intake.sheet import Row
-from regdesk.intake.table import HEADER_FAULTS, Table
+from regdesk.intake.table import HEADER_FAULTS
 
 _Key = tuple[str | int, ...]
-_NUMBERS_REPEAT = "Its line numbers start again, so the text may hold two reports or two versions."
+_NUMBERS_REPEAT = "Its line or part numbers start again, so the text may hold two reports or two versions."
 _LINE_MISSING = "A row next to its lines could not be read, so part of the text may be missing."
 
 
@@ -22,7 +22,7 @@ class Lines:
 
 @dataclass(frozen=True)
 class LineJoiner:
-    table: Table
+    rows: Callable[[], Iterator[Row]]
     ids: list[int]  # The columns that all lines of one report share.
     has_accession: bool
     line: int
@@ -62,7 +62,7 @@ class LineJoiner:
         key: _Key = (0,)
         ids_above = ("",) * len(self.ids)
         number_above = 0.0
-        for row in self.table.rows(needed=min(self.text) + 1):
+        for row in self.rows():
             if row.fault:
                 yield None, row
                 continue
@@ -80,7 +80,10 @@ class LineJoiner:
     def _number(self, row: Row, above: float) -> float:
         """A row with no number of its own stays just below the row above it."""
         written = "" if self.line == BY_ROW_ORDER else row.cells[self.line].strip()
-        return float(written) if LINE_NUMBER.fullmatch(written) else above + 1e-6
+        if LINE_NUMBER.fullmatch(written):
+            return float(written)
+        part = PART.fullmatch(written)
+        return int(part[1], 10 if part[1].isdigit() else 36) if part else above + 1e-6
 
     def _versions(self, rows: list[Row], problem: str) -> Iterator[Lines]:
         """Numbers that start again mark a new section, or the report sent once more."""

@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +28,15 @@ class Sheet(ABC):
     @abstractmethod
     def rows(self) -> Generator[Row]:
         """Starts from the top each time. Empty rows may be left out."""
+
+    @cached_property
+    def merged(self) -> dict[tuple[int, int], int]:
+        """The last row of each cell that is merged downward, by its row and column. May read the sheet once more."""
+        return {(first, column): last for first, last, column in self._merges() if last > first}
+
+    def _merges(self) -> Iterable[tuple[int, int, int]]:
+        """First row, last row and column."""
+        return ()
 
 
 def cell_text(value: object, number_format: str = "") -> str:

@@ -7,10 +7,9 @@ from hashlib import file_digest
 from pathlib import Path
 
 from regdesk.domain.dates import DateOrder
-from regdesk.domain.errors import UserError
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
-from regdesk.intake.failures import system_errors
+from regdesk.intake.failures import FileError, system_errors
 from regdesk.intake.layout import Question, Role
 
 
@@ -24,6 +23,8 @@ class Source(ABC):
     extra_headers: Sequence[str] = ()  # The keys of Report.extra.
     date_order: DateOrder | None = None
     questions: Sequence[Question] = ()
+    doubts: Sequence[Question] = ()  # Worth asking only before reports are stored for good.
+    report_sheets: Sequence[str] = ()  # Those that may hold reports, whether or not they are read.
 
     def __init__(self, path: Path, kind: str) -> None:
         self.path = path
@@ -31,10 +32,9 @@ class Source(ABC):
         self.size = path.stat().st_size
         self.fraction_read = 0.0
 
-    def check_settled(self) -> None:
-        if self.questions:
-            asked = " ".join(question.for_command_line() for question in self.questions)
-            raise UserError(f"{self.path.name}: {asked}")
+    def check_settled(self, for_keeps: bool = False) -> None:
+        if questions := self.questions or (self.doubts if for_keeps else ()):
+            raise FileError(self.path, " ".join(question.for_command_line() for question in questions))
 
     def read(self) -> Iterator[Report | Reject]:
         """Streams the file from its start. Raises Unreadable where the rest of it cannot be read."""

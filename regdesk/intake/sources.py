@@ -73,7 +73,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
             if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
                 yield Path(parent, name)
     if unopened:
-        raise UserError(f"The folder {unopened[0].filename} cannot be opened. Ask for access, or leave it out.")
+        raise UserError(f"The folder {folder}, or one inside it, cannot be opened. Ask for access, or leave it out.")
 
 
 def _is_table(table: Table, choices: Choices) -> bool:

@@ -7,11 +7,11 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.wording import counted
 from regdesk.intake import limits
 from regdesk.intake.column_names import Name, recognize, squeeze
 from regdesk.intake.delimited import SEPARATORS, DelimitedSheet
-from regdesk.intake.failures import Unreadable
+from regdesk.intake.failures import FileError, Unreadable
 from regdesk.intake.kinds import Kind
 from regdesk.intake.sheet import Row, Sheet
 from regdesk.intake.text import tidy
@@ -60,16 +60,18 @@ class Table:
         return [value for cells in self.sample if (value := cells[column].strip())]
 
     def find(self, header: str) -> int | None:
-        """A column by the name that a user typed."""
+        """A column by the name or number that a user typed."""
         if header in self.headers:
             return self.headers.index(header)
         wanted = squeeze(header)
-        return next((column for column, name in enumerate(self.headers) if wanted and squeeze(name) == wanted), None)
+        names = [*map(squeeze, self.headers), *map(str, range(1, self.width + 1))]
+        return names.index(wanted) % self.width if wanted and wanted in names else None
 
     def listing(self) -> str:
         """For a message. A top row with no known name in it may be a patient's data, and is not quoted."""
         if not self.recognized:
-            return f"The table has {self.width} column(s), and no name in its top row is one that regdesk knows."
+            unknown = "no name in its top row is one that regdesk knows. Give a column by its number, such as 1"
+            return f"The table has {counted(self.width, 'column')}, and {unknown}."
         return f"The columns are: {', '.join(self.headers[:30])}{', ...' * (self.width > 30)}."
 
     def rows(self, needed: int = 1) -> Iterator[Row]:
@@ -88,7 +90,7 @@ class Table:
                 yield row
             elif delimited and (len(cells) < needed or _filled(cells[width:])):
                 cause = "A separator or line break may stand in a cell that has no quotation marks."
-                yield Row(number, cells, f"The row has {len(cells)} cells, not {width}. {cause}")
+                yield Row(number, cells, f"The row has {counted(len(cells), 'cell')}, not {width}. {cause}")
             else:
                 yield Row(number, self._padded(cells))
 
@@ -121,7 +123,7 @@ def choose_sheet(tables: list[Table], name: str) -> Table:
         if table.sheet.delimited or table.sheet.name.strip().casefold() == name.strip().casefold():
             return table
     sheets = ", ".join(table.sheet.name for table in tables)
-    raise UserError(f'{tables[0].sheet.path.name}: There is no sheet "{name}". The sheets are: {sheets}.')
+    raise FileError(tables[0].sheet.path, f'There is no sheet "{name}". The sheets are: {sheets}.')
 
 
 def _sense(table: Table) -> tuple[int, float, bool]:

@@ -1,14 +1,17 @@
 """Settles the sheet and the columns: the user's choices first, then a remembered layout, then a guess."""
 
+import re
+
 from regdesk.domain.errors import UserError
 from regdesk.intake.column_guess import BY_ROW_ORDER, ColumnGuess, Columns
 from regdesk.intake.column_names import Name
-from regdesk.intake.failures import Unreadable
+from regdesk.intake.failures import FileError, Unreadable
 from regdesk.intake.layout import OPTIONS, ROW_ORDER, Choices, Question, Role, Setting
 from regdesk.intake.remembered import recall_layout
 from regdesk.intake.table import Table, choose_sheet
 
 TUMORS_NOT_REPORTS = "This file holds coded tumors, not report text. Give it as the labels (--labels)."
+_PATHOLOGY = re.compile(r"oma\b|osis\b|itis\b|ectomy|biops|benign|malignan|metasta|excision|dysplas|leuka?emia", re.I)
 
 
 class TableLayout:
@@ -20,12 +23,16 @@ class TableLayout:
             self.table = self._find_sheet(tables, choices)
         if not self.table.sample and not any(self.table.rows()):
             emptiness = "has column names but no rows" if self.table.has_header else "is empty"
-            raise Unreadable(self.table.sheet.path, f"The table {emptiness}, so there are no reports to read.")
+            what = f"sheet {self.table.sheet.name}" if len(tables) > 1 else "table"
+            raise Unreadable(self.table.sheet.path, f"The {what} {emptiness}, so there are no reports to read.")
         guess = _guess(self.table, choices)
         if not guess.has_text:
             raise Unreadable(self.table.sheet.path, _why_no_text(self.table))
         self.columns = guess.columns
         self.questions += guess.questions
+        self.doubts = guess.doubts()
+        others = [] if self.table.is_results else [table for table in tables if table is not self.table]
+        self.other_report_sheets = [table.sheet.name for table in others if _may_hold_reports(table, choices)]
 
     def headers_by_role(self) -> dict[Role, tuple[str, ...]]:
         return {
@@ -44,8 +51,17 @@ class TableLayout:
                 best, key=lambda table: (table.is_results, len(table.sample) * table.is_results, table.recognized)
             )
         names = tuple(table.sheet.name for table in best)
-        self.questions.append(Question("Several sheets hold reports. Which one is to be read?", names, Setting.SHEET))
+        self.questions.append(Question("Several sheets hold reports. Which is to be read?", names, Setting.SHEET))
         return best[0]
+
+
+def _may_hold_reports(table: Table, choices: Choices) -> bool:
+    """Without column names, prose counts if it stands beside something like an id, or has a pathologist's words."""
+    return _promise(table, choices) == 3 or any(
+        cell.count(" ") > 2 and (_PATHOLOGY.search(cell) or any(re.fullmatch(r"\S*\d{3}\S*", each) for each in row))
+        for row in (table.written_headers, *table.sample)
+        for cell in row
+    )
 
 
 def _promise(table: Table, choices: Choices) -> int:
@@ -74,7 +90,7 @@ def _guess(table: Table, choices: Choices) -> ColumnGuess:
 def _position(table: Table, role: Role, header: str) -> int:
     column = BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.find(header)
     if column is None:
-        raise UserError(f'{table.sheet.path.name}: There is no column "{header}" ({OPTIONS[role]}). {table.listing()}')
+        raise FileError(table.sheet.path, f'There is no column "{header}" ({OPTIONS[role]}). {table.listing()}')
     return column
 
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from regdesk.domain.report import Reject, Report
+from regdesk.domain.report import CANCELLED, PRELIMINARY, Reject, Report
 from regdesk.intake.column_names import Name, squeeze
+from regdesk.intake.continued_rows import doubting_blank_ids, unmerged
 from regdesk.intake.date_column import UNREADABLE_DATE, DateColumn
 from regdesk.intake.failures import Unreadable
 from regdesk.intake.layout import Choices, Role
@@ -20,6 +21,11 @@ _PREVIEW_ROWS = 20
 _FULL_CELL = range(32_700, 32_768)  # Excel's limit, less room for a mark that shows the cut.
 _SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _FOOTER = re.compile(r"\W*(\d+ )?(total|end of|rows?|records?|page|printed|generated|exported)\b", re.I)
+_STATUSES = {
+    CANCELLED: re.compile(r"^x$|\b(cancel|void|retracted|withdrawn)", re.I),
+    PRELIMINARY: re.compile(r"^p$|\b(prelim|provisional|interim|draft|unverified|unsigned)", re.I),
+}
+_BROKEN_BELOW = "The row below it is broken, and may hold more of its text."
 
 
 class TableSource(Source):
@@ -28,9 +34,12 @@ class TableSource(Source):
         self.layout = TableLayout(tables, choices)
         self._table = table = self.layout.table
         self._file = self.path.name
+        # Row numbers alone are unclear where several sheets are read.
+        self._sheet_place = f"sheet {table.sheet.name}, " if self.layout.other_report_sheets else ""
+        self._statuses = table.named(Name.STATUS)
         self._positions = positions = self.layout.columns
         dated = positions[Role.COLLECTED]
-        self._dates = DateColumn(table, dated[0], choices.date_order) if dated else None
+        self._dates = DateColumn(table, dated[0], choices.date_order, choices.usual_date_order) if dated else None
         taken = {column for columns in positions.values() for column in columns}
         self._extra = {
             header: column
@@ -45,6 +54,7 @@ class TableSource(Source):
 
         if not table.sheet.delimited:
             self.sheets, self.sheet = [each.sheet.name for each in tables], table.sheet.name
+        self.report_sheets, self.doubts = self.layout.other_report_sheets, self.layout.doubts
         self.headers = table.headers
         self.preview = table.sample[:_PREVIEW_ROWS]
         self.columns = self.layout.headers_by_role()
@@ -55,30 +65,39 @@ class TableSource(Source):
         )
 
     def _read(self) -> Iterator[Report | Reject]:
-        for item in self._joined_lines() if self._positions[Role.LINE] else self._single_rows():
+        items = self._joined_lines() if self._positions[Role.LINE] else self._single_rows()
+        for item in items if self._table.is_results else doubting_blank_ids(items):
             self.fraction_read = self._table.sheet.fraction_read
             if isinstance(item, Report) and not (item.text or item.patient_id) and _FOOTER.match(item.report_id):
                 item = Reject(item.file, item.place, "The row is a total or a footer.")
             yield item
 
+    def _rows(self) -> Iterator[tuple[Row, bool]]:
+        """Each with whether merged cells tie it to the row above."""
+        positions = self._positions
+        key = {*(positions[Role.REPORT_ID] or positions[Role.PATIENT_ID] + positions[Role.COLLECTED])}
+        shared = [at for role in (Role.REPORT_ID, Role.PATIENT_ID, Role.COLLECTED, Role.LAB) for at in positions[role]]
+        rows = self._table.rows(needed=min(positions[Role.TEXT]) + 1)
+        has_ids = bool(positions[Role.REPORT_ID] or positions[Role.PATIENT_ID])
+        return ((row, has_ids and covered >= key) for row, covered in unmerged(self._table.sheet, rows, shared))
+
     def _single_rows(self) -> Iterator[Report | Reject]:
         """Holds each report back by one row, which may turn out to be the rest of its text."""
-        held = None
+        held: list[Row] = []
         try:
-            for row in self._table.rows(needed=min(self._positions[Role.TEXT]) + 1):
-                if held:
-                    report, held = held, None
-                    if row.fault and self._is_loose_text(row):
-                        report = replace(report, problem="The row below it is broken, and may hold more of its text.")
-                    yield report
+            for row, continues in self._rows():
+                if held and not continues:
+                    rows, held = held, []
+                    yield self._from_lines(Lines(rows, _BROKEN_BELOW if row.fault and self._is_loose_text(row) else ""))
                 if row.fault:
                     yield self._reject(row)
                 else:
-                    held = self._report(row.cells, self._text(row.cells), f"row {row.number}")
+                    held.append(row)
         except Unreadable:
-            yield from filter(None, [held])
+            yield from (self._from_lines(Lines(rows)) for rows in [held] if rows)
             raise
-        yield from filter(None, [held])
+        if held:
+            yield self._from_lines(Lines(held))
 
     def _joined_lines(self) -> Iterator[Report | Reject]:
         positions = self._positions
@@ -87,13 +106,22 @@ class TableSource(Source):
         if not has_accession:
             ids += positions[Role.COLLECTED]
         joiner = LineJoiner(
-            self._table, ids, has_accession, positions[Role.LINE][0], positions[Role.TEXT], self._section is not None
+            lambda: (row for row, _ in self._rows()),
+            ids,
+            has_accession,
+            positions[Role.LINE][0],
+            positions[Role.TEXT],
+            self._section is not None,
         )
         for item in joiner.join():
             yield self._from_lines(item) if isinstance(item, Lines) else self._reject(item)
 
     def _from_lines(self, lines: Lines) -> Report:
         rows = lines.rows
+        statuses = [row.cells[column].strip() for row in rows for column in self._statuses]
+        problem = next((said for said, words in _STATUSES.items() if any(map(words.search, statuses))), lines.problem)
+        if len(rows) == 1 and not self._positions[Role.LINE]:
+            return self._report(rows[0].cells, self._text(rows[0].cells), f"row {rows[0].number}", problem)
         parts, heading = [], ""
         for row in rows:
             if self._section is not None and (section := tidy(row.cells[self._section])) not in ("", heading):
@@ -104,8 +132,7 @@ class TableSource(Source):
         first_filled = [next((cell for cell in column if cell.strip()), "") for column in columns]
         numbers = [row.number for row in rows]
         place = f"rows {min(numbers)}-{max(numbers)}" if len(rows) > 1 else f"row {numbers[0]}"
-        report = self._report(first_filled, "\n".join(parts).strip(), place)
-        return replace(report, rows=len(rows), problem=lines.problem or report.problem)
+        return replace(self._report(first_filled, "\n".join(parts).strip(), place, problem), rows=len(rows))
 
     def _text(self, cells: list[str]) -> str:
         columns = self._positions[Role.TEXT]
@@ -116,7 +143,7 @@ class TableSource(Source):
             return "\n\n".join(f"{header.replace('_', ' ').rstrip(':')}:\n{text}" for header, text in filled)
         return "\n".join(text for _, text in filled)
 
-    def _report(self, cells: list[str], text: str, place: str) -> Report:
+    def _report(self, cells: list[str], text: str, place: str, known_problem: str) -> Report:
         report_id, patient_id = self._cell(cells, Role.REPORT_ID), self._cell(cells, Role.PATIENT_ID)
         collected = note = problem = ""
         if self._dates:
@@ -132,8 +159,13 @@ class TableSource(Source):
             problem = "Its text fills a spreadsheet cell to the limit, so the end may have been cut off."
         extra = {header: cells[column].strip() for header, column in self._extra.items()}
         lab = self._cell(cells, Role.LAB)
+        place, problem = self._sheet_place + place, known_problem or problem
         report = Report(text, report_id, patient_id, collected, lab, extra, self._file, place, "", problem, note)
-        return report if patient_id or report.accession else replace(report, file_digest=f"{self._digest} {self.sheet}")
+        return (
+            report
+            if report.patient or report.accession
+            else replace(report, file_digest=f"{self._digest} {self.sheet}")
+        )
 
     def _cell(self, cells: list[str], role: Role) -> str:
         columns = self._positions[role]
@@ -145,4 +177,4 @@ class TableSource(Source):
         return len(row.cells) < self._table.width and is_words and '"' not in start and not _FOOTER.match(start)
 
     def _reject(self, row: Row) -> Reject:
-        return Reject(self._file, f"row {row.number}", row.fault)
+        return Reject(self._file, f"{self._sheet_place}row {row.number}", row.fault)

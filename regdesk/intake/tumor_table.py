@@ -63,11 +63,9 @@ class _TumorTable:
         self._site_has_points = has_codes and self._sites_have_points()
         self._status = next(iter(table.named(Name.RECORD_STATUS)), None)
         self._diagnosed = next(iter(table.named(Name.DIAGNOSED)), None)
-        self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None)
+        self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, choices.date_order)
         if self._dates and self._dates.question:
-            if not choices.date_order:
-                raise UserError(f"{self._file}: {self._dates.question.for_command_line()}")
-            self._dates.order = choices.date_order
+            raise UserError(f"{self._file}: {self._dates.question.for_command_line()}")
         self._keys: dict[str, list[int]] = {}
         for column in table.named(*_KEY_FIELDS):  # pathReportNumber1 to 5 are one key.
             self._keys.setdefault(re.sub(r"(?<=[a-z])[1-5]$", "", table.headers[column]), []).append(column)

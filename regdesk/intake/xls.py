@@ -1,6 +1,6 @@
 """Excel 97-2003 workbooks."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,9 @@ class _XlsSheet(Sheet):
             for number, cells in enumerate(self._sheet.get_rows(), 1):
                 self.fraction_read = number / self._sheet.nrows
                 yield Row(number, [self._text(cell) for cell in cells])
+
+    def _merges(self) -> Iterator[tuple[int, int, int]]:
+        return ((first + 1, end, column) for first, end, column, _ in self._sheet.merged_cells)
 
     def _text(self, cell: Any) -> str:
         if cell.ctype == xlrd.XL_CELL_DATE and 0 < cell.value < 1_000_000:

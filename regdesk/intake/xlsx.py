@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import range_boundaries
 from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS
 
@@ -67,6 +68,13 @@ class _XlsxSheet(Sheet):
                 width = min(max(filled, default=0), limits.COLUMNS + 1)
                 self.fraction_read = stream.tell() / member.file_size
                 yield Row(number, [filled.get(column, "") for column in range(1, width + 1)])
+
+    def _merges(self) -> Iterator[tuple[int, int, int]]:
+        with parser_errors(self.path), self._reader.archive.open(self._worksheet._worksheet_path) as stream:
+            for _, element in xml_events(self.path, stream, "row", "mergeCell"):
+                if element.tag.endswith("mergeCell"):
+                    column, first, _, last = range_boundaries(element.get("ref"))
+                    yield first or 0, last or 0, (column or 1) - 1
 
     def _text(self, cell: dict[str, Any]) -> str:
         value = cell["value"]

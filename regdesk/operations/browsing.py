@@ -72,7 +72,7 @@ def report_page(workspace: Workspace, wanted: Filter, after: int | None) -> Page
 def detail(workspace: Workspace, key: int) -> Detail | None:
     with workspace.reading() as db:
         for result in results.load(db, [key], text=True):
-            patient = result.report.patient_id
+            patient = result.report.patient
             same_patient = select(reports.c.key).where(reports.c.patient_id == patient, reports.c.key != key)
             others = (
                 db.scalars(same_patient.order_by(reports.c.collected.desc()).limit(_OTHER_REPORTS)) if patient else ()

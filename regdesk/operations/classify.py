@@ -100,9 +100,9 @@ def _slimmed(report: Report, wanted: Wanted) -> Report:
 
 def _by_patient(results: Sequence[Result]) -> Iterable[list[Result]]:
     """A report with no patient id is a row of its own, so that none is lost."""
-    if results and not any(result.report.patient_id for result in results):
+    if results and not any(result.report.patient for result in results):
         raise UserError("No report has a patient id. Name its column with --patient-column, or leave out --by-patient.")
     grouped: defaultdict[str | int, list[Result]] = defaultdict(list)
     for position, result in enumerate(results):
-        grouped[result.report.patient_id or position].append(result)
+        grouped[result.report.patient or position].append(result)
     return grouped.values()

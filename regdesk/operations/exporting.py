@@ -8,7 +8,9 @@ from sqlalchemy import Connection, select
 from regdesk.domain.filter import Filter
 from regdesk.domain.patient import Patient
 from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.report import names_a_patient
 from regdesk.domain.result import Result
+from regdesk.domain.wording import counted
 from regdesk.export.results import write_patients, write_reports
 from regdesk.export.rows import Columns, late_metastasis_table
 from regdesk.export.tables import Table, write_tables
@@ -37,7 +39,9 @@ def export_results(workspace: Workspace, path: Path, chosen: Filter, wanted: Wan
         }
         count = (_export_patients if wanted.by_patient else _export_reports)(db, path, chosen, columns, facts, progress)
     with workspace.writing() as db:
-        journal.record(db, "exported", f"{facts['Holds']}: {count:,} {'patients' if wanted.by_patient else 'reports'}")
+        journal.record(
+            db, "exported", f"{facts['Holds']}: {counted(count, 'patient' if wanted.by_patient else 'report')}"
+        )
         if (everything or changes) and not wanted.by_patient:
             journal.set_setting(db, selection.CHANGES_EXPORTED if changes else selection.ALL_EXPORTED, seen_through)
     return count
@@ -59,8 +63,8 @@ def _export_patients(
     db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
 ) -> int:
     found = db.execute(selection.matching(db, chosen).add_columns(reports.c.patient_id)).all()
-    ids = sorted({patient_id for _, patient_id in found if patient_id})
-    alone = [key for key, patient_id in found if not patient_id]
+    ids = sorted({patient_id for _, patient_id in found if names_a_patient(patient_id)})
+    alone = [key for key, patient_id in found if not names_a_patient(patient_id)]
 
     def patients() -> Iterator[Patient]:
         yield from load_patients(db, ids)
@@ -75,7 +79,7 @@ def export_late_metastasis(workspace: Workspace, path: Path, after_days: int) ->
         patients = list(stream_patients(db, PatientFilter(Listing.LATE_METASTASIS, late_after_days=after_days)))
     write_tables(path, [late_metastasis_table(patients, after_days)])
     with workspace.writing() as db:
-        journal.record(db, "exported", f"Late metastasis list: {len(patients):,} patients")
+        journal.record(db, "exported", f"Late metastasis list: {counted(len(patients), 'patient')}")
     return len(patients)
 
 

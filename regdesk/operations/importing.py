@@ -15,6 +15,7 @@ from regdesk.domain.report import Reject
 from regdesk.domain.result import Status, arrived
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
 from regdesk.inference.model import Model, Verdict
 from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
@@ -102,7 +103,7 @@ def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int
         headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
         journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
         counts = dict.fromkeys(("new", "duplicate", "amended", "rejected", "erased"), 0)
-        row = {**journal.stamp(), **counts, "files": len(sources), "state": RUNNING}
+        row = {**journal.stamp(), **counts, "files": len({each.path for each in sources}), "state": RUNNING}
         return int(db.execute(insert(imports).returning(imports.c.key), row).scalar_one())
 
 
@@ -125,7 +126,7 @@ def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
 
 
 def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, key: int) -> None:
-    entry = journal.record(db, "imported", f"Import {key}: {len(batch):,} reports stored", model=model.version)
+    entry = journal.record(db, "imported", f"Import {key}: {counted(len(batch), 'report')} stored", model=model.version)
     journal.set_setting(db, "model", model.version)
     thresholds = journal.setting(db, THRESHOLDS, {}).get(model.version, {})
 

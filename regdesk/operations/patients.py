@@ -15,8 +15,9 @@ from sqlalchemy import ColumnElement, Connection, Text, case, cast, delete, func
 from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join
 from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
-from regdesk.domain.report import Report
+from regdesk.domain.report import Report, names_a_patient
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.domain.wording import counted
 from regdesk.operations.browsing import PAGE_ROWS, Page
 from regdesk.store import arrivals, journal, results, sqlite
 from regdesk.store.schema import answers, backups, diagnoses, imports, rejects, reports, versions
@@ -60,7 +61,8 @@ def stream_patients(db: Connection, wanted: PatientFilter, after: str = "") -> I
     if wanted.search:
         ids = ids.where(reports.c.patient_id.istartswith(wanted.search, autoescape=True))
     with db.execute(ids.order_by(reports.c.patient_id)) as found:
-        yield from (patient for patient in load_patients(db, found.scalars()) if _is_listed(patient, wanted))
+        patients = load_patients(db, filter(names_a_patient, found.scalars()))
+        yield from (patient for patient in patients if _is_listed(patient, wanted))
 
 
 def _finding(task: Task) -> ColumnElement[Any]:
@@ -112,14 +114,14 @@ def store_diagnoses(workspace: Workspace, joined_reports: Sequence[Report], join
     """Keeps the earliest date of diagnosis that the file has for each matched patient. Gives their number."""
     dates = defaultdict(list)
     for report, tumors in zip(joined_reports, joined.tumors_of, strict=True):
-        for tumor in tumors if report.patient_id else ():
+        for tumor in tumors if report.patient else ():
             if tumor.diagnosed:
                 dates[report.patient_id].append(tumor.diagnosed)
     with workspace.writing() as db:
         held = set(db.scalars(select(reports.c.patient_id).distinct()))  # One may have been erased meanwhile.
         if rows := [{"patient_id": each, "diagnosed": min(found)} for each, found in dates.items() if each in held]:
             db.execute(sqlite.upsert(diagnoses), rows)
-        journal.record(db, "diagnoses loaded", f"{len(rows):,} patients")
+        journal.record(db, "diagnoses loaded", counted(len(rows), "patient"))
     return len(rows)
 
 

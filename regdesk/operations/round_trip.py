@@ -12,6 +12,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress, tracked
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
 from regdesk.export.rows import date_cell
 from regdesk.export.tables import Cell, Table, write_tables
 from regdesk.intake.failures import system_errors
@@ -29,7 +30,7 @@ _IDS = ("report_id", "patient_id")
 
 @dataclass(frozen=True)
 class Conflict:
-    row: int
+    row: str  # Its number, and its sheet where there are several.
     report_id: str
     problem: str
 
@@ -44,7 +45,7 @@ class Returned:
     def summary(self) -> str:
         total = self.applied + self.unchanged + self.blank + len(self.conflicts)
         return (
-            f"Read {total:,} rows: {self.applied:,} applied, {self.unchanged:,} already here, "
+            f"Read {counted(total, 'row')}: {self.applied:,} applied, {self.unchanged:,} already here, "
             f"{self.blank:,} left blank, {len(self.conflicts):,} in conflict and not applied."
         )
 
@@ -55,21 +56,21 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
         tasks = journal.tasks(db)
         waiting = selection.matching(db, chosen).where(reports.c.queue_place >= 0)
         keys = db.scalars(waiting.order_by(reports.c.queue_place)).all()
-        headers = ["report_id", "patient_id", "collected", "text", "reason"]
+        headers = ["report_id", "patient_id", "collected", "text", "earlier_text", "reason"]
         headers += [task.name + suffix for task in tasks for suffix in ("_suggested", "")]
         queue = tracked(results.stream(db, keys, text=True), len(keys), "Writing the queue", progress)
         table = Table(
             "Review",
             [*headers, _NOTE, _REVIEWER, _KEY],
             (_queue_row(workspace, result, tasks) for result in queue),
-            widths={"text": 90, "reason": 30, _NOTE: 30, _REVIEWER: 16},
+            widths={"text": 90, "earlier_text": 50, "reason": 30, _NOTE: 30, _REVIEWER: 16},
             choices={task.name: list(task.choices) for task in tasks},
             wrapped=True,
         )
         codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
         write_tables(path, [table, Table("Codes", ["column", "code", "meaning"], codes)])
     with workspace.writing() as db:
-        journal.record(db, "exported", f"Review queue: {len(keys):,} reports")
+        journal.record(db, "exported", f"Review queue: {counted(len(keys), 'report')}")
     return len(keys)
 
 
@@ -77,7 +78,7 @@ def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> l
     report = result.report
     reasons = [f"{task.title}: {reason}" for task in tasks if (reason := result.answers[task.name].reason)]
     why = "\n".join(filter(None, (*reasons, result.flags)))
-    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, why]
+    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.earlier_text, why]
     for task in tasks:
         row += ["" if result.blind else result.answers[task.name].likely, ""]
     return [*row, "", "", f"{_key(workspace, result)}-{result.versions}"]
@@ -108,7 +109,7 @@ class _Clash(Exception):
     pass
 
 
-def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[int, dict[str, str]]]:
+def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[str, str]]]:
     with system_errors(path):
         tables = [table for table in open_tables(path, *find_kind(path)) if table.find(_KEY) is not None]
         if not tables:
@@ -120,7 +121,10 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[int, dict[
                 raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export again.")
             for number, cells, fault in table.rows():
                 wanted = {} if fault else {name: tidy(cells[column]) for name, column in columns.items()}
-                yield number, wanted | {"fault": fault}
+                yield (
+                    f"{number} of sheet {table.sheet.name}" if len(tables) > 1 else str(number),
+                    wanted | {"fault": fault},
+                )
 
 
 def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: Returned) -> None:

@@ -7,6 +7,7 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join, join
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.tumor import Tumor, TumorFile
+from regdesk.domain.wording import counted
 from regdesk.export.tables import Cell, Table, write_tables
 from regdesk.intake.column_names import squeeze
 from regdesk.intake.failures import system_errors
@@ -53,7 +54,9 @@ def join_tumors(reports: Sequence[Report], labels: TumorFile, join_on: str | Non
     best = joins[0]
     rivals = [each for each in joins[1:] if each.matched_reports and each.tumors_of != best.tumors_of]
     if rivals:
-        answers = " or ".join(f'--join-on "{each.key}" ({each.matched_reports:,} reports)' for each in (best, *rivals))
+        answers = " or ".join(
+            f'--join-on "{each.key}" ({counted(each.matched_reports, "report")})' for each in (best, *rivals)
+        )
         raise UserError(f"{labels.name} can be joined to the reports in more than one way. Add {answers}.")
     return best
 

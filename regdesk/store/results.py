@@ -33,6 +33,12 @@ _REPORTS = (
     .where(reports.c.key.in_(_KEYS))
 )
 _WITH_TEXT = {True: _REPORTS.add_columns(versions.c.text), False: _REPORTS.add_columns(literal(""))}
+_EARLIER = (
+    select(*versions.c["report", "text"])
+    .join(reports, reports.c.key == versions.c.report)
+    .where(reports.c.key.in_(_KEYS), versions.c.key != reports.c.version, versions.c.text != "")
+    .order_by(versions.c.key)
+)
 _BATCH = 500
 
 
@@ -49,12 +55,17 @@ def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result
     noted = defaultdict(list)
     for key, note in db.execute(_NOTES, wanted):
         noted[key].append(note)
+    earlier = defaultdict(list)
+    for key, words in db.execute(_EARLIER, wanted) if text else ():
+        earlier[key].append(words)
     found = {}
     for key, report_id, patient_id, collected, lab, count, shared, details, words in db.execute(
         _WITH_TEXT[text], wanted
     ):
         report = Report(words, report_id, patient_id, collected, lab, **details)
-        found[key] = Result(report, answered[key], models[key], count, shared, "\n".join(noted[key]), key)
+        found[key] = Result(
+            report, answered[key], models[key], count, shared, "\n".join(noted[key]), key, tuple(earlier[key])
+        )
     return [found[key] for key in keys if key in found]
 
 

@@ -10,13 +10,14 @@ from regdesk.domain.patient import Patient
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Report
 from regdesk.domain.tumor import TumorFile
+from regdesk.domain.wording import counted
 from regdesk.intake.layout import LabelChoices
 from regdesk.operations.patients import Erased, erase_patient, report_ids, store_diagnoses
 from regdesk.operations.tumors import possible_joins, read_tumors, save_match
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, counted, fill, label, row
+from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, fill, label, row
 
 _BACKUPS_LISTED = 12
 

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress
+from regdesk.domain.wording import counted
 from regdesk.export.tables import Table, check_destination, write_tables
 from regdesk.operations import exporting, round_trip
 from regdesk.operations.classify import Wanted
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, Part, button, column, counted, label, row
+from regdesk.ui.widgets.basics import STRETCH, Part, button, column, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 
 
@@ -97,7 +98,7 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
 
 
 _CONFLICTS = [
-    Column[round_trip.Conflict]("Row", lambda conflict: str(conflict.row), 5),
+    Column[round_trip.Conflict]("Row", lambda conflict: conflict.row, 18),
     Column[round_trip.Conflict]("Report", lambda conflict: conflict.report_id, 16),
     Column[round_trip.Conflict]("Why it was not applied", lambda conflict: conflict.problem),
 ]

@@ -70,7 +70,7 @@ def test_a_canreg5_export(match):
     ]
     printed, rows = match([header, *tumors, ["0050", "20200102", 504, 8500, 2, 1], ["0051", "", "x", 8500, 3, 1]])
     assert "Read 5 tumors: 3 with a group, 1 without, 1 rejected." in printed
-    assert "Matched 1 of 3 (33.3%) reports and 2 of 4 (50%) tumors, by REGNO" in printed
+    assert "Matched 1 of 3 reports (33.3%) and 2 of 4 tumors (50%), by REGNO" in printed
     assert [(row["result"], row["report_id"], row["site"], row["diagnosed"]) for row in rows] == [
         ("report with no tumor", "B25-2", "", ""),
         ("report with no tumor", "B25-3", "", ""),
@@ -129,7 +129,7 @@ def test_options_name_the_labels_sheet_and_columns(match, tmp_path):
 
 def test_reports_takes_several_files(run, tmp_path):
     files = [write_csv(tmp_path / f"{n}.csv", [HEADERS, REPORTS[n]]) for n in (1, 2)]
-    assert "Matched 2 of 2 (100%)" in run(
+    assert "Matched 2 of 2 reports (100%)" in run(
         "match", "--reports", *files, "--labels", write_csv(tmp_path / "t.csv", CODED)
     )
 
@@ -149,7 +149,7 @@ def test_naaccr_xml(match, tmp_path, packing, encoding):
 def test_the_user_picks_between_keys_that_disagree(match, tmp_path):
     path = tmp_path / "tumors.xml"
     path.write_bytes(naaccr(("0099", [BREAST | {"pathReportNumber1": "B24-7", "pathReportNumber2": "B25-2"}])))
-    assert '--join-on "pathReportNumber" (1 reports) or --join-on "medicalRecordNumber"' in match(path)[0]
+    assert '--join-on "pathReportNumber" (1 report) or --join-on "medicalRecordNumber"' in match(path)[0]
     assert groups(match(path, "--join-on", "pathReportNumber")[1]) == [("B25-2", "BR")]
     assert "Its ids are: pathReportNumber, medicalRecordNumber, patientIdNumber" in match(path, "--join-on", "x")[0]
 

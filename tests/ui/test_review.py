@@ -9,7 +9,7 @@ from regdesk.operations import review
 from regdesk.operations.browsing import PAGE_ROWS
 from regdesk.ui.jobs import Lane
 from regdesk.ui.widgets import report_pane
-from tests.ui.registrar import BREAST, CLEAR, DOUBTFUL, blank_reports, cells, highlighted
+from tests.ui.registrar import BENIGN, BREAST, CLEAR, DOUBTFUL, blank_reports, cells, highlighted
 
 
 @pytest.fixture
@@ -185,3 +185,21 @@ def test_an_endless_line_shows_its_evidence_in_paragraphs_of_bounded_length(user
     assert max(map(len, pane.text.toPlainText().split("\n"))) < 4200
     for passage, task in zip(highlighted(pane.text), ("tumor_group", "metastasis"), strict=True):
         assert passage.replace("\n", "") == pane.result.answers[task].prediction.evidence
+
+
+def test_an_amendment_that_finds_nothing_shows_the_earlier_text_and_cannot_be_accepted(user):
+    user.imports([("A-1", "P1", "2025-01-10", text) for text in (BREAST, BENIGN)])
+    assert "1 report and 1 amendment stored" in user.sees()
+    user.press("Ctrl+2", "Return")
+    assert BREAST in user.find("Earlier versions").toPlainText()
+    assert not user.decisions()
+
+
+def test_a_scroll_bar_never_cuts_the_question_mark_off_a_suggestion(user):
+    user.imports(blank_reports(80))
+    user.window.resize(user.window.minimumSizeHint())
+    user.press("Ctrl+2")
+    table = user.window.review.table
+    assert table.verticalScrollBar().isVisible()
+    assert table.columnViewportPosition(2) + table.columnWidth(2) <= table.viewport().width()
+    assert table.columnWidth(2) >= table.sizeHintForColumn(2)

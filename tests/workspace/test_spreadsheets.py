@@ -35,9 +35,9 @@ def test_a_workbook_is_filled_in_through_its_drop_downs(regdesk, queue, folder, 
     book = openpyxl.load_workbook(path)
     sheet = book["Review"]
     groups, _ = sheet.data_validations.dataValidation
-    assert (sheet["G1"].value, str(groups.sqref), "BR,LU" in groups.formula1) == ("tumor_group", "G2:G4", True)
-    assert sheet["E2"].value.startswith("Tumor group: ")
-    sheet["G2"], sheet["G4"], sheet["J4"], sheet["K4"] = "BR", "NE", "Carcinoid", "second reader"
+    assert (sheet["H1"].value, str(groups.sqref), "BR,LU" in groups.formula1) == ("tumor_group", "H2:H4", True)
+    assert sheet["F2"].value.startswith("Tumor group: ")
+    sheet["H2"], sheet["H4"], sheet["K4"], sheet["L4"] = "BR", "NE", "Carcinoid", "second reader"
     book.save(path)
     assert "2 applied, 0 already here, 1 left blank" in regdesk("import-decisions", path, "-w", folder).out
     assert "0 applied, 2 already here, 1 left blank" in regdesk("import-decisions", path, "-w", folder).out

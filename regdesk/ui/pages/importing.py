@@ -10,6 +10,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
 from regdesk.domain.tally import Tally
+from regdesk.domain.wording import counted
 from regdesk.export.rows import reject_table
 from regdesk.export.tables import write_tables
 from regdesk.intake.sources import Source, open_source
@@ -20,7 +21,7 @@ from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.confirming import Confirming
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, centered, column, counted, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, centered, column, frame, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 from regdesk.ui.workspaces import Workspaces
 
@@ -137,11 +138,8 @@ class ImportPage(Page):
         if not (done := self.history.current):
             return
         stored = done.new + done.amended
-        self.outcome.setText(
-            f"{counted(stored, 'report')} stored; {done.waiting:,} to review"
-            if stored
-            else "Nothing new in these files"
-        )
+        what = " and ".join(counted(*each) for each in ((done.new, "report"), (done.amended, "amendment")) if each[0])
+        self.outcome.setText(f"{what} stored; {done.waiting:,} to review" if stored else "Nothing new in these files")
         account = f"Read {done.read:,} = {done.new:,} new + {done.duplicate:,} duplicate"
         account += f" + {done.amended:,} amended + {done.rejected:,} rejected."
         if done.state == STOPPED:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QSpinBox
 from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
 from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.domain.wording import counted
 from regdesk.operations.browsing import Detail, detail
 from regdesk.operations.exporting import export_late_metastasis
 from regdesk.operations.patients import Listing, PatientFilter, patient_page
@@ -12,7 +13,7 @@ from regdesk.ui import patient_actions, transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, counted, fill, frame, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, frame, label, row, split
 from regdesk.ui.widgets.filter_bar import SearchBox
 from regdesk.ui.widgets.report_text import ReportText
 from regdesk.ui.widgets.table import Column, RecordTable

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QSpinBox, QTabWidget
 
 from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
 from regdesk.evaluation.audit import STANDARD, Audit
 from regdesk.operations.auditing import Quality, draw_sample, quality
 from regdesk.operations.browsing import recent_log
@@ -13,7 +14,7 @@ from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, counted, fill, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, frame, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 from regdesk.ui.widgets.threshold_card import ThresholdCard
 

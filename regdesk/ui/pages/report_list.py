@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Result
+from regdesk.domain.wording import counted
 from regdesk.operations.browsing import count_reports, report_page
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import counted
 from regdesk.ui.widgets.filter_bar import FilterBar
 from regdesk.ui.widgets.report_pane import ReportPane
 from regdesk.ui.widgets.table import RecordTable

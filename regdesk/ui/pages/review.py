@@ -6,17 +6,19 @@ from functools import partial
 from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.domain.result import Result
+from regdesk.domain.wording import counted
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
 from regdesk.ui.widgets.answer_panel import KEYS
-from regdesk.ui.widgets.basics import button, centered, column, counted, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.basics import button, centered, column, frame, keyed_button, label, row, split
 
 
 class ReviewPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Review", True, keyed_button("Skip (Space)", lambda: self._skip()))
         self.table.set_columns([wording.REPORT, wording.GROUP, wording.METS])
+        self.table.keep_in_view()
         self._all_done, self._advice = label("", "title"), label("", "quiet")
         self._faces_of_work = QStackedLayout()
         self._faces_of_work.addWidget(self.pane)

@@ -107,10 +107,6 @@ def split(*panes: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     return made
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _boxed(box: _Box, parts: Iterable[Part], spacing: int) -> _Box:
     box.setSpacing(spacing)
     box.setContentsMargins(0, 0, 0, 0)

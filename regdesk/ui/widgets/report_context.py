@@ -27,6 +27,7 @@ class ReportContext(QTabWidget):
         self._blind = False  # The codes of a patient's other reports would all but give an audited answer away.
         columns = [wording.COLLECTED, *map(self._unless_blind, (wording.GROUP, wording.METS))]
         self.others = RecordTable[Result]("The patient's other reports", columns, "No other reports")
+        self.others.keep_in_view()
         self.others.picked.connect(self._show_other)
         self.other_text, self.earlier = ReportText("Other report"), ReportText("Earlier versions")
         self.history = RecordTable[Any]("This report's history", _HISTORY, "Nothing to show")
@@ -41,11 +42,18 @@ class ReportContext(QTabWidget):
             self.others.rows.reset(others)
             self.others.pick(0)
         self.other_text.setVisible(bool(others))
-        self.earlier.show_text("\n\n".join(f"Imported {at:%Y-%m-%d %H:%M}\n{text}" for at, text in earlier))
+        self.earlier.show_text("\n\n".join(f"Imported {at:%Y-%m-%d %H:%M}\n{text}" for at, text in earlier[::-1]))
         self.history.rows.reset(found.history if found and not self._blind else [])
+        if not earlier and self.currentWidget() is self.earlier:
+            self.setCurrentIndex(0)
         self.setTabText(0, f"Patient's other reports ({len(others)})")
         self.setTabText(1, f"Earlier versions ({len(earlier)})")
         self.setTabVisible(1, bool(earlier))
+
+    def turn_to(self, result: Result) -> None:
+        """An amendment may be a mere addendum, with the diagnosis in the version before."""
+        if result.versions > 1 and result.waiting:
+            self.setCurrentWidget(self.earlier)
 
     def _unless_blind(self, column: Column[Result]) -> Column[Result]:
         return replace(column, text=lambda other: wording.HIDDEN if self._blind else column.text(other))

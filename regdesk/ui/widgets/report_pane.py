@@ -150,9 +150,13 @@ class ReportPane(QWidget):
         return [task for task, answer in answers.items() if answer.reason and task not in self._being_decided]
 
     def _suggested(self) -> dict[str, str]:
-        """There is none in an audit, nor for a report with no text."""
+        """There is none in an audit, for a report with no text, or where an amendment would take a finding away."""
         if not self.result or self.result.blind:
             return {}
+        for task in self._tasks:
+            answer = self.result.answers[task.name]
+            if answer.likely == task.nothing_found and any(map(task.is_finding, answer.possible)):
+                return {}
         said = {task: self.result.answers[task].prediction for task in self._open_tasks()}
         return {task.name: each.suggested for task in self._tasks if (each := said.get(task.name)) and each.scores}
 
@@ -179,6 +183,7 @@ class ReportPane(QWidget):
         if not before or before.versions != result.versions:
             self._readable_at = time.monotonic() + GLANCE_SECONDS
             self._being_decided.clear()
+            self.context.turn_to(result)
         self._being_decided = {task for task in self._being_decided if result.answers[task].reason}
         self.title.setText(wording.report_name(result))
         patient = f"Patient {report.patient_id}" if report.patient_id else "No patient id"

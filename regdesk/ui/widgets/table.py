@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from regdesk.operations.browsing import Page
 from regdesk.store.workspace import Workspace
@@ -129,6 +129,16 @@ class RecordTable(QTableView, Generic[_Record]):
         self.rows.reset(records, columns)
         for position, each in enumerate(columns):
             self.setColumnWidth(position, self.fontMetrics().horizontalAdvance("0") * each.characters + 12)
+
+    def keep_in_view(self) -> None:
+        """Only the first column gives way, since the table's edge could cut "negative?" down to a code."""
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        others = sum(map(self.columnWidth, range(1, header.count())))
+        self.setMinimumWidth(
+            others + self.fontMetrics().horizontalAdvance("0") * 10 + self.verticalScrollBar().sizeHint().width()
+        )
 
     @property
     def current(self) -> _Record | None:

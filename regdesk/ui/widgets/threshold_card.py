@@ -4,11 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
 
 from regdesk.domain.task import TUMOR_GROUP, Task
+from regdesk.domain.wording import counted
 from regdesk.operations.thresholds import CANDIDATES, Outlook, apply_threshold, current_threshold, outlooks
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.basics import STRETCH, button, column, counted, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, label, row
 
 
 class ThresholdCard(QFrame):
