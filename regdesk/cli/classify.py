@@ -2,10 +2,12 @@
 
 from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common
-from regdesk.cli import intake_options as layout
+from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.tally import Tally
+from regdesk.intake.layout import Choices
 
 
+@with_layout_options
 def classify(
     files: common.Files,
     output: common.Output,
@@ -14,22 +16,13 @@ def classify(
     with_text: common.WithText = False,
     keep_columns: common.KeepColumns = False,
     rejects: common.RejectsFile = None,
-    sheet: layout.SheetOption = None,
-    id_column: layout.IdColumnOption = None,
-    patient_column: layout.PatientColumnOption = None,
-    date_column: layout.DateColumnOption = None,
-    lab_column: layout.LabColumnOption = None,
-    text_column: layout.TextColumnOption = None,
-    line_column: layout.LineColumnOption = None,
-    date_order: layout.DateOrderOption = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Code reports into a spreadsheet. Needs no workspace."""
     from regdesk.inference.model import Model
     from regdesk.operations import classify as operation
 
-    choices = layout.choices_from_options(
-        sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
-    )
     tally = Tally()
     wanted = operation.Wanted(by_patient, with_text, keep_columns)
     with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:

@@ -1,5 +1,8 @@
 """The options of every command that reads reports."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
@@ -26,14 +29,14 @@ DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "For f
 
 
 def choices_from_options(
-    sheet: list[str] | None = None,
-    id_column: str | None = None,
-    patient_column: str | None = None,
-    date_column: str | None = None,
-    lab_column: str | None = None,
-    text_column: list[str] | None = None,
-    line_column: str | None = None,
-    date_order: DateOrder | None = None,
+    sheet: SheetOption = None,
+    id_column: IdColumnOption = None,
+    patient_column: PatientColumnOption = None,
+    date_column: DateColumnOption = None,
+    lab_column: LabColumnOption = None,
+    text_column: TextColumnOption = None,
+    line_column: LineColumnOption = None,
+    date_order: DateOrderOption = None,
 ) -> Choices:
     single = {
         Role.REPORT_ID: id_column,
@@ -49,3 +52,17 @@ def choices_from_options(
         columns[Role.TEXT] = tuple(text_column)
     first, *more = dict.fromkeys(sheet or [""])
     return Choices(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
+
+
+def with_layout_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer these options in place of the command's `choices` parameter, which then receives them."""
+    options = inspect.signature(choices_from_options).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "choices"]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        choices = choices_from_options(**{name: given.pop(name) for name in options})
+        command(**given, choices=choices)
+
+    vars(run)["__signature__"] = inspect.Signature([*own, *options.values()])
+    return run

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from regdesk.cli import common
-from regdesk.cli import intake_options as layout
+from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.tally import Tally
 from regdesk.domain.wording import counted
-from regdesk.intake.layout import LabelChoices
+from regdesk.intake.layout import Choices, LabelChoices
 
 
 def _label_option(name: str, help_text: str) -> Any:
@@ -39,6 +39,7 @@ BehaviorColumn = Annotated[str | None, _label_option("--behavior-column", "The c
 GroupColumn = Annotated[str | None, _label_option("--group-column", "The column of tumor groups, or none.")]
 
 
+@with_layout_options
 def match(
     reports: Reports,
     labels: Labels,
@@ -51,29 +52,20 @@ def match(
     histology_column: HistologyColumn = None,
     behavior_column: BehaviorColumn = None,
     group_column: GroupColumn = None,
-    sheet: layout.SheetOption = None,
-    id_column: layout.IdColumnOption = None,
-    patient_column: layout.PatientColumnOption = None,
-    date_column: layout.DateColumnOption = None,
-    lab_column: layout.LabColumnOption = None,
-    text_column: layout.TextColumnOption = None,
-    line_column: layout.LineColumnOption = None,
-    date_order: layout.DateOrderOption = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Join your registry's coded tumors to reports, and show what did not match."""
     from regdesk.export.tables import check_destination
     from regdesk.operations.reading import read_reports
     from regdesk.operations.tumors import join_tumors, read_tumors, save_match
 
-    choices = layout.choices_from_options(
-        sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
-    )
     tally, latest = Tally(), {}
     with common.open_reports([*reports, *(more_reports or [])], choices, tally, output, None) as sources:
         if output:
             check_destination(output, [labels, *filter(None, [groups])])
         columns = (site_column, histology_column, behavior_column, group_column)
-        tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, date_order), groups)
+        tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order), groups)
         with common.progress_bar() as progress:
             for arrival in read_reports(sources, tally):
                 latest[arrival.report.identity] = replace(arrival.report, text="", extra={})

@@ -9,12 +9,13 @@ import typer
 
 from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common
-from regdesk.cli import intake_options as layout
+from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.intake.layout import Choices
 from regdesk.store.keys import Credentials
 from regdesk.store.location import default_folder, holds_workspace
 
@@ -45,27 +46,19 @@ def _open(folder: Path | None, create: bool = False) -> "Workspace":
     return Workspace.open(folder, credentials)
 
 
+@with_layout_options
 def import_(
     files: common.Files,
     workspace: Folder = None,
     model: common.ModelFolder = None,
     rejects: common.RejectsFile = None,
-    sheet: layout.SheetOption = None,
-    id_column: layout.IdColumnOption = None,
-    patient_column: layout.PatientColumnOption = None,
-    date_column: layout.DateColumnOption = None,
-    lab_column: layout.LabColumnOption = None,
-    text_column: layout.TextColumnOption = None,
-    line_column: layout.LineColumnOption = None,
-    date_order: layout.DateOrderOption = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Store and code reports in a workspace, which is created if it is new."""
     from regdesk.inference.model import Model
     from regdesk.operations.importing import import_reports
 
-    choices = layout.choices_from_options(
-        sheet, id_column, patient_column, date_column, lab_column, text_column, line_column, date_order
-    )
     tally = Tally()
     with common.open_reports(files, choices, tally, None, rejects, for_keeps=True) as sources:
         loaded = Model(model or STARTER_MODEL)
