@@ -10,8 +10,9 @@ from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
 from regdesk.domain.task import Task
 
-AUDIT = "Audit sample: code it as you read it"
 SHARED_ACCESSION = "This accession is also under another patient"
+# Workspaces store these two holds by their wording, so rewording one needs a migration.
+AUDIT = "Audit sample: code it as you read it"
 _READ_AS = "Amended, and the earlier version read as "
 
 

@@ -41,14 +41,14 @@ def _best_weights(readers: Sequence[Floats], targets: Sequence[int] | np.ndarray
 def thresholds(
     task: Task, labelled: Sequence[tuple[str, Prediction]], target: float, nothing_found_target: float, floor: float
 ) -> dict[str, float]:
-    """One threshold for findings and a stricter one for "nothing found". Classes with too few reports get none."""
+    """One threshold from all answers, and a stricter one from "nothing found" alone. A rare class gets none."""
 
     def threshold(answers: Sequence[tuple[str, Prediction]], accuracy: float) -> float:
         confidences = [prediction.confidence for _, prediction in answers]
         found = guaranteed_threshold(confidences, [label == said.suggested for label, said in answers], accuracy)
         return _NEVER if found is None else max(found, floor)
 
-    finding = threshold([pair for pair in labelled if pair[1].suggested != task.nothing_found], target)
+    finding = threshold(labelled, target)
     nothing = threshold([pair for pair in labelled if pair[1].suggested == task.nothing_found], nothing_found_target)
     by_class = {code: needed_confidence(task, code, finding) for code in task.classes}
     if task.nothing_found:

@@ -21,7 +21,7 @@ def real_reports(path):
     rows = [
         [
             f"H{n}",
-            f"{organ}: carcinoma. {HANDLING} {organ} tumor. {BENIGN_PART} Tumor in {n % 2} of 9 lymph nodes. {HANDLING}",
+            f"{organ}: carcinoma. {HANDLING} {organ} tumor. {BENIGN_PART} Tumor in {n % 2} of 9 nodes. {HANDLING}",
             group,
             spread,
         ]
