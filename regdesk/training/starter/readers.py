@@ -27,7 +27,7 @@ _TASKS = (TUMOR_GROUP, METASTASIS, SCREEN)
 _FOCUS = {TUMOR_GROUP.name: DIAGNOSIS, METASTASIS.name: SPREAD, SCREEN.name: CAUTION}
 _EXCERPT_TOKENS = 256
 _FIRST_MIX, _FIRST_SCHEDULE = Mix(real=1.0, icdo=0.3, contrasts=0.3), Schedule(epochs=30, learning_rate=2e-3)
-_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.45, icdo=0.15, contrasts=0.25), Schedule(8, 1e-3, reports_per_step=40)
+_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.35, icdo=0.1, contrasts=0.25), Schedule(4, 1e-3, reports_per_step=40)
 _WARM_UP = Schedule(epochs=6, learning_rate=2e-3)
 _HEAD_SCHEDULE = Schedule(epochs=4, learning_rate=2e-3, reports_per_step=256, weight_decay=0.0)
 
@@ -65,7 +65,8 @@ def excerpts(examples: Sequence[Example], first: Reader, second: Reader) -> list
     for example, reading in zip(examples, first.read(examples), strict=True):
         kept = excerpt(second.tokenize(example.words), reading.focus, _EXCERPT_TOKENS)
         cut.append(Example([example.words[at] for at in kept], bytes(example.marks[at] for at in kept), example.labels))
-    return cut
+    # One garbled word can be longer than an excerpt.
+    return [example for example in cut if len(second.tokenize(example.words).ids) <= _EXCERPT_TOKENS]
 
 
 def _fit(
