@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from regdesk.domain.prediction import Prediction, needed_confidence
 from regdesk.domain.task import Task
 from regdesk.evaluation.thresholds import guaranteed_threshold
 from regdesk.inference.manifest import Cascade
 from regdesk.inference.runtime import Floats, softmax
+from regdesk.training.example import LABEL_NOISE
 
 _FEWEST_PER_CLASS = 20
 _NEVER = 2.0
@@ -32,7 +32,9 @@ def _best_weights(readers: Sequence[Floats], targets: Sequence[int] | np.ndarray
     logits = np.stack(readers, axis=-1).astype(np.float64)
 
     def surprise(weights: np.ndarray) -> float:
-        return float(-log_softmax(logits @ weights, axis=1)[np.arange(len(targets)), targets].sum())
+        # Held-out labels are sometimes wrong too, and a few of those would make every answer look unsure.
+        likelihood = softmax(logits @ weights)[np.arange(len(targets)), targets]
+        return float(-np.log(likelihood + LABEL_NOISE / logits.shape[1]).sum())
 
     fit = minimize(surprise, np.full(len(readers), 0.5), bounds=[(0.05, 3.0)] * len(readers))
     return [round(float(weight), 4) for weight in fit.x]

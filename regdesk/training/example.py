@@ -7,6 +7,7 @@ from typing import Self
 # The encoders' focus channels. Bit `1 << channel` of a word's mark says that the word is that channel's evidence.
 DIAGNOSIS, SPREAD, CAUTION = range(3)
 FOCUS_CHANNELS = 3
+LABEL_NOISE = 0.01  # The share of labels that may have nothing to do with their report.
 
 
 @dataclass(frozen=True, slots=True)

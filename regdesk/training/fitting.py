@@ -13,14 +13,13 @@ from torch import Tensor, nn
 from regdesk.domain.task import Task
 from regdesk.inference.encoder import Reading, focus_by_word
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
-from regdesk.training.example import FOCUS_CHANNELS, Example
+from regdesk.training.example import FOCUS_CHANNELS, LABEL_NOISE, Example
 from regdesk.training.networks import GatedAttentionHead
 
 log = logging.getLogger(__name__)
 
 _UNLABELLED = -1
 _BATCH_TOKENS = 2048
-_LABEL_NOISE = 0.01
 _EVIDENCE_WEIGHT = 0.2
 # Learning rates, relative to the schedule's. Word vectors move fast, since most words are rare; the rest of a
 # pretrained body moves slowly, so as to keep what it knows.
@@ -138,7 +137,7 @@ def _noisy_label_loss(logits: Tensor, targets: Tensor) -> Tensor:
     """Allows that a few labels are wrong, so that a report which contradicts its label is not memorized."""
     labelled = targets != _UNLABELLED
     likelihood = logits[labelled].softmax(-1).gather(1, targets[labelled, None])
-    return -(likelihood + _LABEL_NOISE / logits.shape[-1]).log().sum()
+    return -(likelihood + LABEL_NOISE / logits.shape[-1]).log().sum()
 
 
 def _class_numbers(task: Task, labels: Sequence[str | None]) -> Tensor:

@@ -14,10 +14,11 @@ from regdesk.training.calibration import calibrated, thresholds
 from regdesk.training.example import Example
 from regdesk.training.starter.readers import FIRST, SECOND
 
-_SETTLED_ABOVE = 0.995
-_SCREEN_THRESHOLD = 0.3
+_SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.99, "screen": 0.95}
+_SCREEN_THRESHOLD = 0.4
 _TARGET, _NOTHING_FOUND_TARGET = 0.98, 0.98
-_FLOOR = 0.9
+# Most held-out reports have the same writer as the training text, so the targets alone would let too much through.
+_FLOORS = {"tumor_group": 0.95, "metastasis": 0.9}
 
 
 def tune(folder: Path, held_out: Mapping[str, Sequence[Example]]) -> None:
@@ -40,7 +41,7 @@ def _calibrate(folder: Path, reports: Sequence[Example]) -> None:
         assert cascade.second
         logits = model.run_head(cascade.first, first)[0], model.run_head(cascade.second, second)[0]
         labels = [report.labels.get(task.name) for report in reports]
-        return calibrated(replace(cascade, settled_above=_SETTLED_ABOVE), task, *logits, labels)
+        return calibrated(replace(cascade, settled_above=_SETTLED_ABOVE[task.name]), task, *logits, labels)
 
     manifest, screen = model.manifest, model.manifest.screen
     replace(
@@ -61,7 +62,10 @@ def _set_thresholds(folder: Path, reports: Sequence[Example]) -> None:
     for spec in model.manifest.tasks:
         unscreened = [pair for pair in _labelled(spec.task, reports, verdicts) if pair[1].answer]
         tasks.append(
-            replace(spec, thresholds=thresholds(spec.task, unscreened, _TARGET, _NOTHING_FOUND_TARGET, _FLOOR))
+            replace(
+                spec,
+                thresholds=thresholds(spec.task, unscreened, _TARGET, _NOTHING_FOUND_TARGET, _FLOORS[spec.task.name]),
+            )
         )
     replace(model.manifest, tasks=tasks).save(folder)
 

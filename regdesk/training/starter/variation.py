@@ -59,6 +59,7 @@ class Variations:
             self._overturned_by_addendum: 2,
             self._with_nodes: 6,
             self._two_cancers: 1,
+            self._reassuring: 2,
             self._real_benign: 3,
             self._unreadable: 2,
             lambda: rng.choice(self.flagged): 4,
@@ -147,6 +148,10 @@ class Variations:
         if first.labels[GROUP] == second.labels[GROUP]:
             labels |= {GROUP: first.labels[GROUP], FLAG: CLEAR}
         return Example.joined([first, self._phrase("part"), second], labels)
+
+    def _reassuring(self) -> Example:
+        kind, group = ("benign_in_cns", "CNS") if self.rng.random() < 0.6 else ("benign_not_reportable", "NONE")
+        return labelled(phrase(self.rng, kind), group)
 
     def _real_benign(self) -> Example:
         return self.rng.choice(self.real_benign)
