@@ -1,4 +1,4 @@
-"""What must change the starter's answer, and what must not. None of these reports is in its training text."""
+"""What must change the starter's answer, and what must not."""
 
 import textwrap
 
@@ -87,6 +87,7 @@ def test_a_letterhead_and_a_long_gross_description_do_not_change_the_answer(read
 def test_a_benign_brain_tumor_is_never_nothing_found(read):
     for report in ("Dura, left parasagittal, resection: benign meningioma.", "Sella, resection: pituitary adenoma."):
         assert read(report)["tumor_group"].suggested == "CNS"
+    assert read("Pituitary: benign adenoma. Negative for malignancy.")["tumor_group"].suggested == "CNS"
 
 
 @pytest.mark.parametrize(
