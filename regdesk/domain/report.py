@@ -59,10 +59,6 @@ class Report:
         """Differs when the text does, and when a lab cancels or finalizes a report without changing a word."""
         return _digest(self.text, self.problem)
 
-    @property
-    def text_digest(self) -> bytes:
-        return _digest(self.text)
-
 
 @dataclass(frozen=True, slots=True)
 class Reject:
