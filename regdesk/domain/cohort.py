@@ -1,0 +1,28 @@
+"""A registry's reports with what is known about them, for one task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from regdesk.domain.task import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One report."""
+
+    text: str
+    report_id: str = ""
+    patient_id: str = ""  # Empty when it names nobody.
+    codes: tuple[str, ...] = ()  # Its patient's, from the registry. Several primaries may give several.
+    label: str = ""  # Of this very report, from a label column or a reviewer's decision. It may be "undetermined".
+    cancer_type: str = ""  # With `lab`, only for breaking results down.
+    lab: str = ""
+    embedding: bytes = b""  # The starter's, where a workspace has it: little-endian float16.
+
+
+@dataclass(frozen=True)
+class Cohort:
+    task: Task  # With every class that the codes and labels use.
+    cases: Sequence[Case]
+    left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
+    notes: Sequence[str] = ()  # What was read and matched, in sentences with no ids.
