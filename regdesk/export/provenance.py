@@ -1,0 +1,28 @@
+"""Which reports explain each of the registry's codes, as tables."""
+
+from collections.abc import Iterable
+
+from regdesk.domain.provenance import CodeProvenance, Provenance, Support
+from regdesk.export.tables import Table
+
+_PROBLEMS_FIRST = (Support.CONTRADICTED, Support.UNSUPPORTED, Support.LEFT_OUT, Support.EXPLAINED)
+
+
+def problems_first(codes: Iterable[CodeProvenance]) -> list[CodeProvenance]:
+    return sorted(codes, key=lambda each: _PROBLEMS_FIRST.index(each.support))
+
+
+def provenance_tables(provenance: Provenance) -> list[Table]:
+    """The codes, then the reports. Their rows can be read once."""
+    codes = (
+        (each.patient_id, each.code, each.support.value, "; ".join(each.reports), each.detail)
+        for each in problems_first(provenance.codes)
+    )
+    reports = (
+        (each.report_id, each.patient_id, float(each.attention), float(each.relevance), int(each.kept))
+        for each in provenance.reports
+    )
+    return [
+        Table("Codes", ["patient_id", "code", "finding", "reports", "detail"], codes),
+        Table("Reports", ["report_id", "patient_id", "attention", "relevance", "kept"], reports),
+    ]
