@@ -80,3 +80,4 @@ class LabelChoices:
     behavior: str | None = None
     group: str | None = None
     date_order: DateOrder | None = None  # Used only if no date in the file shows its order.
+    task: str | None = None  # To be learned. A column of that name is kept as written, and makes the codes optional.

@@ -54,7 +54,8 @@ class _TumorTable:
         self._group = self._column(Name.GROUP, choices.group, "--group-column", group_code)
         if has_codes and choices.group is None and not self._is_tumor_group(self._group):
             self._group = None
-        if not has_codes and self._group is None:
+        self._task = table.find(choices.task) if choices.task and choices.task != TUMOR_GROUP.name else None
+        if not has_codes and self._group is None and self._task is None:
             raise Unreadable(
                 table.sheet.path,
                 "No column holds a tumor group, or an ICD-O-3 site and histology. If some do, name them with "
@@ -75,7 +76,7 @@ class _TumorTable:
     def read(self, grouping: Grouping, regroup: bool) -> TumorFile:
         table = self._table
         used = {self._site, self._histology, self._behavior, self._group, self._diagnosed, *table.named(*_NOT_KEPT)}
-        others = sorted(set(range(table.width)).difference(used, *self._keys.values()))
+        others = sorted(set(range(table.width)).difference(used - {self._task}, *self._keys.values()))
         tumors, rejects = [], []
         for number, cells, fault in table.rows():
             if not fault and _whole(_cell(cells, self._status)) == _DELETED:

@@ -1,0 +1,78 @@
+"""Reads a task's labels as people write them."""
+
+import re
+from collections.abc import Sequence
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
+from regdesk.domain.tumor import Tumor, parse_morphology, parse_site
+
+MOST_CLASSES = 500
+LONGEST_NAME = 80
+_BLANK = re.compile(r"[-?. ]*|n/a|null|nan|#[a-z/0]+[!?]?", re.I)
+_METASTASIS = {
+    **dict.fromkeys(("1", "y", "yes", "true", "pos", "present"), "positive"),
+    **dict.fromkeys(("0", "n", "no", "false", "neg", "none", "absent"), "negative"),
+    **dict.fromkeys(("8", "9", "unknown"), UNDETERMINED),
+}
+_SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"), ("histology", "morphology")
+
+
+def task_name(typed: str) -> str:
+    """Fit to head a column of the results."""
+    return re.sub(r"[\W_]+", "_", typed.casefold()).strip("_").replace("tumour", "tumor")
+
+
+def task_named(typed: str, known: Sequence[Task]) -> Task:
+    """One of the known tasks, or a new one with no classes yet."""
+    name = task_name(typed)
+    if not name or len(name) > LONGEST_NAME or name in ("screen", "report_id", "patient_id", "collected", "text"):
+        raise UserError(f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the column that holds the labels.')
+    new = Task(name, name.replace("_", " ").capitalize(), {})
+    return next((task for task in known if task.name == name), new)
+
+
+def tumor_label(tumor: Tumor, task: str) -> str:
+    if task == TUMOR_GROUP.name:
+        return tumor.group
+    own = next((value for header, value in tumor.extra.items() if task_name(header) == task), "")
+    return own or (tumor.site if task in (_SITE, *_SUBSITE) else tumor.morphology if task in _HISTOLOGY else "")
+
+
+class LabelReader:
+    """Gives one code for all spellings of a label, and "" for a blank."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._codes: dict[str, str] = {}
+        self.new_classes: dict[str, str] = {}
+
+    def __call__(self, cell: str) -> str:
+        written = " ".join(cell.split())
+        if written.casefold() not in self._codes:
+            self._codes[written.casefold()] = "" if _BLANK.fullmatch(written) else self._code(written)
+        return self._codes[written.casefold()]
+
+    def _code(self, written: str) -> str:
+        task, plain = self._task, self._in_standard_form(written)
+        if known := task.code_for(plain):
+            return known
+        # A label is never quoted here: the wrong column may hold ids or report text.
+        if task.name == METASTASIS.name:
+            raise UserError("A metastasis label is not positive, negative or undetermined. Mend it, or leave it blank.")
+        if len(plain) > LONGEST_NAME or (plain not in self.new_classes and len(self.new_classes) == MOST_CLASSES):
+            limits = f"{MOST_CLASSES} classes of up to {LONGEST_NAME} characters"
+            raise UserError(f"The column {task.name} does not look like labels: a task has at most {limits}.")
+        code = next((code for code in self.new_classes if code.casefold() == plain.casefold()), plain)
+        self.new_classes[code] = code
+        return code
+
+    def _in_standard_form(self, written: str) -> str:
+        name, plain = self._task.name, re.sub(r"^(\d+)\.0$", r"\1", written)
+        if name == METASTASIS.name:
+            return _METASTASIS.get(plain.casefold(), plain)
+        if name in (_SITE, *_SUBSITE) and written[0] in "Cc" and (site := parse_site(written)):
+            return site[:3] if name == _SITE else f"{site[:3]}.{site[3]}"
+        if name in _HISTOLOGY and (morphology := parse_morphology(written)):
+            return str(morphology[0])
+        return plain

@@ -1,0 +1,86 @@
+"""Divides a cohort by patient, and says when it is too small to learn from."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from regdesk.domain.cohort import Case, Cohort
+from regdesk.domain.errors import UserError
+from regdesk.domain.recipe import Method, Recipe
+from regdesk.domain.task import UNDETERMINED
+from regdesk.domain.wording import counted
+
+FEWEST_PATIENTS, FEWEST_IN_A_CLASS = 100, 10
+FOLDS = 5
+_HELD_OUT_PATIENTS, _MOST_HELD_OUT = 300, 4000
+
+
+@dataclass(frozen=True)
+class Split:
+    """Each part is a list of patients, and each patient a list of positions in the cohort's cases."""
+
+    training: Sequence[Sequence[int]]
+    choosing: Sequence[Sequence[int]]  # Held out, for choosing between settings.
+    reporting: Sequence[Sequence[int]]  # Held out, for the results.
+
+
+def patients(cases: Sequence[Case]) -> list[list[int]]:
+    """Those with a code or a label. A report with no patient id is a patient of its own."""
+    grouped: defaultdict[str | int, list[int]] = defaultdict(list)
+    for position, case in enumerate(cases):
+        grouped[case.patient_id or position].append(position)
+    return [each for each in grouped.values() if any(cases[at].codes or cases[at].label for at in each)]
+
+
+def classes_of(cases: Sequence[Case], patient: Sequence[int]) -> set[str]:
+    return {code for at in patient for code in (*cases[at].codes, cases[at].label)} - {"", UNDETERMINED}
+
+
+def lot(case: Case, purpose: str) -> float:
+    """From 0 to 1, by the patient's id alone: a patient held out for one model is not trained on by the one before."""
+    name = case.patient_id or case.report_id or case.text
+    return int.from_bytes(blake2b(f"{purpose}:{name}".encode(errors="replace"), digest_size=6).digest()) / 2**48
+
+
+def split(cases: Sequence[Case]) -> Split:
+    """Holds out a fifth of a small registry, and a tenth of a larger one. A rare class is all needed for training."""
+    everyone = patients(cases)
+    sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
+    share = min(max(_HELD_OUT_PATIENTS / len(everyone), 0.1), 0.2, _MOST_HELD_OUT / len(everyone))
+    training, choosing, reporting = [], [], []
+    for patient in everyone:
+        rare = any(sizes[code] < FEWEST_IN_A_CLASS for code in classes_of(cases, patient))
+        if rare or lot(cases[patient[0]], "held out") >= share:
+            training.append(patient)
+        elif lot(cases[patient[0]], "half") < 0.5:
+            choosing.append(patient)
+        else:
+            reporting.append(patient)
+    return Split(training, choosing, reporting)
+
+
+def method_for(cohort: Cohort, recipe: Recipe) -> Method:
+    """Raises UserError where there is too little for it to learn from."""
+    cases, name = cohort.cases, cohort.task.name
+    coded = {case.patient_id or at for at, case in enumerate(cases) if case.codes}
+    method = recipe.method or (Method.DISTIL if coded else Method.SUPERVISED)
+    if method is Method.SUPERVISED:
+        usable = [[at for at in patient if cases[at].label] for patient in patients(cases)]
+        sizes = Counter(code for patient in usable for code in {cases[at].label for at in patient} - {UNDETERMINED})
+        found, what = sum(map(bool, usable)), f"a report that is labelled or decided for {name}"
+    else:
+        sizes = Counter(code for patient in patients(cases) for code in cases[patient[0]].codes)
+        found, what = len(coded), f"both a report and a code for {name}"
+    if found < FEWEST_PATIENTS:
+        advice = "Add more years of coded patients" if found else "Check the task's name, and the labels' ids"
+        raise UserError(
+            f"Too few labels: found {counted(found, 'patient')} with {what}, and learning takes at least "
+            f"{FEWEST_PATIENTS}. {advice}. The current model stays as it is."
+        )
+    if sum(size >= FEWEST_IN_A_CLASS for size in sizes.values()) < 2:
+        raise UserError(
+            f"Too few labels: at least two classes of {name} need {FEWEST_IN_A_CLASS} patients each, or the model "
+            "would learn to give one answer. Add patients with other codes."
+        )
+    return method

@@ -1,0 +1,103 @@
+"""Gathers reports with the registry's codes, labels and decisions for one task."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from regdesk.domain.cohort import Case, Cohort
+from regdesk.domain.errors import UserError
+from regdesk.domain.joining import Join
+from regdesk.domain.labels import LabelReader, task_named, tumor_label
+from regdesk.domain.report import CANCELLED, Report
+from regdesk.domain.task import TUMOR_GROUP, Task
+from regdesk.domain.wording import counted
+from regdesk.intake.column_names import squeeze
+
+_TYPE_COLUMN = "cancer_type"
+_COPIED_FROM_PATIENTS = 20  # So many patients with several reports, all labelled alike, is no chance.
+
+
+def cohort_from_files(
+    reports: Sequence[Report],
+    task_name: str,
+    known: Sequence[Task],
+    type_column: str | None = None,
+    labelled_reports: bool | None = True,
+    joined: Join | None = None,
+    decisions: Sequence[str] = (),
+    embeddings: Sequence[bytes] = (),
+) -> Cohort:
+    """`joined`, `decisions` and `embeddings` follow the order of `reports`.
+
+    The reports' own column for the task labels each report, or its patient if not `labelled_reports`. With None,
+    the column's content decides.
+    """
+    task = task_named(task_name, known)
+    read = LabelReader(task)
+    column = [read(_cell(report, task.name, task.title)) for report in reports]
+    owners: list[str | int] = [report.patient or position for position, report in enumerate(reports)]
+    notes = [joined.summary()] if joined else []
+    if labelled_reports is None:
+        labelled_reports = not _same_for_each_patient(owners, column)
+        if not labelled_reports:
+            notes.append(f"All of a patient's reports have the same {task.name}, so it counts as the patient's code.")
+
+    codes: defaultdict[str | int, dict[str, None]] = defaultdict(dict)
+    for at, owner in enumerate(owners):
+        written = [read(tumor_label(tumor, task.name)) for tumor in joined.tumors_of[at]] if joined else []
+        codes[owner].update(dict.fromkeys(filter(None, written if labelled_reports or joined else [column[at]])))
+    cases = [
+        Case(
+            report.text,
+            report.report_id,
+            report.patient,
+            tuple(codes[owner]),
+            (decisions[at] if decisions else "") or (column[at] if labelled_reports else ""),
+            _cancer_type(report, type_column),
+            report.lab,
+            embeddings[at] if embeddings else b"",
+        )
+        for at, (report, owner) in enumerate(zip(reports, owners, strict=True))
+    ]
+    if type_column and not any(case.cancer_type for case in cases):
+        raise UserError(f'The reports have no column "{type_column}", or it is empty.')
+    usable = [
+        case
+        for case, report in zip(cases, reports, strict=True)
+        if case.text.strip() and CANCELLED not in report.problem
+    ]
+    if unusable := len(cases) - len(usable):
+        notes.append(f"Left out {counted(unusable, 'report')} with no text, or cancelled by the lab.")
+    left_out = {
+        "No report has this patient's id": [
+            next(filter(None, tumor.keys.get(joined.key, ())), "") for tumor in joined.unmatched_tumors
+        ]
+        if joined
+        else [],
+        "Their reports are empty or cancelled": sorted(
+            {case.patient_id for case in cases if case.codes} - {case.patient_id for case in usable}
+        ),
+    }
+    task = replace(task, classes={**task.classes, **read.new_classes})
+    return Cohort(task, usable, {why: list(dict.fromkeys(ids)) for why, ids in left_out.items() if ids}, notes)
+
+
+def _cell(report: Report, *headers: str) -> str:
+    wanted = set(map(squeeze, headers))
+    return next((value for header, value in report.extra.items() if squeeze(header) in wanted), "")
+
+
+def _cancer_type(report: Report, column: str | None) -> str:
+    if column:
+        return _cell(report, column).strip()
+    group = _cell(report, TUMOR_GROUP.name).strip()
+    return _cell(report, _TYPE_COLUMN).strip() or TUMOR_GROUP.code_for(group) or group
+
+
+def _same_for_each_patient(owners: Sequence[str | int], column: Sequence[str]) -> bool:
+    """A registry that joins its codes to reports in a spreadsheet copies one code onto every row of a patient."""
+    labelled = [(owner, label) for owner, label in zip(owners, column, strict=True) if label]
+    reports, labels = Counter(owner for owner, _ in labelled), Counter(owner for owner, _ in set(labelled))
+    several = [owner for owner, count in reports.items() if count > 1]
+    varying = sum(labels[owner] > 1 for owner in several)
+    return len(several) >= _COPIED_FROM_PATIENTS and varying <= 0.02 * len(several)
