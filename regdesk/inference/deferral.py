@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from regdesk.domain.prediction import UNSURE
-from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec
+from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec, witness_name
 
 NO_TEXT = "The report has no text"
 CONFLICT = "The answers for this report contradict each other"
@@ -13,27 +13,25 @@ _RIVAL_SHARE = 0.15
 
 def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) -> dict[str, tuple[str, bool]]:
     """For each task, why the report goes to review (empty where it is auto-coded), and whether that is firm."""
-    ranked = {
-        spec.task.name: sorted(zip(probabilities[spec.task.name], spec.task.classes, strict=True), reverse=True)
-        for spec in manifest.tasks
-    }
-    conflicted = {
-        name
-        for conflict in manifest.conflicts
-        if all(ranked[name][0][1] == code for name, code in conflict.items())
-        for name in conflict
-    }
+    ranked = {spec.task.name: _ranked(spec, probabilities[spec.task.name]) for spec in manifest.tasks}
+    best = {name: each[0][1] for name, each in ranked.items()}
     screened = probabilities[manifest.screen.task.name]
     found = {}
     for spec in manifest.tasks:
         name = spec.task.name
+        said = best | {w.task.name: _ranked(w, probabilities[witness_name(spec, w)])[0][1] for w in spec.witnesses}
+        conflicted = any(name in conflict and conflict.items() <= said.items() for conflict in manifest.conflicts)
         firm = (
             _screening(manifest.screen, screened, name)
-            or (CONFLICT if name in conflicted else "")
-            or (RARE_CLASS if ranked[name][0][1] not in spec.thresholds else "")
+            or (CONFLICT if conflicted else "")
+            or (RARE_CLASS if best[name] not in spec.thresholds else "")
         )
         found[name] = (firm or _doubt(spec, ranked[name]), bool(firm))
     return found
+
+
+def _ranked(spec: TaskSpec, probabilities: Sequence[float]) -> list[tuple[float, str]]:
+    return sorted(zip(probabilities, spec.task.classes, strict=True), reverse=True)
 
 
 def _screening(screen: ScreenSpec, probabilities: Sequence[float], task: str) -> str:

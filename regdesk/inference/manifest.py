@@ -10,7 +10,7 @@ from typing import Any, Self
 from regdesk.domain.errors import UserError
 from regdesk.domain.task import Task
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST_FILE = "manifest.json"
 
 
@@ -44,6 +44,8 @@ class TaskSpec:
     task: Task
     cascade: Cascade
     thresholds: Mapping[str, float] = field(default_factory=dict)  # A class without one is never auto-coded.
+    # Other tasks as they were before retraining. Conflicts are judged by these, so that this task's answers stay put.
+    witnesses: Sequence["TaskSpec"] = ()
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,24 @@ class Manifest:
     def version(self) -> str:
         """Changes with anything that can change an answer."""
         deciding = {key: value for key, value in asdict(self).items() if key not in ("training", "results")}
+        for spec in deciding["tasks"]:
+            if not spec["witnesses"]:  # Format 1 had none, and workspaces know its models by their versions.
+                del spec["witnesses"]
         return f"{self.name}-{hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:8]}"
 
     @property
+    def cascades(self) -> dict[str, Cascade]:
+        """By task name, or by `witness_name`."""
+        own = {spec.task.name: spec.cascade for spec in (*self.tasks, self.screen)}
+        return own | {witness_name(spec, each): each.cascade for spec in self.tasks for each in spec.witnesses}
+
+    @property
+    def heads(self) -> list[HeadSpec]:
+        return [head for cascade in self.cascades.values() for head in (cascade.first, cascade.second) if head]
+
+    @property
     def files(self) -> list[str]:
-        cascades = [spec.cascade for spec in self.tasks] + [self.screen.cascade]
-        heads = [head.file for cascade in cascades for head in (cascade.first, cascade.second) if head]
+        heads = list(dict.fromkeys(head.file for head in self.heads))
         return heads + [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
 
     def save(self, folder: Path) -> None:
@@ -104,9 +118,18 @@ class Manifest:
         if content.pop("format") > FORMAT:
             raise UserError("This model was made by a newer regdesk. Upgrade regdesk to use it.")
         content["encoders"] = {name: EncoderSpec(**spec) for name, spec in content["encoders"].items()}
-        content["tasks"] = [TaskSpec(**_with_parts(spec)) for spec in content["tasks"]]
+        content["tasks"] = list(map(_task_spec, content["tasks"]))
         content["screen"] = ScreenSpec(**_with_parts(content["screen"]))
         return cls(**content)
+
+
+def witness_name(spec: TaskSpec, witness: TaskSpec) -> str:
+    return f"{witness.task.name} for {spec.task.name}"
+
+
+def _task_spec(spec: dict[str, Any]) -> TaskSpec:
+    witnesses = tuple(TaskSpec(**_with_parts(each)) for each in spec.get("witnesses", ()))
+    return TaskSpec(**_with_parts(spec) | {"witnesses": witnesses})
 
 
 def _with_parts(spec: dict[str, Any]) -> dict[str, Any]:

@@ -39,10 +39,8 @@ class Model:
         self.version = self.manifest.version
         self.tasks = [spec.task for spec in self.manifest.tasks]
         self._folder = folder
-        self._cascades = {spec.task.name: spec.cascade for spec in self.manifest.tasks}
-        self._cascades[self.manifest.screen.task.name] = self.manifest.screen.cascade
-        heads = [head for cascade in self._cascades.values() for head in (cascade.first, cascade.second) if head]
-        self._heads = {head.file: open_session(folder / head.file) for head in heads}
+        self._cascades = self.manifest.cascades
+        self._heads = {head.file: open_session(folder / head.file) for head in self.manifest.heads}
         self._encoders: dict[str, Encoder] = {}
         self._loading = Lock()
 
