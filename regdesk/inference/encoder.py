@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from regdesk.inference.manifest import EncoderSpec
+from regdesk.inference.manifest import EncoderSpec, Files, content_of, part
 from regdesk.inference.runtime import Floats, open_session
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 
@@ -23,9 +22,9 @@ class Reading:
 
 
 class Encoder:
-    def __init__(self, folder: Path, spec: EncoderSpec) -> None:
-        self.tokenize = WordTokenizer(Tokenizer.from_str((folder / spec.tokenizer).read_text(encoding="utf-8")))
-        self._session = open_session(folder / spec.file)
+    def __init__(self, files: Files, spec: EncoderSpec) -> None:
+        self.tokenize = WordTokenizer(Tokenizer.from_str(content_of(files, spec.tokenizer).decode()))
+        self._session = open_session(part(files, spec.file))
         self._max_tokens = spec.max_tokens or _TOKENS_AT_ONCE
         # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
         self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS
@@ -50,7 +49,7 @@ class Encoder:
         """Bounds memory for a huge report: each part shows what matters in it, and those passages are read together."""
         cuts = [0, *(np.flatnonzero(np.diff(tokens.word_ends // (self._max_tokens // 2))) + 1), len(words)]
         parts = self._run([self.tokenize(words[start:end]) for start, end in pairwise(cuts)])
-        return self.reread(words, np.concatenate([part.focus for part in parts], axis=1))
+        return self.reread(words, np.concatenate([each.focus for each in parts], axis=1))
 
     def _run(self, tokens: Sequence[Tokens]) -> list[Reading]:
         readings: dict[int, Reading] = {}

@@ -12,6 +12,7 @@ from regdesk.domain.task import Task
 
 FORMAT = 2
 MANIFEST_FILE = "manifest.json"
+Files = Path | Mapping[str, bytes]  # A model's folder, or what its files hold, by name.
 
 
 @dataclass(frozen=True)
@@ -93,28 +94,48 @@ class Manifest:
         heads = list(dict.fromkeys(head.file for head in self.heads))
         return heads + [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
 
+    def scoring(self, name: str) -> str:
+        """Equal in any two models where this one of their `cascades` gives the same scores and evidence."""
+        cascade = self.cascades[name]
+        readers = []
+        for head in filter(None, (cascade.first, cascade.second)):
+            encoder = self.encoders[head.encoder]
+            files = [self.hashes[file] for file in (head.file, encoder.file, encoder.tokenizer)]
+            readers.append([files, head.focus, encoder.max_tokens])
+        return _digest(readers, cascade.scale, cascade.settled_above, cascade.blend)
+
+    def judging(self, spec: TaskSpec) -> str:
+        """Equal in any two models that score a task alike, and ask as much before they auto-code it."""
+        screen, name = self.screen, spec.task.name
+        screening = self.scoring(screen.task.name), screen.threshold, [name in each for each in screen.defers.values()]
+        return _digest(self.scoring(name), list(spec.task.classes), spec.thresholds, screening)
+
     def save(self, folder: Path) -> None:
         hashes = {name: _hash(folder / name) for name in sorted(self.files)}
         content = {"format": FORMAT, **asdict(self), "hashes": hashes}
         (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8", newline="\n")
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        if not (folder / MANIFEST_FILE).is_file():
-            raise UserError(f"{folder} is not a regdesk model: choose the folder that holds {MANIFEST_FILE}.")
+    def load(cls, files: Files, place: str = "the workspace") -> Self:
+        """`place` says where files in memory came from."""
+        if isinstance(files, Path):
+            place = str(files)
+            if not (files / MANIFEST_FILE).is_file():
+                raise UserError(f"{files} is not a regdesk model: choose the folder that holds {MANIFEST_FILE}.")
         try:
-            manifest = cls._parse(json.loads((folder / MANIFEST_FILE).read_bytes()))
+            manifest = cls.parse(content_of(files, MANIFEST_FILE))
             intact = all(
-                Path(name).name == name and _hash(folder / name) == manifest.hashes[name] for name in manifest.files
+                Path(name).name == name and _hash(part(files, name)) == manifest.hashes[name] for name in manifest.files
             )
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             intact = False
         if not intact:
-            raise UserError(f"The model in {folder} is damaged or incomplete. Copy or install it again.")
+            raise UserError(f"The model in {place} is damaged or incomplete. Copy or install it again.")
         return manifest
 
     @classmethod
-    def _parse(cls, content: dict[str, Any]) -> Self:
+    def parse(cls, written: bytes) -> Self:
+        content = json.loads(written)
         if content.pop("format") > FORMAT:
             raise UserError("This model was made by a newer regdesk. Upgrade regdesk to use it.")
         content["encoders"] = {name: EncoderSpec(**spec) for name, spec in content["encoders"].items()}
@@ -138,6 +159,20 @@ def _with_parts(spec: dict[str, Any]) -> dict[str, Any]:
     return spec | {"task": Task(**spec["task"]), "cascade": Cascade(**cascade | heads)}
 
 
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def part(files: Files, name: str) -> Path | bytes:
+    return files / name if isinstance(files, Path) else files[name]
+
+
+def content_of(files: Files, name: str) -> bytes:
+    return (files / name).read_bytes() if isinstance(files, Path) else files[name]
+
+
+def _hash(file: Path | bytes) -> str:
+    if isinstance(file, bytes):
+        return hashlib.sha256(file).hexdigest()
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def _digest(*parts: object) -> str:
+    return _hash(json.dumps(parts, sort_keys=True).encode())[:16]

@@ -1,19 +1,24 @@
-"""A model folder at work: report texts in, predictions out."""
+"""A model at work: report texts in, predictions out."""
 
 from array import array
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
+from regdesk.domain.errors import UserError
 from regdesk.domain.prediction import Prediction
 from regdesk.inference import deferral
 from regdesk.inference.encoder import Encoder, Reading
 from regdesk.inference.evidence import passage
-from regdesk.inference.manifest import Cascade, HeadSpec, Manifest
+from regdesk.inference.manifest import Cascade, Files, HeadSpec, Manifest, part
+from regdesk.inference.package import read_model
 from regdesk.inference.runtime import Floats, open_session, softmax
+
+MOST_TASKS, MOST_CLASSES = 20, 1000
+_TRIAL = ("Left breast, core biopsy: invasive ductal carcinoma.", "Colon: no tumor seen. " * 120)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,12 @@ class _Scores:
     logits: Floats
     attention: Floats
     focus: list[Floats]
+    known: Sequence[Prediction] = ()  # Where the scores were not computed, but taken from these.
+
+    def evidence(self, text: str, position: int) -> tuple[int, str]:
+        if self.known:
+            return self.known[position].evidence_start, self.known[position].evidence
+        return passage(text, self.focus[position])
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,21 +45,58 @@ class Verdict:
 class Model:
     """Safe to share between threads."""
 
-    def __init__(self, folder: Path) -> None:
-        self.manifest = Manifest.load(folder)
+    def __init__(self, files: Files, try_out: bool = False) -> None:
+        """Takes a shared file too, which is always tried out: it is refused now, if it would fail on some report."""
+        if isinstance(files, Path) and files.is_file():
+            files, try_out = read_model(files), True
+        if not try_out:
+            self._open(files)
+            return
+        try:
+            self._open(files)
+            sound = self._is_sound()
+        except (UserError, MemoryError):
+            raise
+        except Exception:  # Neither ONNX Runtime's errors nor the tokenizer's have a base class of their own.
+            sound = False
+        if not sound:
+            limits = f"{MOST_TASKS} tasks or {MOST_CLASSES:,} classes in one"
+            raise UserError(f"This model does not run, or has more than {limits}. Ask for it to be exported again.")
+
+    def _open(self, files: Files) -> None:
+        self.manifest = Manifest.load(files)
         self.version = self.manifest.version
         self.tasks = [spec.task for spec in self.manifest.tasks]
-        self._folder = folder
+        self._files = files
         self._cascades = self.manifest.cascades
-        self._heads = {head.file: open_session(folder / head.file) for head in self.manifest.heads}
+        self._heads = {head.file: open_session(part(files, head.file)) for head in self.manifest.heads}
         self._encoders: dict[str, Encoder] = {}
         self._loading = Lock()
+
+    def _is_sound(self) -> bool:
+        manifest, tasks, words = self.manifest, self.tasks, _TRIAL[1].split()
+        if not 0 < len({task.name for task in tasks} - {manifest.screen.task.name}) == len(tasks) <= MOST_TASKS:
+            return False
+        for cascade in self._cascades.values():
+            (reading,) = self.encoder(cascade.first.encoder).read([words])
+            asking_both = replace(cascade, settled_above=cascade.settled_above + 2)
+            if not np.isfinite(self._score(asking_both, [words], [reading], {}).logits).all():
+                return False
+        self.predict(_TRIAL)
+        wording = [each for task in tasks for each in (task.name, task.title, *task.classes, *task.classes.values())]
+        return (
+            all(isinstance(each, str) for each in wording)
+            and all(1 < len(task.classes) <= MOST_CLASSES and all(task.classes) for task in tasks)
+            and all(task.nothing_found in (None, *task.classes) for task in tasks)
+            and all(threshold >= 0 for spec in manifest.tasks for threshold in spec.thresholds.values())
+            and isinstance(manifest.training, dict)
+        )
 
     def encoder(self, name: str) -> Encoder:
         """Loaded on first use, since a run of easy reports never needs the second reader."""
         with self._loading:
             if name not in self._encoders:
-                self._encoders[name] = Encoder(self._folder, self.manifest.encoders[name])
+                self._encoders[name] = Encoder(self._files, self.manifest.encoders[name])
             return self._encoders[name]
 
     def run_head(self, head: HeadSpec, readings: Sequence[Reading]) -> tuple[Floats, Floats]:
@@ -57,17 +105,19 @@ class Model:
         logits, attention = self._heads[head.file].run(["logits", "attention"], {"embeddings": embeddings})
         return logits, attention
 
-    def predict(self, texts: Sequence[str]) -> list[Verdict]:
+    def predict(self, texts: Sequence[str], known: Mapping[str, Sequence[Prediction]] | None = None) -> list[Verdict]:
+        """A cascade that `known` has predictions of, one per text, is not run. Its scores are only judged again."""
         if not texts:
             return []
-        words = [text.split() for text in texts]
-        first_readers = {cascade.first.encoder for cascade in self._cascades.values()}
+        words, known = [text.split() for text in texts], known or {}
+        to_run = {name: cascade for name, cascade in self._cascades.items() if name not in known}
+        first_readers = {cascade.first.encoder for cascade in to_run.values()}
         readings = {name: self.encoder(name).read(words) for name in first_readers}
         rereadings: dict[tuple[str, str, int], Reading] = {}
         scores = {
             name: self._score(cascade, words, readings[cascade.first.encoder], rereadings)
-            for name, cascade in self._cascades.items()
-        }
+            for name, cascade in to_run.items()
+        } | {name: _recalled(predictions) for name, predictions in known.items()}
         probabilities = {name: softmax(each.logits).tolist() for name, each in scores.items()}
         hashes = {name: self.manifest.hashes[self.manifest.encoders[name].file] for name in readings}
         return [
@@ -111,10 +161,15 @@ class Model:
         for task in self.tasks:
             task_scores = scores[task.name]
             confidence, suggested = max(zip(probabilities[task.name], task.classes, strict=True))
-            start, evidence = passage(text, task_scores.focus[position])
+            start, evidence = task_scores.evidence(text, position)
             logits = array("f", task_scores.logits[position].tolist())
             attention = float(task_scores.attention[position])
             predictions[task.name] = Prediction(
                 suggested, confidence, *reasons[task.name], evidence, start, logits, attention
             )
         return predictions
+
+
+def _recalled(known: Sequence[Prediction]) -> _Scores:
+    logits = np.array([each.scores for each in known], np.float32)
+    return _Scores(logits, np.array([each.attention for each in known], np.float32), [], known)

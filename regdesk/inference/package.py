@@ -1,0 +1,67 @@
+"""A model as one file to share: a ZIP of its manifest and the files that it lists, and nothing else."""
+
+import re
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from regdesk.domain.errors import UserError
+from regdesk.inference.manifest import MANIFEST_FILE, Manifest
+from regdesk.staging import staged_file
+
+MODEL_SUFFIX = ".regdesk-model"
+MOST_BYTES, MOST_FILES, MOST_MANIFEST_BYTES = 2_000_000_000, 500, 20_000_000
+_PLAIN_NAME = re.compile(r'[^\\/:*?"<>|\x00-\x1f]{1,200}\.(onnx|json)')
+
+
+def read_model(path: Path) -> dict[str, bytes]:
+    """The files of a folder or of a shared file, by name."""
+    try:
+        return _read_package(path) if path.is_file() else _read_folder(path)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def write_package(files: Mapping[str, bytes], path: Path) -> None:
+    with staged_file(path) as staged, ZipFile(staged, "w") as archive:
+        for name, content in sorted(files.items()):
+            archive.writestr(ZipInfo(name), content)  # Weights hardly compress.
+
+
+def _read_folder(folder: Path) -> dict[str, bytes]:
+    names = [MANIFEST_FILE, *set(Manifest.load(folder).files)]
+    _check_contents(folder, [(name, (folder / name).stat().st_size) for name in names])
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def _read_package(path: Path) -> dict[str, bytes]:
+    try:
+        with ZipFile(path) as archive:
+            members = archive.infolist()
+            _check_contents(path, [(each.filename, each.file_size) for each in members])
+            # Other methods cannot be stopped at the size that a member declares.
+            if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or each.header_offset < 0 for each in members):
+                raise BadZipFile
+            files = {each.filename: archive.open(each).read(each.file_size) for each in members}
+    except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
+        advice = f"Choose a {MODEL_SUFFIX} file, or the folder that holds {MANIFEST_FILE}"
+        raise UserError(f"{path.name} is damaged, or is not a regdesk model. {advice}.") from None
+    if set(files) != {MANIFEST_FILE, *Manifest.load(files, path.name).files}:
+        raise _odd(path)
+    return files
+
+
+def _check_contents(path: Path, sizes: list[tuple[str, int]]) -> None:
+    too_large = sum(size for _, size in sizes) > MOST_BYTES or dict(sizes).get(MANIFEST_FILE, 0) > MOST_MANIFEST_BYTES
+    if too_large or len(sizes) > MOST_FILES:
+        limits = f"{MOST_FILES} files and {MOST_BYTES / 1e9:g} GB, with a manifest of {MOST_MANIFEST_BYTES / 1e6:g} MB"
+        raise UserError(f"{path.name} is too large: a model has at most {limits}.")
+    if len({name.casefold() for name, _ in sizes if _PLAIN_NAME.fullmatch(name)}) < len(sizes):
+        raise _odd(path)
+
+
+def _odd(path: Path) -> UserError:
+    return UserError(
+        f"{path.name} holds a folder or a file that is no part of a regdesk model. Ask for it to be exported again."
+    )
