@@ -32,6 +32,7 @@ class Schedule:
     learning_rate: float
     reports_per_step: int = 48
     weight_decay: float = 0.05
+    batch_tokens: int = _BATCH_TOKENS
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Reader(nn.Module):
         for epoch in range(schedule.epochs):
             examples = draw_epoch()
             tokens = [self.tokenize(example.words) for example in examples]
-            batches = list(_batches(tokens))
+            batches = list(_batches(tokens, schedule.batch_tokens))
             rng.shuffle(batches)
             self.train()
             waiting, total = 0, 0.0
@@ -150,6 +151,6 @@ def _rounding(length: int) -> int:
     return max(8, 1 << max(length.bit_length() - 3, 0))
 
 
-def _batches(tokens: Sequence[Tokens]) -> Iterator[list[int]]:
+def _batches(tokens: Sequence[Tokens], budget: int = _BATCH_TOKENS) -> Iterator[list[int]]:
     lengths = [len(each.ids) for each in tokens]
-    return batches_of_like_length([-(-n // _rounding(n)) * _rounding(n) for n in lengths], _BATCH_TOKENS)
+    return batches_of_like_length([-(-n // _rounding(n)) * _rounding(n) for n in lengths], budget)
