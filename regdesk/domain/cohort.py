@@ -18,6 +18,7 @@ class Case:
     cancer_type: str = ""  # With `lab`, only for breaking results down.
     lab: str = ""
     embedding: bytes = b""  # The starter's, where a workspace has it: little-endian float16.
+    problem: str = ""  # Why it goes to review whatever the model says, as in Report.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """A table of results, perhaps with a plot, that the window and a workbook can both show."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 Value = str | int | float | None
 
@@ -19,6 +21,23 @@ class Plot:
     y_title: str
     series: Sequence[Series]
 
+    @property
+    def categories(self) -> list[str]:
+        """The names of a bar chart's bars; none for lines."""
+        return list(dict.fromkeys(x for series in self.series for x in series.x if isinstance(x, str)))
+
+    @property
+    def x_is_share(self) -> bool:
+        return _are_shares(x for series in self.series for x in series.x)
+
+    @property
+    def y_is_share(self) -> bool:
+        return _are_shares(y for series in self.series for y in series.y)
+
+    def bars(self, series: Series) -> list[float | None]:
+        """Its values in the order of `categories`."""
+        return list(map(dict(zip(map(str, series.x), series.y, strict=True)).get, self.categories))
+
 
 @dataclass(frozen=True)
 class Exhibit:
@@ -29,3 +48,30 @@ class Exhibit:
     headers: Sequence[str]
     rows: Sequence[Sequence[Value]]  # A float is a share, from 0 to 1.
     plot: Plot | None = None
+
+    def is_figures(self, column: int) -> bool:
+        """Whether it holds only numbers and ranges, which line up on the right."""
+        return column > 0 and not any(isinstance(cell := row[column], str) and cell[-1:] != "%" for row in self.rows)
+
+
+def in_words(value: Value) -> str:
+    if isinstance(value, float):
+        return f"{value:.1%}"
+    return f"{value:,}" if isinstance(value, int) else value or ""
+
+
+def exhibits_to_json(exhibits: Sequence[Exhibit]) -> str:
+    return json.dumps([asdict(exhibit) for exhibit in exhibits])
+
+
+def exhibits_from_json(text: str) -> list[Exhibit]:
+    """Every sequence comes back as a list."""
+    return [Exhibit(**{**each, "plot": each["plot"] and _plot(each["plot"])}) for each in json.loads(text)]
+
+
+def _plot(stored: dict[str, Any]) -> Plot:
+    return Plot(**{**stored, "series": [Series(**each) for each in stored["series"]]})
+
+
+def _are_shares(values: Iterable[Value]) -> bool:
+    return all(isinstance(value, float) and 0 <= value <= 1 for value in values if value is not None)

@@ -1,7 +1,7 @@
 """How well a model's predictions match known labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from regdesk.domain.prediction import Prediction
@@ -34,6 +34,14 @@ def score_by_class(task: Task, labelled: Sequence[tuple[str, Prediction]]) -> di
     """By true class, for the classes that occur."""
     present = Counter(label for label, _ in labelled)
     return {code: score(task, [pair for pair in labelled if pair[0] == code]) for code in task.classes if present[code]}
+
+
+def macro_f1(pairs: Iterable[tuple[str, str]]) -> float:
+    """From (label, suggestion): the mean F1 of the classes that occur as labels, leaving out undetermined reports."""
+    decidable = [(label, said) for label, said in pairs if label != UNDETERMINED]
+    true, suggested = Counter(label for label, _ in decidable), Counter(said for _, said in decidable)
+    right = Counter(label for label, said in decidable if label == said)
+    return sum(2 * right[code] / (true[code] + suggested[code]) for code in true) / max(len(true), 1)
 
 
 def _share(hits: Sequence[bool]) -> float | None:

@@ -1,24 +1,32 @@
-"""Confidence thresholds that promise an accuracy."""
+"""Confidence thresholds that promise an accuracy, or that sit at the knee of a curve."""
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
+
+from regdesk.domain.prediction import Prediction
+from regdesk.domain.task import Task
+from regdesk.evaluation.deferring import deferral_curve
 
 _RISK = 0.05
 _STEPS = 100
+_NEGLIGIBLE = -40  # As the logarithm of a chance.
 
 
 def shows_accuracy(reports: int, errors: int, target: float) -> bool:
     """Whether the exact one-sided 95% lower bound on accuracy reaches `target`."""
+    if errors >= reports * (1 - target):
+        return False
     log_chances = (
         math.lgamma(reports + 1)
         - math.lgamma(wrong + 1)
         - math.lgamma(reports - wrong + 1)
         + wrong * math.log1p(-target)
         + (reports - wrong) * math.log(target)
-        for wrong in range(min(errors, reports) + 1)
+        for wrong in range(errors, -1, -1)
     )
-    return sum(map(math.exp, log_chances)) <= _RISK
+    # With fewer errors than the target allows, each chance is smaller than the one before.
+    return sum(map(math.exp, takewhile(lambda each: each > _NEGLIGIBLE, log_chances))) <= _RISK
 
 
 def guaranteed_threshold(confidences: Sequence[float], correct: Sequence[bool], target: float) -> float | None:
@@ -40,3 +48,25 @@ def guaranteed_threshold(confidences: Sequence[float], correct: Sequence[bool], 
             break
         threshold = candidate
     return threshold
+
+
+def knee_threshold(task: Task, labelled: Sequence[tuple[str, Prediction]]) -> float | None:
+    """The confidence past which deferring more gains little recall of findings; None if there is no such bend.
+
+    It is Kneedle with S = 1, and promises no accuracy.
+    """
+    from kneed import KneeLocator
+
+    points = [point for point in deferral_curve(task, labelled) if point.recall is not None]
+    # Recall dips by chance as findings run out, and Kneedle needs a rising curve.
+    recalls = list(accumulate((point.recall or 0.0 for point in points), max))
+    if len(set(recalls)) < 2:
+        return None
+    found = KneeLocator([point.deferred for point in points], recalls, S=1.0, online=True)
+    # Where misses are few, each makes a small knee of its own. The one that stands out most is the curve's.
+    knees = [
+        (rise, point.threshold)
+        for rise, point in zip(found.y_difference, points, strict=True)
+        if rise > 0 and point.deferred in found.all_knees
+    ]
+    return max(knees)[1] if knees else None

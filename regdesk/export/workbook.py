@@ -79,9 +79,12 @@ class Workbook:
     def _write_text(self, sheet: Any, row: int, column: int, text: str, wrapped: bool) -> None:
         # Excel shows a long cell of the Text format as ####.
         style = self._wrapped if wrapped and len(text) > 25 else self._text if len(text) <= 255 else None
+        self.write_text(sheet, row, column, text, style)
+
+    def write_text(self, sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):
             # XlsxWriter takes such a string for its own rich-text markup, and would write it unescaped.
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], self._text)
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style or self._text)
         else:
             sheet.write_string(row, column, text, style)
 

@@ -1,0 +1,95 @@
+"""Shows exhibits: a chooser, a note, a plot and a table."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QHeaderView, QWidget
+
+from regdesk.domain.exhibit import Exhibit, Plot, Series, Value, in_words
+from regdesk.ui.widgets.basics import STRETCH, column, combo, label, row, split
+from regdesk.ui.widgets.table import Column, RecordTable
+
+if TYPE_CHECKING:
+    from regdesk.ui.widgets.canvas import Canvas
+
+_WIDEST_COLUMN = 34
+
+
+class PlotView(QWidget):
+    """Loads pyqtgraph when it first has something to draw, since that would slow the window's start."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.canvas: Canvas | None = None
+        self._box = column()
+        self.setLayout(self._box)
+        self.setMinimumSize(300, 160)
+
+    def show_plot(self, plot: Plot, percents: bool = True) -> None:
+        if self.canvas is None:
+            from regdesk.ui.widgets.canvas import Canvas
+
+            self.canvas = Canvas()
+            self._box.addWidget(self.canvas)
+        self.canvas.draw(plot, percents)
+        self.canvas.show()
+
+
+class LivePlot(PlotView):
+    """Lines that grow as measurements arrive."""
+
+    def __init__(self, x_title: str = "Pass through the reports", y_title: str = "") -> None:
+        super().__init__()
+        self._titles = (x_title, y_title)
+        self.points: dict[str, tuple[list[float], list[float]]] = {}
+
+    def add(self, series: str, x: float, y: float) -> None:
+        xs, ys = self.points.setdefault(series, ([], []))
+        xs.append(x)
+        ys.append(y)
+        self.show_plot(Plot(*self._titles, [Series(name, *each) for name, each in self.points.items()]), percents=False)
+
+    def clear(self) -> None:
+        self.points = {}
+        if self.canvas:
+            self.canvas.hide()
+
+
+class ExhibitsView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._exhibits: Sequence[Exhibit] = ()
+        self.chooser = combo("Results to show", self._show_chosen, characters=30)
+        self.note = label(kind="quiet", wrap=True)
+        self.plot = PlotView()
+        self.table: RecordTable[Sequence[Value]] = RecordTable("Results", when_empty="Nothing has been measured yet.")
+        self.table.horizontalHeader().setStretchLastSection(False)
+        self._panes = split((self.table, 3), (self.plot, 2))
+        box = column(row(label("Show"), self.chooser, STRETCH), self.note)
+        box.addWidget(self._panes, stretch=1)
+        self.setLayout(box)
+        self._show_chosen()
+
+    def show_exhibits(self, exhibits: Sequence[Exhibit]) -> None:
+        """Stays on the exhibit of the same title, so that two models' results are easy to compare."""
+        chosen = self.chooser.currentText()
+        self._exhibits = exhibits
+        self.chooser.clear()
+        self.chooser.addItems([exhibit.title for exhibit in exhibits])
+        self.chooser.setCurrentIndex(max(self.chooser.findText(chosen), 0))
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        exhibit = self._exhibits[self.chooser.currentIndex()] if self._exhibits else Exhibit("Results", "", (), ())
+        self.chooser.setEnabled(bool(self._exhibits))
+        self.note.setText(exhibit.note)
+        self.table.setAccessibleName(exhibit.title)
+        self.table.set_columns([_column(exhibit, at) for at in range(len(exhibit.headers))], exhibit.rows)
+        self.table.horizontalHeader().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        self.plot.setVisible(exhibit.plot is not None)
+        if exhibit.plot:
+            self.plot.show_plot(exhibit.plot)
+
+
+def _column(exhibit: Exhibit, at: int) -> Column[Sequence[Value]]:
+    return Column(exhibit.headers[at], lambda values: in_words(values[at]), _WIDEST_COLUMN)
