@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from regdesk import __version__
-from regdesk.cli import classify, tumors, workspace
+from regdesk.cli import classify, evaluate, tumors, workspace
 from regdesk.domain.errors import UserError, describe_bug
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(classify.classify)
+app.command()(evaluate.evaluate)
 app.command("import")(workspace.import_)
 app.command()(workspace.export)
 app.command()(workspace.import_decisions)

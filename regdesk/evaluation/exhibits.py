@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from regdesk.domain.exhibit import Exhibit, Plot, Series, Value
 from regdesk.domain.task import UNDETERMINED, Task
+from regdesk.domain.wording import counted
 from regdesk.evaluation.audit import Audit
 from regdesk.evaluation.class_exhibits import (
     MOST_BARS,
@@ -22,7 +23,15 @@ from regdesk.evaluation.trial import Judged, Trial, labelled_pairs
 
 _MOST_GROUPS = 40
 _UNNAMED, _OTHERS = "(not given)", "(all others)"
-_HEADLINE = ("Reports", "Accuracy", "Macro-F1", "Auto-coded", "Right of those", "At least", "Missed")
+_WORDS = {
+    "Accuracy": ", accuracy {:.2%}",
+    "Macro-F1": ", macro-F1 {:.2%}",
+    "Auto-coded": ", auto-coded {:.2%}",
+    "Right of those": ", right of those {:.2%}",
+    "At least": " (at least {:.1%})",
+    "Missed": ", missed {:.2%}",
+}
+_HEADLINE = ("Reports", *_WORDS)
 _PLOTTED = ("Accuracy", "Macro-F1", "Auto-coded", "Right of those")
 _BY_GROUP = ("Reports", "Accuracy", "Recall of findings", "Auto-coded", "Right of those", "Missed")
 
@@ -77,6 +86,12 @@ def figures(task: Task, judged: Sequence[Judged]) -> dict[str, float | None]:
         "At least": Audit(len(wrong), sum(wrong)).lower_bound if wrong else None,
         "Missed": scores.missed if task.nothing_found else None,
     }
+
+
+def figures_in_words(task: Task, trial: Trial) -> str:
+    measured = figures(task, trial.judged)
+    shares = "".join(words.format(measured[name]) for name, words in _WORDS.items() if measured[name] is not None)
+    return f"{counted(len(trial.judged), 'report')}{shares}. {trial.note}".strip()
 
 
 def _by_group(task: Task, trials: Sequence[Trial], kind: str, group_of: Callable[[Judged], str]) -> Exhibit | None:

@@ -14,7 +14,7 @@ _DATA = "Chart data"
 _LOOKS = (
     ("#1F5F8B", None, "circle", "solid"),
     ("#C26A00", "wide_upward_diagonal", "square", "dash"),
-    ("#2E7D57", "small_checker_board", "triangle", "round_dot"),
+    ("#2E7D57", "small_check", "triangle", "round_dot"),
     ("#8E4A9E", "dark_vertical", "diamond", "dash_dot"),
     ("#586573", "wide_downward_diagonal", "x", "long_dash"),
     ("#B23A48", "percent_25", "star", "long_dash_dot_dot"),

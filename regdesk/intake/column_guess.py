@@ -1,7 +1,7 @@
 """Which column holds what, by name and by content. A coin toss becomes a question."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from itertools import dropwhile, pairwise
 
 from regdesk.domain.dates import parse_date, possible_orders
@@ -30,8 +30,8 @@ _TITLES = {
 
 
 class ColumnGuess:
-    def __init__(self, table: Table, given: Mapping[Role, tuple[int, ...]]) -> None:
-        self._table = table
+    def __init__(self, table: Table, given: Mapping[Role, tuple[int, ...]], labels: Set[int] = frozenset()) -> None:
+        self._table, self._labels = table, labels
         self.columns: Columns = dict(given)
         self.questions: list[Question] = []
         self._guessed = set() if table.is_results else set(Role).difference(given)
@@ -178,7 +178,7 @@ class ColumnGuess:
         self.questions.append(Question(text, tuple(self._table.headers[column] for column in columns), role))
 
     def _free(self, *names: Name | None) -> list[int]:
-        taken = {column for columns in self.columns.values() for column in columns}
+        taken = set(self._labels).union(*self.columns.values())
         return [column for column, name in enumerate(self._table.names) if name in names and column not in taken]
 
     def _prose(self, *names: Name | None) -> list[int]:

@@ -59,6 +59,7 @@ class Choices:
     date_order: DateOrder | None = None  # Outranks what the file's dates show, so it is for one file.
     usual_date_order: DateOrder | None = None  # For any file whose dates do not settle it.
     more_sheets: tuple[str, ...] = ()  # Read after `sheet`.
+    labels: tuple[str, ...] = ()  # Headers of columns that may hold the right answers. No role is guessed for them.
 
     def answered(self, question: Question, *answers: str) -> "Choices":
         if isinstance(question.about, Role):

@@ -82,9 +82,10 @@ def _guess(table: Table, choices: Choices) -> ColumnGuess:
     chosen: Columns = {
         role: tuple(_position(table, role, header) for header in headers) for role, headers in choices.columns.items()
     }
-    taken = {column for columns in chosen.values() for column in columns}
+    labels = {column for column in map(table.find, choices.labels) if column is not None}
+    taken = labels.union(*chosen.values())
     remembered = {role: columns for role, columns in recall_layout(table).items() if taken.isdisjoint(columns)}
-    return ColumnGuess(table, remembered | chosen)
+    return ColumnGuess(table, remembered | chosen, labels)
 
 
 def _position(table: Table, role: Role, header: str) -> int:

@@ -56,6 +56,7 @@ def cohort_from_files(
             _cancer_type(report, type_column),
             report.lab,
             embeddings[at] if embeddings else b"",
+            report.problem,
         )
         for at, (report, owner) in enumerate(zip(reports, owners, strict=True))
     ]

@@ -1,29 +1,133 @@
 """Checks models against reports whose right answers are known."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from regdesk.domain.cohort import Case, Cohort
 from regdesk.domain.errors import UserError
+from regdesk.domain.exhibit import Exhibit
+from regdesk.domain.labels import task_named
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.report import Report
-from regdesk.evaluation.trial import Judged
+from regdesk.domain.tally import Tally
+from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
+from regdesk.evaluation.exhibits import exhibits, figures_in_words
+from regdesk.evaluation.trial import Judged, Trial
+from regdesk.export.exhibits import write_findings
+from regdesk.export.rows import reject_table
+from regdesk.export.tables import Cell, Table
 from regdesk.inference.model import Model
+from regdesk.intake.column_names import squeeze
+from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
-from regdesk.operations.reading import Arrival
+from regdesk.operations.cohorts import cohort_from_files
+from regdesk.operations.reading import Arrival, read_reports
+
+
+@dataclass(frozen=True)
+class Check:
+    """One task. Each trial follows the order of the cohort's labelled cases."""
+
+    cohort: Cohort
+    trials: Sequence[Trial]
+
+
+def label_headers(models: Iterable[Model], type_column: str | None) -> tuple[str, ...]:
+    headers = [header for model in models for task in model.tasks for header in (task.name, task.title)]
+    return (*headers, *filter(None, [type_column]))
+
+
+def read_cohorts(
+    sources: Sequence[Source],
+    tally: Tally,
+    known: Sequence[Task],
+    asked: Sequence[str],
+    type_column: str | None,
+    progress: Progress,
+) -> list[Cohort]:
+    """For each task that is asked for, or else each known task that has labels."""
+    names = [task.name for task in known]
+    wanted = list(dict.fromkeys(task_named(typed, known).name for typed in asked))
+    if unknown := [name for name in wanted if name not in names]:
+        raise UserError(f'The model has no task "{unknown[0]}". Its tasks are: {", ".join(names)}.')
+    headers = {squeeze(header) for source in sources for header in source.extra_headers}
+    for name in wanted or names:
+        if {squeeze(f"{name}_suggested"), squeeze(f"{name}_status")} <= headers:
+            raise UserError(
+                f"These are regdesk's results, so {name} holds its own answers and cannot check them. "
+                f"If a person has checked every row, delete the column {name}_status."
+            )
+    latest = {}
+    for arrival in read_reports(sources, tally, progress):
+        latest[arrival.report.identity] = arrival.report
+        progress("Reading reports", arrival.fraction_read)
+    cohorts = [cohort_from_files(list(latest.values()), name, known, type_column) for name in wanted or names]
+    lacking = [cohort.task.name for cohort in cohorts if not _labelled(cohort)]
+    if len(lacking) == len(cohorts) or (lacking and wanted):
+        raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")
+    return [cohort for cohort in cohorts if _labelled(cohort)]
+
+
+def check_models(models: Mapping[str, Model], cohorts: Sequence[Cohort], progress: Progress) -> list[Check]:
+    """A model is left out of a task that it lacks."""
+    trials: dict[str, list[Trial]] = {cohort.task.name: [] for cohort in cohorts}
+    for name, model in models.items():
+        own = {task.name: task for task in model.tasks}
+        shared = [cohort for cohort in cohorts if cohort.task.name in own]
+        for cohort, judged in zip(shared, _judge_together(model, shared, progress), strict=True):
+            note = f"Its version is {model.version}."
+            if unknown := sum(each.label not in own[cohort.task.name].choices for each in judged):
+                note += f" It lacks the class of {counted(unknown, 'report')}, counted as wrong."
+            trials[cohort.task.name].append(Trial(name, judged, note))
+    return [Check(cohort, trials[cohort.task.name]) for cohort in cohorts]
 
 
 def judge(model: Model, cohort: Cohort, progress: Progress = silent) -> list[Judged]:
-    """The model's answer to each case that has a label, in order."""
-    return judge_together(model, [cohort], progress)[0]
+    """The model's answer to each case that has a label, in order. The model must have the task."""
+    return _judge_together(model, [cohort], progress)[0]
 
 
-def judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress = silent) -> list[list[Judged]]:
-    """The same for several tasks, reading each report once."""
-    for cohort in cohorts:
-        if not has_task(model, cohort.task.name):
-            raise UserError(f'The model has no task "{cohort.task.name}".')
+def write_checks(output: Path, checks: Sequence[Check], tally: Tally) -> list[str]:
+    """Returns the headline figures, in sentences."""
+    summary = list(dict.fromkeys(note for check in checks for note in check.cohort.notes))
+    for check in checks:
+        task = check.cohort.task
+        if unlabelled := sum(not case.label for case in check.cohort.cases):
+            summary.append(f"{task.title}: left out {counted(unlabelled, 'report')} with no label.")
+        summary += [f"{task.title}, {trial.name}: {figures_in_words(task, trial)}" for trial in check.trials]
+    tables = [_wrongly_coded(checks), *([reject_table(tally.rejects)] if tally.rejects else [])]
+    write_findings(output, [tally.summary(), *summary], _exhibits(checks), tables)
+    return summary
+
+
+def _exhibits(checks: Sequence[Check]) -> list[Exhibit]:
+    """With several tasks, the first holds the headlines of all."""
+    by_task = [(check.cohort.task.title, exhibits(check.cohort.task, check.trials)) for check in checks]
+    if len(by_task) == 1:
+        return by_task[0][1]
+    headers = ["Task", *by_task[0][1][0].headers]
+    rows = [[title, *row] for title, shown in by_task for row in shown[0].rows]
+    overall = Exhibit("Overall", "Each task's own sheets explain these figures.", headers, rows)
+    return [overall, *(replace(each, title=f"{title}: {each.title}") for title, shown in by_task for each in shown)]
+
+
+def _wrongly_coded(checks: Sequence[Check]) -> Table:
+    headers = ["report_id", "patient_id", "task", "model", "label", "auto-coded as", "confidence", "evidence"]
+    rows: list[list[Cell]] = []
+    for check in checks:
+        for trial in check.trials:
+            for case, each in zip(_labelled(check.cohort), trial.judged, strict=True):
+                if (said := each.prediction).answer not in ("", case.label):
+                    whose = [case.report_id, case.patient_id, check.cohort.task.name, trial.name]
+                    rows.append([*whose, case.label, said.answer, said.confidence, said.evidence])
+    return Table("Auto-coded wrongly", headers, rows)
+
+
+def _judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[Judged]]:
+    """Reads each report once, however many tasks it is labelled for."""
     texts = dict.fromkeys(case.text for cohort in cohorts for case in _labelled(cohort))
     arrivals = (Arrival(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
     said: dict[str, dict[str, Prediction]] = {}
@@ -31,10 +135,6 @@ def judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress =
         said.update((arrival.report.text, verdict.predictions) for arrival, verdict in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
     return [[_judged(case, said[case.text][cohort.task.name]) for case in _labelled(cohort)] for cohort in cohorts]
-
-
-def has_task(model: Model, name: str) -> bool:
-    return any(task.name == name for task in model.tasks)
 
 
 def _labelled(cohort: Cohort) -> list[Case]:

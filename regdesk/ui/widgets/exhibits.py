@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from regdesk.domain.exhibit import Exhibit, Plot, Series, Value, in_words
@@ -79,17 +80,32 @@ class ExhibitsView(QWidget):
         self.chooser.setCurrentIndex(max(self.chooser.findText(chosen), 0))
         self._show_chosen()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_table()
+
     def _show_chosen(self) -> None:
         exhibit = self._exhibits[self.chooser.currentIndex()] if self._exhibits else Exhibit("Results", "", (), ())
         self.chooser.setEnabled(bool(self._exhibits))
         self.note.setText(exhibit.note)
         self.table.setAccessibleName(exhibit.title)
         self.table.set_columns([_column(exhibit, at) for at in range(len(exhibit.headers))], exhibit.rows)
-        self.table.horizontalHeader().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        self._fit_table()
         self.plot.setVisible(exhibit.plot is not None)
         if exhibit.plot:
             self.plot.show_plot(exhibit.plot)
 
+    def _fit_table(self) -> None:
+        """It gets the room that its columns need, and the plot gets the rest."""
+        header = self.table.horizontalHeader()
+        header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        widest = self.fontMetrics().horizontalAdvance("0") * _WIDEST_COLUMN
+        for at in range(header.count()):
+            header.resizeSection(at, min(header.sectionSize(at) + 8, widest))
+        needed = min(header.length() + self.table.verticalScrollBar().sizeHint().width() + 8, self.width() * 5 // 8)
+        self._panes.setSizes([needed, self.width() - self._panes.handleWidth() - needed])
+
 
 def _column(exhibit: Exhibit, at: int) -> Column[Sequence[Value]]:
-    return Column(exhibit.headers[at], lambda values: in_words(values[at]), _WIDEST_COLUMN)
+    return Column(
+        exhibit.headers[at], lambda values: in_words(values[at]), _WIDEST_COLUMN, figures=exhibit.is_figures(at)
+    )

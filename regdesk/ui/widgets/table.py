@@ -27,6 +27,7 @@ class Column(Generic[_Record]):
     text: Callable[[_Record], str]
     characters: int = 12
     stands_out: Callable[[_Record], bool] = lambda _: False
+    figures: bool = False  # They line up on the right.
 
 
 class RecordModel(QAbstractTableModel, Generic[_Record]):
@@ -43,13 +44,18 @@ class RecordModel(QAbstractTableModel, Generic[_Record]):
         return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        titled = orientation is Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
-        return self.columns[section].title if titled and section < len(self.columns) else None
+        if orientation is not Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        if role == _ALIGNMENT:
+            return _RIGHT if self.columns[section].figures else None
+        return self.columns[section].title if role == Qt.ItemDataRole.DisplayRole else None
 
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in _ROLES or not index.isValid():
             return None
         column, record = self.columns[index.column()], self.records[index.row()]
+        if role == _ALIGNMENT:
+            return _RIGHT if column.figures else None
         if role == _FOREGROUND:
             return QColor(colors().attention) if column.stands_out(record) else None
         text = " ".join(column.text(record)[:_SHOWN_CHARACTERS].split())
@@ -89,7 +95,11 @@ class RecordModel(QAbstractTableModel, Generic[_Record]):
 
 # Plain numbers, since a view asks for every role of every cell as it paints.
 _FOREGROUND, _TOOLTIP = Qt.ItemDataRole.ForegroundRole.value, Qt.ItemDataRole.ToolTipRole.value
-_ROLES = {Qt.ItemDataRole.DisplayRole.value, _FOREGROUND, _TOOLTIP}
+_ALIGNMENT, _RIGHT = (
+    Qt.ItemDataRole.TextAlignmentRole.value,
+    Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
+)
+_ROLES = {Qt.ItemDataRole.DisplayRole.value, _FOREGROUND, _TOOLTIP, _ALIGNMENT}
 
 
 class RecordTable(QTableView, Generic[_Record]):
