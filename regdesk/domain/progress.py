@@ -17,3 +17,8 @@ def tracked(items: Iterable[_Item], total: int, doing: str, progress: Progress) 
         if done % 256 == 0:
             progress(doing, done / max(total, 1))
         yield item
+
+
+def part(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that takes from `start` to `end` of the whole."""
+    return lambda doing, fraction: progress(doing, start + (end - start) * fraction)

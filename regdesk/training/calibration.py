@@ -13,27 +13,27 @@ from regdesk.evaluation.thresholds import guaranteed_threshold
 from regdesk.inference.manifest import Cascade
 from regdesk.inference.runtime import Floats, softmax
 from regdesk.training.example import LABEL_NOISE
+from regdesk.training.heads import allowed_classes
 
-_FEWEST_PER_CLASS = 20
+_FEWEST_PER_CLASS = 10
 _NEVER = 2.0
 
 
 def calibrated(cascade: Cascade, task: Task, first: Floats, second: Floats, labels: Sequence[str | None]) -> Cascade:
     """Scales each reader's logits so that confidence means the chance of being right."""
-    numbers = {code: number for number, code in enumerate(task.classes)}
-    known = np.array([label in numbers for label in labels])
-    targets = np.array([numbers.get(label or "", 0) for label in labels])
-    (scale,) = _best_weights([first[known]], targets[known])
+    targets = allowed_classes(task, [[label or ""] for label in labels]).numpy()
+    known = targets.any(axis=1)
+    (scale,) = best_weights([first[known]], targets[known])
     doubtful = known & (softmax(first * np.float32(scale)).max(axis=1) < cascade.settled_above)
-    return replace(cascade, scale=scale, blend=_best_weights([first[doubtful], second[doubtful]], targets[doubtful]))
+    return replace(cascade, scale=scale, blend=best_weights([first[doubtful], second[doubtful]], targets[doubtful]))
 
 
-def _best_weights(readers: Sequence[Floats], targets: Sequence[int] | np.ndarray) -> list[float]:
+def best_weights(readers: Sequence[Floats], allowed: np.ndarray) -> list[float]:
     logits = np.stack(readers, axis=-1).astype(np.float64)
 
     def surprise(weights: np.ndarray) -> float:
         # Held-out labels are sometimes wrong too, and a few of those would make every answer look unsure.
-        likelihood = softmax(logits @ weights)[np.arange(len(targets)), targets]
+        likelihood = (softmax(logits @ weights) * allowed).sum(axis=1)
         return float(-np.log(likelihood + LABEL_NOISE / logits.shape[1]).sum())
 
     fit = minimize(surprise, np.full(len(readers), 0.5), bounds=[(0.05, 3.0)] * len(readers))

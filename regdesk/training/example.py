@@ -1,5 +1,6 @@
 """A labelled report, as training sees it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,6 +16,7 @@ class Example:
     words: Sequence[str]
     marks: bytes  # One per word.
     labels: Mapping[str, str]  # By task name; a task that is missing is not trained on this report.
+    one_of: Sequence[str] = ()  # In place of a label, for a reader of one task: any of these classes may be right.
 
     @classmethod
     def unmarked(cls, text: str, labels: Mapping[str, str] | None = None) -> Self:
@@ -32,12 +34,22 @@ class Example:
     def __getitem__(self, span: slice) -> Self:
         return replace(self, words=self.words[span], marks=self.marks[span])
 
+    def allowed(self, task: str) -> Sequence[str]:
+        return self.one_of or ([self.labels[task]] if task in self.labels else [])
+
+    def at(self, positions: Sequence[int]) -> Self:
+        return replace(
+            self, words=[self.words[at] for at in positions], marks=bytes(self.marks[at] for at in positions)
+        )
+
     def keeping_marks(self, *channels: int) -> Self:
         kept = sum(1 << channel for channel in channels)
         return replace(self, marks=bytes(mark & kept for mark in self.marks))
 
     def marked_span(self, channel: int) -> slice:
         """The first run of words marked for `channel`; empty if there is none."""
-        marked = "".join("x" if mark >> channel & 1 else " " for mark in self.marks) + " "
-        start = marked.find("x")
-        return slice(start, marked.find(" ", start)) if start >= 0 else slice(0, 0)
+        return next(iter(self.marked_spans(channel)), slice(0, 0))
+
+    def marked_spans(self, channel: int) -> list[slice]:
+        marked = bytes(mark >> channel & 1 for mark in self.marks)
+        return [slice(*run.span()) for run in re.finditer(b"\x01+", marked)]

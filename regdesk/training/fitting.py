@@ -1,26 +1,29 @@
-"""Trains an encoder on labelled reports, and heads on bags of its embeddings."""
+"""Trains an encoder on labelled reports."""
 
 import logging
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from regdesk.domain.study import Monitor
 from regdesk.domain.task import Task
 from regdesk.inference.encoder import Reading, focus_by_word
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
-from regdesk.training.example import FOCUS_CHANNELS, LABEL_NOISE, Example
+from regdesk.training.example import FOCUS_CHANNELS, Example
+from regdesk.training.heads import allowed_classes, noisy_label_loss
 from regdesk.training.networks import GatedAttentionHead
 
 log = logging.getLogger(__name__)
 
-_UNLABELLED = -1
 _BATCH_TOKENS = 2048
 _EVIDENCE_WEIGHT = 0.2
+_UNWATCHED = Monitor()
 # Learning rates, relative to the schedule's. Word vectors move fast, since most words are rare; the rest of a
 # pretrained body moves slowly, so as to keep what it knows.
 _PACES = {".words.": 5.0, ".word_embeddings.": 1.0, ".body.": 0.2}
@@ -32,13 +35,11 @@ class Schedule:
     learning_rate: float
     reports_per_step: int = 48
     weight_decay: float = 0.05
+
+    def scaled(self, effort: float) -> Self:
+        return replace(self, epochs=math.ceil(self.epochs * effort))
+
     batch_tokens: int = _BATCH_TOKENS
-
-
-@dataclass(frozen=True)
-class Bag:
-    reports: Sequence[int]  # Rows of the embeddings.
-    label: str
 
 
 class Reader(nn.Module):
@@ -50,7 +51,13 @@ class Reader(nn.Module):
         self.heads = {task.name: GatedAttentionHead(len(task.classes)) for task in tasks}
         self._registered_heads = nn.ModuleDict(self.heads)
 
-    def fit(self, draw_epoch: Callable[[], Sequence[Example]], schedule: Schedule, rng: random.Random) -> None:
+    def fit(
+        self,
+        draw_epoch: Callable[[], Sequence[Example]],
+        schedule: Schedule,
+        rng: random.Random,
+        monitor: Monitor = _UNWATCHED,
+    ) -> None:
         """Trains everything but the heads' attention, with each report as a bag of one."""
         learning = dict(self.named_parameters())
         rates = [schedule.learning_rate * _pace(name) for name in learning]
@@ -75,6 +82,8 @@ class Reader(nn.Module):
                     optimizer.step()
                     optimizer.zero_grad()
                     waiting = 0
+                    monitor.progress("Learning", done)
+            monitor.measured("Training loss", epoch + 1, total / len(examples))
             log.info("Epoch %d of %d: loss %.3f", epoch + 1, schedule.epochs, total / len(examples))
         self.eval()
 
@@ -109,41 +118,13 @@ class Reader(nn.Module):
         on_evidence = (focuses * evidence).sum(-1)[evidence.any(-1)]
         loss = -_EVIDENCE_WEIGHT * (on_evidence + 0.01).log().sum()
         for task in self.tasks:
-            targets = _class_numbers(task, [example.labels.get(task.name) for example in examples])
-            loss = loss + _noisy_label_loss(self.heads[task.name].classifier(embeddings), targets)
+            targets = allowed_classes(task, [example.allowed(task.name) for example in examples])
+            loss = loss + noisy_label_loss(self.heads[task.name].classifier(embeddings), targets)
         return loss
-
-
-def fit_head(head: GatedAttentionHead, task: Task, embeddings: Tensor, bags: Sequence[Bag], schedule: Schedule) -> None:
-    """ABMIL-WS: only the head learns, from one label per bag."""
-    rows = nn.utils.rnn.pad_sequence([torch.tensor(bag.reports) for bag in bags], True, _UNLABELLED)
-    targets = _class_numbers(task, [bag.label for bag in bags])
-    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=schedule.weight_decay)
-    steps = schedule.epochs * math.ceil(len(bags) / schedule.reports_per_step)
-    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, schedule.learning_rate, total_steps=steps)
-    for _ in range(schedule.epochs):
-        for batch in torch.randperm(len(bags)).split(schedule.reports_per_step):
-            logits = head.bag_logits(embeddings[rows[batch]], rows[batch] != _UNLABELLED)
-            (_noisy_label_loss(logits, targets[batch]) / len(batch)).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            rates.step()
 
 
 def _pace(weight_name: str) -> float:
     return next((pace for part, pace in _PACES.items() if part in weight_name), 1.0)
-
-
-def _noisy_label_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Allows that a few labels are wrong, so that a report which contradicts its label is not memorized."""
-    labelled = targets != _UNLABELLED
-    likelihood = logits[labelled].softmax(-1).gather(1, targets[labelled, None])
-    return -(likelihood + LABEL_NOISE / logits.shape[-1]).log().sum()
-
-
-def _class_numbers(task: Task, labels: Sequence[str | None]) -> Tensor:
-    numbers: dict[str | None, int] = {code: number for number, code in enumerate(task.classes)}
-    return torch.tensor([numbers.get(label, _UNLABELLED) for label in labels])
 
 
 def _rounding(length: int) -> int:

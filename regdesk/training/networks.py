@@ -48,6 +48,10 @@ class CompactEncoder(nn.Module):
         self.sections = nn.ModuleList(_Convolution(section_width, section_width, dilation=step) for step in (1, 3, 9))
         self.pooling = FocusPooling(section_width)
 
+    @staticmethod
+    def random_word_vectors(vocabulary_size: int, width: int = 128) -> Tensor:
+        return torch.randn(vocabulary_size, width) * 0.1
+
     def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         tokens = ids != PADDING
         states = self.first(self.drop(self.words(ids)), tokens)
@@ -116,9 +120,3 @@ class GatedAttentionHead(nn.Module):
         """Each report's logits and attention score."""
         attention = self.score(self.content(embeddings).tanh() * self.gate(embeddings).sigmoid())
         return self.classifier(embeddings), attention.squeeze(-1)
-
-    def bag_logits(self, embeddings: Tensor, present: Tensor) -> Tensor:
-        logits, attention = self(embeddings)
-        weights = attention.masked_fill(~present, _EXCLUDED).softmax(-1)
-        pooled: Tensor = (weights.unsqueeze(-1) * logits).sum(-2)
-        return pooled

@@ -1,4 +1,4 @@
-"""Writes a trained reader into a model folder as ONNX."""
+"""Writes a trained reader into a model folder as ONNX, and reads its weights back."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from torch.export import Dim
 
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.training.fitting import Reader
-from regdesk.training.networks import EMBEDDING_WIDTH
+from regdesk.training.networks import GatedAttentionHead
 
 
 def head_file(encoder: str, task: str) -> str:
@@ -29,9 +29,24 @@ def export_reader(reader: Reader, name: str, folder: Path, max_tokens: int | Non
         path, options = folder / spec.file, {"DefaultTensorType": onnx.TensorProto.FLOAT}
         quantize_dynamic(path, path, per_channel=True, reduce_range=True, extra_options=options)
     for task, head in reader.heads.items():
-        embeddings = torch.ones(3, EMBEDDING_WIDTH)
-        _export(head, "embeddings", embeddings, ["logits", "attention"], folder / head_file(name, task))
+        export_head(head, folder / head_file(name, task))
     return spec
+
+
+def export_head(head: GatedAttentionHead, path: Path) -> None:
+    _export(head.eval(), "embeddings", torch.ones(3, head.classifier.in_features), ["logits", "attention"], path)
+
+
+def load_weights(network: nn.Module, path: Path) -> None:
+    """Reads back what `_export` wrote, so that the starter need not ship a second copy of its weights."""
+    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer}
+    weights = {}
+    for name, like in network.state_dict().items():
+        if name in stored:
+            weights[name] = stored[name]
+        else:  # The exporter transposes and renames the weight of a layer that runs over tokens.
+            (weights[name],) = [each.T for each in stored.values() if each.shape == like.shape[::-1]]
+    network.load_state_dict(weights)
 
 
 def _export(network: nn.Module, name: str, example: Tensor, outputs: list[str], path: Path) -> None:

@@ -30,7 +30,7 @@ def rebuild(
 ) -> None:
     """Train, export and calibrate the starter model. Downloads the pretrained encoder if it is not yet cached."""
     torch.manual_seed(seed)
-    real_training, real_held_out = read_real(real)
+    real_training, real_held_out = read_real(real, WRITTEN / "real_spread.txt")
     text = Variations(read_written(written / "train"), real_training, IcdoLines(icdo), random.Random(seed))
     summary = {"real": len(text.real), "written": len(text.written), "pretrained": pretrained, "seed": seed}
     with TemporaryDirectory() as scratch:  # A failed build leaves the old model whole.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from regdesk.domain.task import Task
 from regdesk.training.example import Example
-from regdesk.training.fitting import Bag
+from regdesk.training.heads import Bag
 
 
 def patient_bags(task: Task, reports: Sequence[Example], rng: random.Random) -> list[Bag]:
@@ -21,5 +21,5 @@ def patient_bags(task: Task, reports: Sequence[Example], rng: random.Random) -> 
         for row in rows:
             count = rng.choice((0, 0, 0, 1, 2, 3, 5, 9))
             others = [rng.choice(nothing_found if rng.random() < 0.75 else rows) for _ in range(count)]
-            bags.append(Bag([row, *others], label))
+            bags.append(Bag([row, *others], [label]))
     return bags

@@ -1,19 +1,20 @@
 """Reads the written reports and the public real ones as training examples."""
 
 import csv
+import hashlib
 import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED
-from regdesk.training.example import CAUTION, DIAGNOSIS, SPREAD, Example
+from regdesk.training.example import CAUTION, DIAGNOSIS, FOCUS_CHANNELS, SPREAD, Example
 from regdesk.training.starter.screen import CLEAR, SCREEN, UNREADABLE
 
 GROUP, SPREADING, FLAG = TUMOR_GROUP.name, METASTASIS.name, SCREEN.name
 _MARK = re.compile(r"(\[\[|\]\](?!\])|\{\{|\}\})")
 _BITS = {"[[": 1 << DIAGNOSIS, "]]": 1 << DIAGNOSIS, "{{": 1 << SPREAD, "}}": 1 << SPREAD}
-_MENTIONS_SPREAD = re.compile(r"(?i)node|nodal|metast|implant|oment|periton|\bln|n[0-3]|m1")
+_HINT = 1 << FOCUS_CHANNELS  # Gives metastasis away, but is no evidence of it alone.
 _FOLDS, _HELD_OUT_FOLD = 8, 3  # Of hospitals. This fold has the common groups, and leaves the rare ones to training.
 
 
@@ -51,16 +52,29 @@ def _read_written_file(path: Path) -> Iterator[Example]:
         yield labelled(text, *labels.split())
 
 
-def read_real(path: Path) -> tuple[list[Example], list[Example]]:
+def read_real(path: Path, readings: Path) -> tuple[list[Example], list[Example]]:
     """The reports to train on, and those of held-out hospitals."""
+    by_digest = {digest: rest for digest, *rest in map(str.split, readings.read_text(encoding="utf-8").splitlines())}
     training: list[Example] = []
     held_out: list[Example] = []
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
-            labels = {GROUP: row[GROUP], FLAG: CLEAR} | ({SPREADING: row[SPREADING]} if row[SPREADING] else {})
+            report = Example.unmarked(row["text"], {GROUP: row[GROUP], FLAG: CLEAR})
             is_held_out = zlib.crc32(row["hospital"].encode()) % _FOLDS == _HELD_OUT_FOLD
-            # The file's labels describe the patient; a report that never mentions spread diagnoses none.
-            if not is_held_out and not _MENTIONS_SPREAD.search(row["text"]):
-                labels[SPREADING] = "negative"
-            (held_out if is_held_out else training).append(Example.unmarked(row["text"], labels))
+            reading = by_digest.get(text_digest(row["text"]), [row[SPREADING]])
+            (held_out if is_held_out else training).append(_as_read(report, *reading))
     return training, held_out
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
+
+
+def _as_read(report: Example, label: str, *spans: str) -> Example:
+    if label not in METASTASIS.classes:
+        return report
+    marks = bytearray(report.marks)
+    for span in spans:
+        start, stop = map(int, span.lstrip("~").split("-"))
+        marks[start:stop] = [_HINT if span.startswith("~") else 1 << SPREAD] * (stop - start)
+    return Example(report.words, bytes(marks), {**report.labels, SPREADING: label})

@@ -1,7 +1,6 @@
 """Trains the starter's two readers, and writes them as an uncalibrated model."""
 
 import logging
-import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,7 +11,8 @@ from regdesk.inference.encoder import excerpt
 from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, ScreenSpec, TaskSpec
 from regdesk.inference.tokens import WordTokenizer
 from regdesk.training.example import CAUTION, DIAGNOSIS, SPREAD, Example
-from regdesk.training.fitting import Reader, Schedule, fit_head
+from regdesk.training.fitting import Reader, Schedule
+from regdesk.training.heads import fit_head
 from regdesk.training.networks import CompactEncoder, PretrainedEncoder
 from regdesk.training.onnx_export import export_reader, head_file
 from regdesk.training.starter.bags import patient_bags
@@ -26,10 +26,8 @@ FIRST, SECOND = "compact", "careful"
 _TASKS = (TUMOR_GROUP, METASTASIS, SCREEN)
 _FOCUS = {TUMOR_GROUP.name: DIAGNOSIS, METASTASIS.name: SPREAD, SCREEN.name: CAUTION}
 _EXCERPT_TOKENS = 256
-_FIRST_MIX, _FIRST_SCHEDULE = Mix(real=1.0, icdo=0.3, contrasts=0.3), Schedule(epochs=30, learning_rate=2e-3)
-_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.35, icdo=0.1, contrasts=0.25), Schedule(4, 1e-3, reports_per_step=40)
-_WARM_UP = Schedule(epochs=6, learning_rate=2e-3)
-_HEAD_SCHEDULE = Schedule(epochs=4, learning_rate=2e-3, reports_per_step=256, weight_decay=0.0)
+_FIRST_MIX, _FIRST_SCHEDULE = Mix(real=1.0, icdo=0.3, contrasts=0.3), Schedule(epochs=40, learning_rate=2e-3)
+_SECOND_MIX, _SECOND_SCHEDULE = Mix(real=0.7, icdo=0.1, contrasts=0.25), Schedule(8, 1e-3, reports_per_step=40)
 
 
 def train_readers(text: Variations, pretrained: str, effort: float, folder: Path) -> Manifest:
@@ -42,12 +40,9 @@ def train_readers(text: Variations, pretrained: str, effort: float, folder: Path
 
 def first_reader(text: Variations, body: PretrainedEncoder, effort: float) -> Reader:
     log.info("Training the first reader")
-    terms = text.icdo.draw(text.rng, 2 * len(text.written))
+    terms = text.icdo.draw(text.rng, 2 * len(text.written)) if text.icdo else ()
     tokenizer = learn_tokenizer(example.text for example in (*text.written, *text.real, *terms))
     reader = Reader(CompactEncoder(word_vectors(tokenizer, body)), WordTokenizer(tokenizer), _TASKS)
-    reader.fit(lambda: text.epoch(_FIRST_MIX), _scaled(_WARM_UP, effort), text.rng)
-    head = reader.heads[METASTASIS.name]
-    text.find_positive_passages(lambda passages: head(reader.embed(passages))[0].softmax(1)[:, 1].tolist())
     _fit(reader, lambda: text.epoch(_FIRST_MIX), _FIRST_SCHEDULE, effort, text.rng)
     return reader
 
@@ -64,7 +59,11 @@ def excerpts(examples: Sequence[Example], first: Reader, second: Reader) -> list
     cut = []
     for example, reading in zip(examples, first.read(examples), strict=True):
         kept = excerpt(second.tokenize(example.words), reading.focus, _EXCERPT_TOKENS)
-        cut.append(Example([example.words[at] for at in kept], bytes(example.marks[at] for at in kept), example.labels))
+        part = example.at(kept)
+        lost_its_evidence = example.marked_spans(SPREAD) and not part.marked_spans(SPREAD)
+        if example.labels.get(METASTASIS.name) == "positive" and lost_its_evidence:
+            part = replace(part, labels={task: code for task, code in part.labels.items() if task != METASTASIS.name})
+        cut.append(part)
     # One garbled word can be longer than an excerpt.
     return [example for example in cut if len(second.tokenize(example.words).ids) <= _EXCERPT_TOKENS]
 
@@ -72,15 +71,11 @@ def excerpts(examples: Sequence[Example], first: Reader, second: Reader) -> list
 def _fit(
     reader: Reader, draw: Callable[[], Sequence[Example]], schedule: Schedule, effort: float, rng: random.Random
 ) -> None:
-    reader.fit(draw, _scaled(schedule, effort), rng)
+    reader.fit(draw, schedule.scaled(effort), rng)
     examples = draw()
     embeddings = reader.embed(examples)
     for task in _TASKS:
-        fit_head(reader.heads[task.name], task, embeddings, patient_bags(task, examples, rng), _HEAD_SCHEDULE)
-
-
-def _scaled(schedule: Schedule, effort: float) -> Schedule:
-    return replace(schedule, epochs=math.ceil(schedule.epochs * effort))
+        fit_head(reader.heads[task.name], task, embeddings, patient_bags(task, examples, rng))
 
 
 def write_model(first: Reader, second: Reader, folder: Path) -> Manifest:

@@ -9,12 +9,11 @@ from regdesk.training.starter.corpus import FLAG, GROUP, SPREADING, labelled
 from regdesk.training.starter.icdo_lines import IcdoLines
 from regdesk.training.starter.noise import garbled_text, roughened
 from regdesk.training.starter.phrases import WRITTEN, phrase
-from regdesk.training.starter.real_pieces import benign_parts, neutral_passages, passages_on_spread
+from regdesk.training.starter.real_pieces import benign_parts, neutral_passages
+from regdesk.training.starter.real_spread import NEVER_METASTATIC, RealSpread
 from regdesk.training.starter.screen import CLEAR
 
-_NEVER_METASTATIC = ("NONE", "LY", "LK", "CNS")
 _SHORT = 70  # Words.
-_LIKELY, _SURE = 0.5, 0.95  # For a report's best passage, and for its others.
 
 
 @dataclass(frozen=True)
@@ -27,29 +26,19 @@ class Mix:
 
 
 class Variations:
-    def __init__(self, written: Sequence[Example], real: Sequence[Example], icdo: IcdoLines, rng: random.Random):
+    """The real reports and ICD-O's names do not ship, so a registry's training varies the written reports alone."""
+
+    def __init__(self, written: Sequence[Example], real: Sequence[Example], icdo: IcdoLines | None, rng: random.Random):
         self.written, self.real, self.icdo, self.rng = written, real, icdo, rng
         short = [report for report in written if report.labels[FLAG] == CLEAR and len(report.words) <= _SHORT]
         self.benign = [report for report in short if report.labels[GROUP] == "NONE"]
         self.cancers = [report for report in short if report.labels[GROUP] not in ("NONE", "OTHER")]
         self.sign_outs = [report for report in self.cancers if _is_plain_sign_out(report)]
-        self.real_benign = list(benign_parts(real))
-        self.real_negatives = [report for report in real if report.labels.get(SPREADING) == "negative"]
-        negative_passages = [each for report in self.real_negatives for each in passages_on_spread(report)]
-        self.passages = {"negative": negative_passages, "positive": []}
+        self.real_benign = list(benign_parts(real)) or self.benign
+        self.real_spread = RealSpread(real, rng)
         self.flagged = [report for report in written if report.labels[FLAG] != CLEAR]
-        self.real_filler = neutral_passages(real)
         self.written_filler = (WRITTEN / "neutral.txt").read_text(encoding="utf-8").splitlines()
-
-    def find_positive_passages(self, chances: Callable[[Sequence[Example]], Sequence[float]]) -> None:
-        """A real report's label does not say where its metastasis is; a half-trained reader's `chances` can."""
-        for report in self.real:
-            if report.labels.get(SPREADING) == "positive" and (passages := passages_on_spread(report)):
-                found = chances(passages)
-                enough = min(max(*found, _LIKELY), _SURE)
-                self.passages["positive"] += [
-                    each for each, chance in zip(passages, found, strict=True) if chance >= enough
-                ]
+        self.real_filler = neutral_passages(real) or self.written_filler
 
     def epoch(self, mix: Mix) -> list[Example]:
         rng, count = self.rng, len(self.written)
@@ -66,11 +55,11 @@ class Variations:
         }
         everyday = [
             *self.written,
-            *self.icdo.draw(rng, int(count * mix.icdo)),
+            *(self.icdo.draw(rng, int(count * mix.icdo)) if self.icdo else ()),
             *(make() for make in rng.choices(list(contrasts), list(contrasts.values()), k=int(count * mix.contrasts))),
         ]
         real = [self._varied_real(report) for report in rng.sample(self.real, int(len(self.real) * mix.real))]
-        real += [self._spliced() for _ in range(int(len(self.real) * mix.real))]
+        real += [self.real_spread.spliced() for _ in range(int(len(self.real) * mix.real))]
         return [roughened(example, rng) for example in (*map(self._in_context, everyday), *real)]
 
     def _in_context(self, report: Example) -> Example:
@@ -126,7 +115,7 @@ class Variations:
         return self._adding_nodes(self.rng.choice(self.cancers), at_end=True)
 
     def _adding_nodes(self, report: Example, at_end: bool) -> Example:
-        if report.labels[GROUP] in _NEVER_METASTATIC:
+        if report.labels[GROUP] in NEVER_METASTATIC:
             return report
         rng, labels = self.rng, dict(report.labels)
         if rng.random() < 0.5:
@@ -163,25 +152,14 @@ class Variations:
 
     def _varied_real(self, report: Example) -> Example:
         rng = self.rng
-        if rng.random() < 0.2:
+        if rng.random() < 0.1:
             return self._adding_nodes(report, at_end=rng.random() < 0.3)
-        if rng.random() < 0.3 and len(report.words) > 200:
+        if rng.random() < 0.15 and len(report.words) > 200:
             # Without a piece, the report still shows its organ, but may have lost its one positive node.
             start = rng.randrange(60, len(report.words))
             labels = {task: label for task, label in report.labels.items() if task != SPREADING}
             return Example.joined([report[:start], report[start + rng.randrange(len(report.words)) :]], labels)
-        return report
-
-    def _spliced(self) -> Example:
-        """Real passages on nodes, of which at most one is positive, so that nothing else gives the answer away."""
-        rng = self.rng
-        label = "positive" if self.passages["positive"] and rng.random() < 0.45 else "negative"
-        parts = rng.choices(self.passages["negative"], k=rng.choice((0, 0, 1, 2, 3)))
-        if rng.random() < 0.25:
-            parts.append(rng.choice(self.real_negatives)[: rng.randint(50, 500)])
-        deciding = rng.choice(self.passages[label]) if rng.random() < 0.7 else self._phrase(f"nodes_{label}")
-        parts.append(replace(deciding, marks=bytes([(label == "positive") << SPREAD] * len(deciding.words))))
-        return Example.joined(rng.sample(parts, len(parts)), {SPREADING: label})
+        return self.real_spread.varied(report)
 
     def _phrase(self, kind: str, about: str = "") -> Example:
         return Example.unmarked(phrase(self.rng, kind, about))

@@ -1,0 +1,72 @@
+"""ABMIL-WS: trains a head on bags of cached embeddings, from one label per bag."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from regdesk.domain.task import Task
+from regdesk.training.example import LABEL_NOISE
+from regdesk.training.networks import GatedAttentionHead
+
+_BAGS_PER_STEP, _EPOCHS, _FEWEST_STEPS = 256, 4, 250
+_LEARNING_RATE = 3e-3
+
+
+@dataclass(frozen=True, slots=True)
+class Bag:
+    reports: Sequence[int]  # Rows of the embeddings.
+    allowed: Sequence[str]  # Its label, or several of which any may be the answer.
+
+
+def fit_head(
+    head: GatedAttentionHead, task: Task, embeddings: Tensor, bags: Sequence[Bag], attention_only: bool = False
+) -> None:
+    if not bags:
+        return
+    rows = torch.tensor([row for bag in bags for row in bag.reports])
+    sizes = torch.tensor([len(bag.reports) for bag in bags])
+    starts, targets = sizes.cumsum(0) - sizes, allowed_classes(task, [bag.allowed for bag in bags])
+    learning = [weight for name, weight in head.named_parameters() if not (attention_only and "classifier" in name)]
+    optimizer = torch.optim.AdamW(learning, weight_decay=0.0, fused=True)
+    per_epoch = math.ceil(len(bags) / _BAGS_PER_STEP)
+    epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / per_epoch))
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=epochs * per_epoch)
+    for _ in range(epochs):
+        for batch in torch.randperm(len(bags)).split(_BAGS_PER_STEP):
+            # Bags lie end to end, since padding to the one patient with 200 reports would be most of the work.
+            owners = torch.repeat_interleave(sizes[batch])
+            places = torch.arange(len(owners)) + (starts[batch] - sizes[batch].cumsum(0) + sizes[batch])[owners]
+            logits, attention = head(embeddings[rows[places]])
+            weighted = logits * shares_by_bag(attention, owners)[:, None]
+            pooled = torch.zeros(len(batch), logits.shape[1]).index_add(0, owners, weighted)
+            (noisy_label_loss(pooled, targets[batch]) / len(batch)).backward()
+            optimizer.step()
+            head.zero_grad()
+            rates.step()
+
+
+def shares_by_bag(attention: Tensor, owners: Tensor) -> Tensor:
+    """A softmax within each bag. `owners` numbers each report's bag."""
+    empty = torch.zeros(int(owners.max()) + 1)
+    highest = empty.scatter_reduce(0, owners, attention.detach(), "amax", include_self=False)
+    weights = (attention - highest[owners]).exp()
+    return weights / empty.index_add(0, owners, weights)[owners]
+
+
+def noisy_label_loss(logits: Tensor, allowed: Tensor) -> Tensor:
+    """Allows that a few labels are wrong, so that a report which contradicts its label is not memorized."""
+    likelihood = (nn.functional.softmax(logits, -1) * allowed).sum(-1)[allowed.any(-1)]
+    return -(likelihood + LABEL_NOISE / logits.shape[-1]).log().sum()
+
+
+def allowed_classes(task: Task, labels: Sequence[Sequence[str]]) -> Tensor:
+    """Reports by classes. A row with no class of the task is unlabelled."""
+    numbers = {code: number for number, code in enumerate(task.classes)}
+    allowed = np.zeros((len(labels), len(numbers)), bool)
+    for row, codes in zip(allowed, labels, strict=True):
+        row[[numbers[code] for code in codes if code in numbers]] = True
+    return torch.from_numpy(allowed)

@@ -1,0 +1,1 @@
+"""Teaches a model from a registry's own codes and labels."""

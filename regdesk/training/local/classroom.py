@@ -1,0 +1,81 @@
+"""What every method starts from: a split cohort, a warmed-up encoder, its cached embeddings and their provenance."""
+
+import random
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from regdesk.domain.progress import Progress, part
+from regdesk.domain.recipe import STARTER, Method
+from regdesk.domain.splits import split
+from regdesk.domain.study import Study
+from regdesk.training.heads import Bag, allowed_classes, fit_head
+from regdesk.training.local.encoders import open_learner
+from regdesk.training.local.rehearsal import Rehearsal
+from regdesk.training.local.starter_reader import Starter
+from regdesk.training.local.syllabus import syllabus_for
+from regdesk.training.local.tracing import Patients, trace
+from regdesk.training.local.yardstick import FEWEST_LABELS, Labelled, Yardstick, report_labels, stand_ins
+from regdesk.training.networks import GatedAttentionHead
+from regdesk.training.starter.bags import patient_bags
+
+_REHEARSED_BY_HEADS, _WRITTEN_IN_YARDSTICK = 4000, 600
+
+
+class Classroom:
+    def __init__(self, study: Study, method: Method, progress: Progress) -> None:
+        recipe = study.recipe
+        self.study, self.cases, self.split = study, study.cohort.cases, split(study.cohort.cases)
+        self.rng, self.starter = random.Random(recipe.seed), Starter()
+        torch.manual_seed(recipe.seed)
+        from_starter = recipe.encoder == STARTER
+        embeddings = self.starter.embed(self.cases, part(progress, 0, 0.5 if from_starter else 0.05))
+        self.syllabus = syllabus_for(study.cohort, self.starter.groups(embeddings))
+        self.task, self.rehearsal = self.syllabus.task, Rehearsal(self.syllabus, self.rng)
+        texts = (self.cases[at].text for patient in self.split.training for at in patient)
+        self.learner = open_learner(study, self.task, self.starter, self.rehearsal, texts)
+        if not from_starter:
+            self.learner.warm_up(self.rehearsal, recipe.effort, self.rng, part(progress, 0.05, 0.7))
+            embeddings = self.learner.embed([case.text for case in self.cases], part(progress, 0.7, 0.8))
+        self._cache_with_rehearsal(embeddings)
+        self._uses_codes = method is not Method.SUPERVISED
+        start, tracing = self.learner.head, part(progress, 0.8, 1)
+        self.trace = trace(self.cases, self.syllabus, self.split.training, embeddings, start, self._abmil, tracing)
+        halves = (self.split.choosing, self.split.reporting)
+        self.has_report_labels = not self._uses_codes or all(
+            len(report_labels(self.cases, half)) >= FEWEST_LABELS for half in halves
+        )
+        self.yardstick = self._yardstick()
+
+    def labelled(self, patients: Patients) -> Labelled:
+        """Report labels, or where there are too few, what stands in for them."""
+        if self.has_report_labels:
+            return report_labels(self.cases, patients)
+        return stand_ins(self.cases, self.syllabus, patients, self.trace)
+
+    def fit(self, head: GatedAttentionHead, bags: Sequence[Bag]) -> None:
+        """Trains a head over the cached embeddings, with the written reports beside the registry's."""
+        copies = max(1, len(bags) // (4 * len(self._rehearsed)))  # A large registry must not drown them out.
+        fit_head(head, self.task, self.embeddings, [*bags, *self._rehearsed * copies])
+
+    def _abmil(self, head: GatedAttentionHead, patients: Patients) -> None:
+        known = self.syllabus.known
+        bags = [Bag([at], known([label])) for at, label in report_labels(self.cases, patients)]
+        if self._uses_codes:
+            bags += [Bag(patient, known(self.cases[patient[0]].codes)) for patient in patients]
+        self.fit(head, [bag for bag in bags if bag.allowed])
+
+    def _cache_with_rehearsal(self, embeddings: Tensor) -> None:
+        written = self.rehearsal.draw(round(_REHEARSED_BY_HEADS * min(max(self.study.recipe.effort, 0.1), 1)))
+        self.embeddings = torch.cat([embeddings, self.learner.embed([report.text for report in written])])
+        bags = patient_bags(self.task, written, self.rng)
+        bags += [Bag([row], report.one_of) for row, report in enumerate(written) if not report.labels]
+        self._rehearsed = [Bag([len(self.cases) + row for row in bag.reports], bag.allowed) for bag in bags]
+
+    def _yardstick(self) -> Yardstick:
+        local = self.labelled(self.split.choosing)
+        written = [] if self.has_report_labels else self.rng.sample(self.rehearsal.held_out, _WRITTEN_IN_YARDSTICK)
+        labels = [*(self.syllabus.known([label]) for _, label in local), *(report.one_of for report in written)]
+        texts = [*(self.cases[at].text for at, _ in local), *(report.text for report in written)]
+        return Yardstick(texts, allowed_classes(self.task, labels), len(local))
