@@ -54,9 +54,14 @@ class Exhibit:
         return column > 0 and not any(isinstance(cell := row[column], str) and cell[-1:] != "%" for row in self.rows)
 
 
+def decimals(share: float) -> int:
+    """Of its percentage. A few errors among thousands must not read as none."""
+    return 2 if 0 < min(share, 1 - share) <= 0.0005 else 1
+
+
 def in_words(value: Value) -> str:
     if isinstance(value, float):
-        return f"{value:.1%}"
+        return f"{value:.{decimals(value)}%}"
     return f"{value:,}" if isinstance(value, int) else value or ""
 
 

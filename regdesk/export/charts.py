@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
 
 _DATA = "Chart data"
+_TOP_DOWN = {"reverse": True, "crossing": "max", "interval_unit": 1, "major_gridlines": {"visible": False}}
 # Color, fill, marker and dashes: a series is still told apart on a gray printout.
 _LOOKS = (
     ("#1F5F8B", None, "circle", "solid"),
@@ -51,13 +52,13 @@ class Charts:
             chart.add_series({**places, **look})
         x_axis, y_axis = self._axis(plot.x_title, plot.x_is_share), self._axis(plot.y_title, plot.y_is_share)
         if names:  # The bars lie on their side, so that long names can be read.
-            chart.set_y_axis({**x_axis, "reverse": True, "interval_unit": 1, "major_gridlines": {"visible": False}})
-            chart.set_x_axis({**y_axis, "min": 0, "crossing": "min"})
+            chart.set_y_axis({**x_axis, **_TOP_DOWN})
+            chart.set_x_axis({**y_axis, "min": 0})
         else:
             chart.set_x_axis(x_axis)
             chart.set_y_axis(y_axis)
         chart.set_title({"none": True})
-        chart.set_legend({"position": "bottom"})
+        chart.set_legend({"position": "bottom", "none": [each.name for each in plot.series] == [plot.y_title]})
         chart.set_size({"width": 680, "height": max(360, 130 + len(names) * (10 + 10 * len(plot.series)))})
         return chart
 

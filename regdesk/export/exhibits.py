@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from regdesk import __version__
-from regdesk.domain.exhibit import Exhibit, in_words
+from regdesk.domain.exhibit import Exhibit, decimals, in_words
 from regdesk.export.charts import Charts
 from regdesk.export.tables import Table, write_tables
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
 
-_PAGE_CHARACTERS, _WIDEST_COLUMN, _LINE_POINTS, _SHEET_NAME = 110, 45, 15, 31
+_PAGE_CHARACTERS, _WIDEST_COLUMN, _LINE_POINTS, _SHEET_NAME = 95, 45, 15, 31
 _HEADER_ROW = 3
 
 
@@ -87,11 +87,12 @@ def _add_exhibit(workbook: "Workbook", name: str, exhibit: Exhibit, charts: Char
         workbook.write_text(sheet, _HEADER_ROW, column, header, heading)
     ruled = {"bottom": 1, "bottom_color": "#DDDDDD"}
     text = {side: style({**ruled, "align": side}) for side in ("left", "right")}
-    share, count = style({**ruled, "num_format": "0.0%"}), style({**ruled, "num_format": "#,##0"})
+    shares = {places: style({**ruled, "num_format": f"0.{'0' * places}%"}) for places in (1, 2)}
+    count = style({**ruled, "num_format": "#,##0"})
     for row, values in enumerate(exhibit.rows, start=_HEADER_ROW + 1):
         for column, value in enumerate(values):
             if isinstance(value, int | float):
-                sheet.write_number(row, column, value, share if isinstance(value, float) else count)
+                sheet.write_number(row, column, value, shares[decimals(value)] if isinstance(value, float) else count)
             elif value:
                 workbook.write_text(sheet, row, column, value, text[sides[column]])
             else:

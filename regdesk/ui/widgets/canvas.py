@@ -1,7 +1,6 @@
 """Draws a plot with pyqtgraph, which reads titles and legends as markup."""
 
 import html
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -17,6 +16,7 @@ from regdesk.ui.theme import LIGHT, colors
 from regdesk.ui.widgets.basics import column
 
 _NAME_CHARACTERS, _BARS_FILL = 26, 0.76
+_QUARTERS = [(0.25, ""), (0.5, "50%"), (0.75, ""), (1, "100%")]
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,12 @@ _LOOKS = (
 
 
 class _Axis(pg.AxisItem):  # type: ignore[misc]
-    percents = False
+    percents = counts = False
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        return [f"{round(value * 100, 6):g}%" if self.percents else f"{round(value, 9):,g}" for value in values]
+        if self.percents:
+            return [f"{round(value * 100, 6):g}%" if -1e-9 < value < 1 + 1e-9 else "" for value in values]
+        return ["" if self.counts and value % 1 else f"{round(value, 9):,g}" for value in values]
 
 
 class Canvas(QFrame):
@@ -87,7 +89,8 @@ class Canvas(QFrame):
         drawn = self._bars(plot, names) if names else self._lines(plot)
         for series, item in zip(plot.series, drawn, strict=True):
             self.item.addItem(item)
-            self.legend.addItem(item, html.escape(self._shortened(series.name)))
+            if len(plot.series) > 1 or series.name != plot.y_title:
+                self.legend.addItem(_swatch(item) if names else item, html.escape(self._shortened(series.name)))
         # The bars lie on their side, so that long names can be read.
         x_axis, y_axis = (self._axes[side] for side in (("left", "bottom") if names else ("bottom", "left")))
         for axis, title, is_share in ((x_axis, plot.x_title, plot.x_is_share), (y_axis, plot.y_title, plot.y_is_share)):
@@ -100,6 +103,8 @@ class Canvas(QFrame):
             axis.setTickDensity(2)
             axis.setTicks(None)
             axis.setZValue(-1000)
+        x_axis.counts = all(isinstance(x, int) for series in plot.series for x in series.x)
+        y_axis.counts = all(isinstance(y, int) for series in plot.series for y in series.y)
         self.item.invertY(bool(names))
         self.item.showGrid(x=True, y=not names, alpha=0.7)
         self.item.enableAutoRange()
@@ -108,8 +113,9 @@ class Canvas(QFrame):
         self._axes["left"].setWidth(widest + 2 * self.fontMetrics().height())
         if names:
             x_axis.setTicks([list(enumerate(ticks))])
+            y_axis.setTicks([_QUARTERS] if y_axis.percents else None)
             longest = max((value or 0 for series in plot.series for value in series.y), default=0)
-            self.item.setRange(xRange=(0, (1 if y_axis.percents else longest or 1) * 1.02), padding=0)
+            self.item.setRange(xRange=(0, (1 if y_axis.percents else longest or 1) * 1.12), padding=0)
             self.item.setRange(yRange=(-0.6, len(names) - 0.4), padding=0)
         self.view.setAccessibleName(f"Plot: {', '.join(filter(None, (plot.y_title, plot.x_title)))}")
         self.view.setAccessibleDescription(", ".join(series.name for series in plot.series))
@@ -131,15 +137,14 @@ class Canvas(QFrame):
     def _lines(self, plot: Plot) -> list[Any]:
         return [
             pg.PlotDataItem(
-                list(series.x),
-                [math.nan if value is None else value for value in series.y],
-                connect="finite",
+                [x for x, y in zip(series.x, series.y, strict=True) if y is not None],
+                [y for y in series.y if y is not None],
                 antialias=True,
                 pen=pg.mkPen(look.color, width=2, style=look.dashes),
                 symbol=look.marker if len(series.x) <= 60 else None,
-                symbolSize=6,
+                symbolSize=7,
                 symbolPen=look.color,
-                symbolBrush=look.color,
+                symbolBrush=look.color if look is _LOOKS[0] else None,  # Hollow, so that none hides another.
             )
             for series, look in zip(plot.series, cycle(_LOOKS))
         ]
@@ -147,3 +152,8 @@ class Canvas(QFrame):
     def _shortened(self, name: str) -> str:
         metrics = self.fontMetrics()
         return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, metrics.horizontalAdvance("0") * _NAME_CHARACTERS)
+
+
+def _swatch(bars: Any) -> Any:
+    """The legend would strike a line through a bar's own sample."""
+    return pg.ScatterPlotItem(symbol="s", size=13, pen=bars.opts["pen"], brush=bars.opts["brush"])

@@ -90,6 +90,7 @@ class ExhibitsView(QWidget):
         self.table.setAccessibleName(exhibit.title)
         self.table.set_columns([_column(exhibit, at) for at in range(len(exhibit.headers))], exhibit.rows)
         self._fit_table()
+        self.table.setShowGrid(exhibit.plot is None)
         self.plot.setVisible(exhibit.plot is not None)
         if exhibit.plot:
             self.plot.show_plot(exhibit.plot)
@@ -100,9 +101,10 @@ class ExhibitsView(QWidget):
         header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
         widest = self.fontMetrics().horizontalAdvance("0") * _WIDEST_COLUMN
         for at in range(header.count()):
-            header.resizeSection(at, min(header.sectionSize(at) + 8, widest))
-        needed = min(header.length() + self.table.verticalScrollBar().sizeHint().width() + 8, self.width() * 5 // 8)
-        self._panes.setSizes([needed, self.width() - self._panes.handleWidth() - needed])
+            header.resizeSection(at, min(header.sectionSize(at) + 3, widest))
+        room = self.width() - self._panes.handleWidth()
+        needed = min(header.length() + self.table.verticalScrollBar().sizeHint().width() + 8, room * 7 // 10)
+        self._panes.setSizes([needed, room - needed])
 
 
 def _column(exhibit: Exhibit, at: int) -> Column[Sequence[Value]]:
