@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from regdesk import __version__
-from regdesk.cli import classify, evaluate, tumors, workspace
+from regdesk.cli import classify, models, evaluate, train, tumors, workspace
 from regdesk.domain.errors import UserError, describe_bug
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ app.command()(workspace.import_decisions)
 app.command()(workspace.backup)
 app.command()(workspace.restore)
 app.command()(workspace.recovery_key)
+app.add_typer(models.app, name="models")
+app.command()(train.train)
 app.command()(tumors.match)
 app.command()(tumors.groups)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -48,7 +49,9 @@ def split(cases: Sequence[Case]) -> Split:
     everyone = patients(cases)
     sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
     share = min(max(_HELD_OUT_PATIENTS / len(everyone), 0.1), 0.2, _MOST_HELD_OUT / len(everyone))
-    training, choosing, reporting = [], [], []
+    training: list[list[int]] = []
+    choosing: list[list[int]] = []
+    reporting: list[list[int]] = []
     for patient in everyone:
         rare = any(sizes[code] < FEWEST_IN_A_CLASS for code in classes_of(cases, patient))
         if rare or lot(cases[patient[0]], "held out") >= share:
@@ -58,6 +61,14 @@ def split(cases: Sequence[Case]) -> Split:
         else:
             reporting.append(patient)
     return Split(training, choosing, reporting)
+
+
+def possible_methods(cohort: Cohort) -> list[Method]:
+    possible = []
+    for method in Method:
+        with suppress(UserError):
+            possible.append(method_for(cohort, Recipe(method=method)))
+    return possible or [method_for(cohort, Recipe())]
 
 
 def method_for(cohort: Cohort, recipe: Recipe) -> Method:

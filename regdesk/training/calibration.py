@@ -15,7 +15,8 @@ from regdesk.inference.runtime import Floats, softmax
 from regdesk.training.example import LABEL_NOISE
 from regdesk.training.heads import allowed_classes
 
-_FEWEST_PER_CLASS = 10
+FEWEST_PER_CLASS = 10
+STARTER_TARGET = 0.98
 _NEVER = 2.0
 
 
@@ -56,4 +57,4 @@ def thresholds(
     if task.nothing_found:
         by_class[task.nothing_found] = max(by_class[task.nothing_found], nothing)
     seen = Counter(label for label, _ in labelled)
-    return {code: value for code, value in by_class.items() if seen[code] >= _FEWEST_PER_CLASS and value <= 1}
+    return {code: value for code, value in by_class.items() if seen[code] >= FEWEST_PER_CLASS and value <= 1}

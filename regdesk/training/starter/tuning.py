@@ -10,13 +10,12 @@ from regdesk.domain.task import Task
 from regdesk.evaluation.metrics import score, score_by_class
 from regdesk.inference.manifest import Cascade
 from regdesk.inference.model import Model, Verdict
-from regdesk.training.calibration import calibrated, thresholds
+from regdesk.training.calibration import STARTER_TARGET, calibrated, thresholds
 from regdesk.training.example import Example
 from regdesk.training.starter.readers import FIRST, SECOND
 
 _SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.99, "screen": 0.95}
 _SCREEN_THRESHOLD = 0.4
-_TARGET, _NOTHING_FOUND_TARGET = 0.98, 0.98
 # Most held-out reports have the same writer as the training text, so the targets alone would let too much through.
 _FLOORS = {"tumor_group": 0.95, "metastasis": 0.9}
 
@@ -64,7 +63,7 @@ def _set_thresholds(folder: Path, reports: Sequence[Example]) -> None:
         tasks.append(
             replace(
                 spec,
-                thresholds=thresholds(spec.task, unscreened, _TARGET, _NOTHING_FOUND_TARGET, _FLOORS[spec.task.name]),
+                thresholds=thresholds(spec.task, unscreened, STARTER_TARGET, STARTER_TARGET, _FLOORS[spec.task.name]),
             )
         )
     replace(model.manifest, tasks=tasks).save(folder)

@@ -1,0 +1,101 @@
+"""Training from files, with no workspace: reads the cohort, and saves the model with what was found."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from regdesk.domain.cohort import Cohort
+from regdesk.domain.errors import UserError
+from regdesk.domain.labels import task_name
+from regdesk.domain.progress import Progress
+from regdesk.domain.recipe import Method, Recipe
+from regdesk.domain.report import Report
+from regdesk.domain.study import Findings
+from regdesk.domain.tally import Tally
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.export.exhibits import write_findings
+from regdesk.export.provenance import provenance_tables
+from regdesk.export.tables import write_tables
+from regdesk.inference.manifest import MANIFEST_FILE
+from regdesk.intake.layout import LabelChoices
+from regdesk.intake.sources import Source
+from regdesk.operations.cohorts import cohort_from_files
+from regdesk.operations.reading import read_reports
+from regdesk.operations.tumors import join_tumors, read_tumors
+from regdesk.store.location import folder_errors
+
+PROVENANCE_FILE, FINDINGS_FILE = "provenance.csv", "findings.xlsx"
+
+
+@dataclass(frozen=True)
+class LabelsFile:
+    path: Path
+    choices: LabelChoices = field(default_factory=LabelChoices)
+    groups: Path | None = None
+
+
+def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress) -> list[Report]:
+    latest = {}
+    for arrival in read_reports(sources, tally, progress):
+        latest[arrival.report.identity] = arrival.report
+        progress("Reading reports", arrival.fraction_read)
+    return list(latest.values())
+
+
+def gather(
+    reports: Sequence[Report],
+    labels: LabelsFile | None,
+    recipe: Recipe,
+    type_column: str | None = None,
+    decisions: Sequence[str] = (),
+    embeddings: Sequence[bytes] = (),
+) -> Cohort:
+    name, joined, notes = task_name(recipe.task), None, []
+    if labels:
+        tumors = read_tumors(labels.path, replace(labels.choices, task=name), labels.groups)
+        joined, notes = join_tumors(reports, tumors, labels.choices.join_on), [tumors.summary()]
+    # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
+    labelled_reports = None if labels or not recipe.method else recipe.method is Method.SUPERVISED
+    known = (TUMOR_GROUP, METASTASIS)
+    cohort = cohort_from_files(reports, name, known, type_column, labelled_reports, joined, decisions, embeddings)
+    return replace(cohort, notes=[*notes, *cohort.notes])
+
+
+@contextmanager
+def model_folder(output: Path) -> Iterator[Path]:
+    """Gives a private folder to train in, whose files become `output` only if all goes well."""
+    _check_unused(output)
+    private = output.resolve().with_name(f".{output.resolve().name}.training")
+    folder = private / "model"
+    with folder_errors(output):
+        shutil.rmtree(folder, ignore_errors=True)
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir()
+    try:
+        yield folder
+        with folder_errors(output):
+            _check_unused(output)
+            output.mkdir(exist_ok=True)
+            for path in sorted(folder.iterdir(), key=lambda path: path.name == MANIFEST_FILE):
+                shutil.copyfile(path, output / path.name)  # A moved file would keep the private folder's rights.
+        shutil.rmtree(private)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if private.is_dir() and not any(private.iterdir()):  # Else it holds a checkpoint to resume from.
+            private.rmdir()
+
+
+def save_findings(folder: Path, findings: Findings) -> None:
+    codes, reports = provenance_tables(findings.provenance)
+    write_tables(folder / PROVENANCE_FILE, [reports])
+    write_findings(
+        folder / FINDINGS_FILE, findings.summary, findings.exhibits, [codes] if findings.provenance.codes else []
+    )
+
+
+def _check_unused(output: Path) -> None:
+    """A model may be in use, and cannot be made again once its reports are gone, so none is ever overwritten."""
+    if output.is_file() or (output.is_dir() and any(output.iterdir())):
+        raise UserError(f"{output} exists already, and training never replaces anything. Name a new folder.")

@@ -1,0 +1,91 @@
+"""Cross-validation by patient, with one pooled model or with one for each cancer type too."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from regdesk.domain.cohort import Case
+from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress, part
+from regdesk.domain.splits import FEWEST_PATIENTS, FOLDS, lot, method_for
+from regdesk.domain.study import Aim, Findings, Monitor, Study
+from regdesk.evaluation.exhibits import exhibits, figures_in_words
+from regdesk.evaluation.trial import Judged, Trial
+from regdesk.inference.model import Model
+from regdesk.operations.evaluating import judge
+from regdesk.training.local.classroom import Classroom
+from regdesk.training.local.examining import finish
+from regdesk.training.local.methods import teach
+
+_MOST_TYPES = 8
+
+
+def cross_validate(study: Study, monitor: Monitor) -> Findings:
+    """Each fold runs the whole of training, with a held-out part of its own for the thresholds."""
+    cases, task = study.cohort.cases, study.cohort.task
+    if sum(bool(case.label) for case in cases) < FEWEST_PATIENTS:
+        raise UserError(
+            f"Cross-validation needs at least {FEWEST_PATIENTS} reports with a label or a reviewer's decision of "
+            "their own. A patient's code cannot vouch for each of their reports."
+        )
+    _check_folds(study, cases)
+    types = _types(study) if study.aim is Aim.PER_TYPE else {}
+    share = len(cases) / (len(cases) + sum(map(len, types.values())))
+    trials = [Trial("One model for all", _out_of_fold(study, cases, part(monitor.progress, 0, share)))]
+    summary = [
+        *study.cohort.notes,
+        f"{FOLDS} folds by patient. Each report is judged by a model that never saw its patient.",
+    ]
+    if types:
+        own: list[Judged] = []
+        for number, each in enumerate(types.values()):
+            progress = part(part(monitor.progress, share, 1), number / len(types), (number + 1) / len(types))
+            own += _out_of_fold(study, each, progress)
+        pooled = [each for name in types for each in trials[0].judged if each.cancer_type == name]
+        trials = [replace(trials[0], judged=pooled), Trial("One model for each type", own)]
+        summary.append(f"Compared on the largest types that have enough labels for a model each: {', '.join(types)}.")
+    summary += [f"{trial.name}: {figures_in_words(task, trial)}" for trial in trials]
+    return Findings(summary, exhibits(task, trials))
+
+
+def _types(study: Study) -> dict[str, list[Case]]:
+    cases, found = study.cohort.cases, {}
+    for name, _ in Counter(case.cancer_type for case in cases if case.cancer_type and case.label).most_common():
+        own = [case for case in cases if case.cancer_type == name]
+        try:
+            _check_folds(study, own)
+        except UserError:
+            continue
+        found[name] = own
+    if not found:
+        raise UserError(f"No cancer type has enough labelled patients, in two classes of {study.cohort.task.name}.")
+    return dict(list(found.items())[:_MOST_TYPES])
+
+
+def _without(study: Study, cases: Sequence[Case], fold: int) -> Study:
+    rest = [case for case in cases if _fold(case) != fold]
+    return replace(study, cohort=replace(study.cohort, cases=rest))
+
+
+def _check_folds(study: Study, cases: Sequence[Case]) -> None:
+    for fold in range(FOLDS):
+        method_for(_without(study, cases, fold).cohort, study.recipe)
+
+
+def _fold(case: Case) -> int:
+    return int(lot(case, "fold") * FOLDS)
+
+
+def _out_of_fold(study: Study, cases: Sequence[Case], progress: Progress) -> list[Judged]:
+    judged = []
+    for fold in range(FOLDS):
+        step, rest = part(progress, fold / FOLDS, (fold + 1) / FOLDS), _without(study, cases, fold)
+        method, folder = method_for(rest.cohort, study.recipe), study.folder / ".fold"
+        folder.mkdir()
+        room = Classroom(rest, method, part(step, 0, 0.2))
+        finish(room, teach(room, method, Monitor(part(step, 0.2, 0.85))), folder, part(step, 0.85, 0.95))
+        unseen = replace(study.cohort, cases=[case for case in cases if _fold(case) == fold])
+        judged += [replace(each, fold=fold) for each in judge(Model(folder), unseen, part(step, 0.95, 1))]
+        shutil.rmtree(folder)
+    return judged
