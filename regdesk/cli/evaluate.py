@@ -23,6 +23,11 @@ Tasks = Annotated[
 TypeColumn = Annotated[
     str | None, typer.Option("--type-column", metavar="NAME", help="The column of cancer types, to break results down.")
 ]
+LanguageModel = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FOLDER", help="Also ask this local, instruction-tuned model about metastasis."),
+]
+Download = Annotated[bool, typer.Option("--download", help="Allow the language model's download from Hugging Face.")]
 
 
 @with_layout_options
@@ -32,13 +37,15 @@ def evaluate(
     model: Models = None,
     task: Tasks = None,
     type_column: TypeColumn = None,
+    language_model: LanguageModel = None,
+    download: Download = False,
     rejects: common.RejectsFile = None,
     *,
     choices: Choices,
 ) -> None:
     """Check accuracy against reports that have the right answer in a column."""
     from regdesk.inference.model import Model
-    from regdesk.operations import evaluating
+    from regdesk.operations import comparing, evaluating
 
     models = {name: Model(path) for name, path in _named(model or [STARTER_MODEL]).items()}
     known = next(iter(models.values())).tasks
@@ -47,6 +54,8 @@ def evaluate(
     with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:
         cohorts = evaluating.read_cohorts(sources, tally, known, task or (), type_column, progress)
         checks = evaluating.check_models(models, cohorts, progress)
+        if language_model:
+            checks = comparing.with_language_model(checks, language_model, download, progress)
         summary = evaluating.write_checks(output, checks, tally)
     common.account_for(sources, tally, rejects)
     print(*summary, f"Saved in {output}.", sep="\n")

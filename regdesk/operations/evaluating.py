@@ -33,6 +33,11 @@ class Check:
 
     cohort: Cohort
     trials: Sequence[Trial]
+    extras: Sequence[Exhibit] = ()
+
+    def exhibits(self) -> list[Exhibit]:
+        headline, *details = exhibits(self.cohort.task, self.trials)
+        return [headline, *self.extras, *details]
 
 
 def label_headers(models: Iterable[Model], type_column: str | None) -> tuple[str, ...]:
@@ -65,10 +70,10 @@ def read_cohorts(
         latest[arrival.report.identity] = arrival.report
         progress("Reading reports", arrival.fraction_read)
     cohorts = [cohort_from_files(list(latest.values()), name, known, type_column) for name in wanted or names]
-    lacking = [cohort.task.name for cohort in cohorts if not _labelled(cohort)]
+    lacking = [cohort.task.name for cohort in cohorts if not labelled_cases(cohort)]
     if len(lacking) == len(cohorts) or (lacking and wanted):
         raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")
-    return [cohort for cohort in cohorts if _labelled(cohort)]
+    return [cohort for cohort in cohorts if labelled_cases(cohort)]
 
 
 def check_models(models: Mapping[str, Model], cohorts: Sequence[Cohort], progress: Progress) -> list[Check]:
@@ -105,7 +110,7 @@ def write_checks(output: Path, checks: Sequence[Check], tally: Tally) -> list[st
 
 def _exhibits(checks: Sequence[Check]) -> list[Exhibit]:
     """With several tasks, the first holds the headlines of all."""
-    by_task = [(check.cohort.task.title, exhibits(check.cohort.task, check.trials)) for check in checks]
+    by_task = [(check.cohort.task.title, check.exhibits()) for check in checks]
     if len(by_task) == 1:
         return by_task[0][1]
     headers = ["Task", *by_task[0][1][0].headers]
@@ -119,28 +124,31 @@ def _wrongly_coded(checks: Sequence[Check]) -> Table:
     rows: list[list[Cell]] = []
     for check in checks:
         for trial in check.trials:
-            for case, each in zip(_labelled(check.cohort), trial.judged, strict=True):
+            for case, each in zip(labelled_cases(check.cohort), trial.judged, strict=True):
                 if (said := each.prediction).answer not in ("", case.label):
                     whose = [case.report_id, case.patient_id, check.cohort.task.name, trial.name]
-                    rows.append([*whose, case.label, said.answer, said.confidence, said.evidence])
+                    confidence = said.confidence if said.scores else None
+                    rows.append([*whose, case.label, said.answer, confidence, said.evidence])
     return Table("Auto-coded wrongly", headers, rows)
 
 
 def _judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[Judged]]:
     """Reads each report once, however many tasks it is labelled for."""
-    texts = dict.fromkeys(case.text for cohort in cohorts for case in _labelled(cohort))
+    texts = dict.fromkeys(case.text for cohort in cohorts for case in labelled_cases(cohort))
     arrivals = (Arrival(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
     said: dict[str, dict[str, Prediction]] = {}
     for chunk in predicted(arrivals, model):
         said.update((arrival.report.text, verdict.predictions) for arrival, verdict in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
-    return [[_judged(case, said[case.text][cohort.task.name]) for case in _labelled(cohort)] for cohort in cohorts]
+    return [
+        [judged_case(case, said[case.text][cohort.task.name]) for case in labelled_cases(cohort)] for cohort in cohorts
+    ]
 
 
-def _labelled(cohort: Cohort) -> list[Case]:
+def labelled_cases(cohort: Cohort) -> list[Case]:
     return [case for case in cohort.cases if case.label]
 
 
-def _judged(case: Case, said: Prediction) -> Judged:
+def judged_case(case: Case, said: Prediction) -> Judged:
     held = replace(said, reason=case.problem, firm=True) if case.problem else said
     return Judged(case.label, held, case.patient_id, case.cancer_type, case.lab)
