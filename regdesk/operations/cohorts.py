@@ -9,6 +9,7 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join
 from regdesk.domain.labels import LabelReader, task_named, tumor_label
 from regdesk.domain.report import CANCELLED, Report
+from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.domain.wording import counted
 from regdesk.intake.column_names import squeeze
@@ -34,7 +35,7 @@ def cohort_from_files(
     """
     task = task_named(task_name, known)
     read = LabelReader(task)
-    column = [read(_cell(report, task.name, task.title)) for report in reports]
+    column = [read(_label(report, task)) for report in reports]
     owners: list[str | int] = [report.patient or position for position, report in enumerate(reports)]
     notes = [joined.summary()] if joined else []
     if labelled_reports is None:
@@ -81,6 +82,12 @@ def cohort_from_files(
     }
     task = replace(task, classes={**task.classes, **read.new_classes})
     return Cohort(task, usable, {why: list(dict.fromkeys(ids)) for why, ids in left_out.items() if ids}, notes)
+
+
+def _label(report: Report, task: Task) -> str:
+    """In regdesk's own results, only a person's answer is a label."""
+    status = _cell(report, f"{task.name}_status").strip().casefold()
+    return "" if status in (Status.AUTO, Status.REVIEW) else _cell(report, task.name, task.title)
 
 
 def _cell(report: Report, *headers: str) -> str:

@@ -39,7 +39,7 @@ class Yardstick:
             return f"{counted(self.local, 'labelled report')} of held-out patients"
         return (
             f"{counted(self.local, 'report')} that best match held-out patients' codes, and "
-            f"{len(self.texts) - self.local:,} model-written ones, since too few of your reports are labelled one by one"
+            f"{len(self.texts) - self.local:,} model-written ones, since too few of your reports have labels"
         )
 
     def score(self, logits: Tensor) -> float:
