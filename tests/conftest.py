@@ -6,9 +6,8 @@ import keyring
 import keyring.backend
 import pytest
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import main
-from regdesk.inference.model import Model
+from regdesk.inference.model import starter_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -40,7 +39,7 @@ def own_account(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def starter():
-    return Model(STARTER_MODEL)
+    return starter_model()
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from regdesk import __version__
-from regdesk.cli import classify, models, evaluate, train, tumors, workspace
+from regdesk.cli import classify, evaluate, models, train, tumors, workspace
 from regdesk.domain.errors import UserError, describe_bug
 
 app = typer.Typer(

@@ -23,7 +23,9 @@ Files = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="Tables, HL7 files, or folders of TXT and PDF reports.")
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write: .xlsx or .csv.")]
-ModelFolder = Annotated[Path | None, typer.Option("--model", metavar="DIR", help="A model other than the starter.")]
+ModelFolder = Annotated[
+    Path | None, typer.Option("--model", metavar="DIR", help="Another model: a folder, or a .regdesk-model file.")
+]
 ByPatient = Annotated[bool, typer.Option("--by-patient", help="One row per patient, not per report.")]
 WithText = Annotated[bool, typer.Option("--with-text", help="Add each report's full text.")]
 KeepColumns = Annotated[bool, typer.Option("--keep-columns", help="Add the other columns of your files.")]

@@ -1,13 +1,13 @@
 """The commands that work on a workspace. Each imports what it needs itself, so that the others start quickly."""
 
 import sys
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
@@ -15,6 +15,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.intake.column_names import squeeze
 from regdesk.intake.layout import Choices
 from regdesk.store.keys import Credentials
 from regdesk.store.location import default_folder, holds_workspace
@@ -35,7 +36,7 @@ def _only(help_text: str) -> typer.models.OptionInfo:
     return option
 
 
-def _open(folder: Path | None, create: bool = False) -> "Workspace":
+def open_workspace(folder: Path | None, create: bool = False) -> "Workspace":
     from regdesk.store.workspace import Workspace
 
     folder, credentials = folder or default_folder(), Credentials.from_environment()
@@ -58,12 +59,13 @@ def import_(
     """Store and code reports in a workspace, which is created if it is new."""
     from regdesk.inference.model import Model
     from regdesk.operations.importing import import_reports
+    from regdesk.operations.models import active_model
 
     tally = Tally()
     with common.open_reports(files, choices, tally, None, rejects, for_keeps=True) as sources:
-        loaded = Model(model or STARTER_MODEL)
-        with _open(workspace, create=True) as opened, common.progress_bar() as progress:
-            imported = import_reports(opened, sources, loaded, tally, progress)
+        chosen = Model(model) if model else None
+        with open_workspace(workspace, create=True) as opened, common.progress_bar() as progress:
+            imported = import_reports(opened, sources, chosen or active_model(opened), tally, progress)
     common.account_for(sources, tally, rejects)
     print(f"For review: {imported.waiting:,}.")
 
@@ -85,6 +87,7 @@ def export(
     search: Annotated[str, _only("Words of the text, or an id.")] = "",
     group: Annotated[str, _only("A tumor group, such as BR.")] = "",
     metastasis: Annotated[str, _only("positive or negative.")] = "",
+    code: Annotated[list[str] | None, _only("Any task's answer, as TASK=CODE. It may be given more than once.")] = None,
     status: Annotated[Status | None, _only("Where the answers stand.")] = None,
     lab: Annotated[str, _only("A lab, as its reports name it.")] = "",
     since: _Day = None,
@@ -94,16 +97,21 @@ def export(
     from regdesk.operations import exporting
     from regdesk.operations.classify import Wanted
     from regdesk.operations.round_trip import export_queue
+    from regdesk.store import journal
 
-    codes = {task.name: _code(task, typed) for task, typed in ((TUMOR_GROUP, group), (METASTASIS, metastasis)) if typed}
+    typed = {name: each for name, each in ((TUMOR_GROUP.name, group), (METASTASIS.name, metastasis)) if each}
+    typed |= dict(each.partition("=")[::2] for each in code or ())
     first, last = (f"{day:%Y-%m-%d}" if day else "" for day in (since, until))
-    chosen = Filter(search, codes, status, lab, first, last, changed_only=changed)
+    chosen = Filter(search, typed, status, lab, first, last, changed_only=changed)
     whole_list = log or late_metastasis is not None
     if sum((by_patient, queue, log, late_metastasis is not None)) > 1 or (whole_list and chosen != Filter()):
         raise UserError("Give one of --by-patient, --queue, --late-metastasis and --log; the last two take no filter.")
     if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
         raise UserError(f"{output.name} exists, and --queue and --changed never replace a file. Choose another name.")
-    with _open(workspace) as opened, common.progress_bar() as progress:
+    with open_workspace(workspace) as opened, common.progress_bar() as progress:
+        with opened.reading() as db:
+            tasks = journal.tasks(db)
+        chosen = replace(chosen, codes=dict(_code(tasks, *each) for each in typed.items()))
         if log:
             rows = exporting.export_log(opened, output)
         elif late_metastasis is not None:
@@ -116,17 +124,20 @@ def export(
     print(f"Rows: {rows:,}. Saved in {output}.")
 
 
-def _code(task: Task, typed: str) -> str:
+def _code(tasks: list[Task], name: str, typed: str) -> tuple[str, str]:
+    task = next((task for task in tasks if squeeze(task.name) == squeeze(name)), None)
+    if not task:
+        raise UserError(f"Filter by one of this workspace's tasks: {', '.join(task.name for task in tasks)}.")
     if code := task.code_for(typed):
-        return code
-    raise UserError(f"{task.title} is one of: {', '.join(task.choices)}.")
+        return task.name, code
+    raise UserError(f"{task.title} is one of: {task.listing}.")
 
 
 def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], workspace: Folder = None) -> None:
     """Take in a review queue that was filled in elsewhere."""
     from regdesk.operations import round_trip
 
-    with _open(workspace) as opened, common.progress_bar() as progress:
+    with open_workspace(workspace) as opened, common.progress_bar() as progress:
         returned = round_trip.import_decisions(opened, file, progress)
     print(returned.summary())
     for conflict in returned.conflicts:
@@ -143,7 +154,7 @@ def backup(
     from regdesk.store.backup import backup_name
 
     path = output / backup_name() if output.is_dir() else output
-    with _open(workspace) as opened:
+    with open_workspace(workspace) as opened:
         opened.back_up(path)
     print(f"Saved and checked {path}.")
 
@@ -158,5 +169,5 @@ def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: 
 
 def recovery_key(workspace: Folder = None) -> None:
     """Show the key that opens a workspace and its backups on any PC. Print it, and lock it away."""
-    with _open(workspace) as opened:
+    with open_workspace(workspace) as opened:
         print(opened.reveal_recovery_key())

@@ -57,8 +57,8 @@ class Patient:
 
     @property
     def possible_second_primary(self) -> bool:
-        groups = {result.answers[TUMOR_GROUP.name].likely for result in self.results}
-        return sum(map(self.tasks[TUMOR_GROUP.name].is_finding, groups)) > 1
+        task = self.tasks.get(TUMOR_GROUP.name)
+        return bool(task and sum(map(task.is_finding, {each.answers[task.name].likely for each in self.results})) > 1)
 
     @property
     def first_metastasis(self) -> Result | None:
@@ -80,6 +80,8 @@ class Patient:
 
     def _finding(self, task: Task) -> list[Result]:
         """Reports that still wait count too: a list to check should err on the long side."""
+        if task.name not in self.tasks:
+            return []
         is_finding = self.tasks[task.name].is_finding
         return [result for result in self.results if any(map(is_finding, result.answers[task.name].possible))]
 
@@ -114,7 +116,7 @@ def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
     sure = [1.0 if answers[at].standing else answers[at].prediction.confidence for at in explaining]
     # One report is enough to find something; to find nothing, all of them must be right.
     confidence = math.prod(sure) if suggested == task.nothing_found else max(sure)
-    confidence = bag[suggested] if len(findings) > 1 else confidence
+    confidence = bag.get(suggested, 0.0) if len(findings) > 1 else confidence
     return PatientAnswer(suggested, confidence, reason, status, weights, [results[at] for at in explaining])
 
 

@@ -1,7 +1,7 @@
 """Where a report stands: the model's predictions, and the decisions that overrule them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -14,6 +14,8 @@ SHARED_ACCESSION = "This accession is also under another patient"
 # Workspaces store these two holds by their wording, so rewording one needs a migration.
 AUDIT = "Audit sample: code it as you read it"
 _READ_AS = "Amended, and the earlier version read as "
+RECODED = "An earlier model coded it as "
+_UNREVIEWED = "Amended, and nobody has reviewed the earlier version"
 
 
 class Status(StrEnum):
@@ -29,6 +31,7 @@ class Decision:
     user: str
     at: datetime
     key: int = 0  # Its row in the workspace.
+    shown: str = ""  # The suggestion that the person saw.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +39,18 @@ class Answer:
     prediction: Prediction
     hold: str = ""  # Why it waits for a person whatever the model says, or said before. Deciding clears it.
     decision: Decision | None = None
+    coded_as: str = ""  # What an earlier model auto-coded, which may have been exported.
 
     @property
     def reason(self) -> str:
-        return self.hold or ("" if self.decision else self.prediction.reason)
+        if self.hold or self.decision:
+            return self.hold
+        return self.prediction.reason or (RECODED + self.coded_as if self.overruled else "")
+
+    @property
+    def overruled(self) -> str:
+        """An earlier model's code that this one differs from, until someone has looked."""
+        return "" if self.decision or self.coded_as == self.prediction.suggested else self.coded_as
 
     @property
     def blind(self) -> bool:
@@ -57,10 +68,10 @@ class Answer:
 
     @property
     def earlier(self) -> str:
-        """The answer that an amendment has put in doubt, until someone has looked."""
+        """The answer that an amendment or another model has put in doubt, until someone has looked."""
         if self.hold and self.decision:
             return self.decision.code
-        return self.hold.removeprefix(_READ_AS) if self.hold.startswith(_READ_AS) else ""
+        return self.hold.removeprefix(_READ_AS) if self.hold.startswith(_READ_AS) else self.overruled
 
     @property
     def possible(self) -> set[str]:
@@ -77,7 +88,7 @@ class Answer:
             return Status.REVIEW
         if not self.decision:
             return Status.AUTO
-        return Status.CONFIRMED if self.decision.code == self.prediction.suggested else Status.CORRECTED
+        return Status.CONFIRMED if self.decision.code == self.decision.shown else Status.CORRECTED
 
     def ranked(self, task: Task) -> list[tuple[str, float]]:
         """The task's classes with their probabilities, likeliest first."""
@@ -130,11 +141,39 @@ def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, e
         still_held = "" if before.hold == earlier.report.problem else before.hold
         # A change that nobody has seen outranks the new version's problem, which the next version would clear.
         hold = _change(before, prediction) or still_held or report.problem
-        answers[task] = Answer(prediction, hold, before.decision)
+        answers[task] = replace(before, prediction=prediction, hold=hold)
     texts = (*earlier.earlier_texts, earlier.report.text) if earlier.report.text else earlier.earlier_texts
     return replace(
         earlier, report=report, answers=answers, model=model, versions=earlier.versions + 1, earlier_texts=texts
     )
+
+
+def recoded(
+    result: Result, tasks: Sequence[Task], predictions: Mapping[str, Prediction], model: str, amended: Collection[str]
+) -> Result:
+    """The result under another model, with its decisions and holds.
+
+    `amended` names the tasks whose answers are of an earlier version of the report.
+    """
+    answers = {}
+    for task in tasks:
+        prediction, before = predictions[task.name], result.answers.get(task.name)
+        if before:
+            change = (_change(before, prediction) or before.hold or result.report.problem) * (task.name in amended)
+            coded_as = replace(before, decision=None).code or before.coded_as
+            answer = Answer(prediction, change or before.hold, before.decision, coded_as)
+        else:
+            # Of a report that found something, the current version may be a mere addendum.
+            doubtful = result.versions > 1 and prediction.answer == task.nothing_found and _finds(result, tasks)
+            answer = Answer(prediction, _UNREVIEWED * doubtful or result.report.problem)
+        # A code on show would give an audited report's other answers away.
+        answers[task.name] = replace(answer, hold=AUDIT) if result.blind and answer.status is Status.AUTO else answer
+    return replace(result, answers=answers, model=model)
+
+
+def _finds(result: Result, tasks: Sequence[Task]) -> bool:
+    answered = (task for task in tasks if task.name in result.answers)
+    return any(task.is_finding(code) for task in answered for code in result.answers[task.name].possible)
 
 
 def _change(before: Answer, now: Prediction) -> str:
@@ -144,8 +183,8 @@ def _change(before: Answer, now: Prediction) -> str:
     if said.scores and now.suggested != said.suggested:
         return _READ_AS + said.suggested
     # It may be only an addendum to a "suspicious for".
-    if said.scores and said.firm and now.reason != said.reason and not before.earlier:
-        return "Amended, and nobody has reviewed the earlier version"
+    if said.scores and said.firm and now.reason != said.reason and not before.hold.startswith(_READ_AS):
+        return _UNREVIEWED
     return "Amended while it was in an audit sample" if before.blind else ""
 
 

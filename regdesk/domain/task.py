@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 UNDETERMINED = "undetermined"  # Only a person gives this answer.
+_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,25 @@ class Task:
         """What a person may answer."""
         return {**self.classes, UNDETERMINED: "The report does not say"}
 
+    @property
+    def listing(self) -> str:
+        """The choices, for a message."""
+        return ", ".join(list(self.choices)[:_LISTED]) + ", ..." * (len(self.choices) > _LISTED)
+
     def code_for(self, typed: str) -> str | None:
         """From a code or its description, in any letter case."""
-        wanted = typed.strip().casefold()
-        return next(
-            (code for code, title in self.choices.items() if wanted in (code.casefold(), title.casefold())), None
-        )
+        wanted, choices = typed.strip().casefold(), self.choices
+        if not wanted or typed in choices:
+            return typed if wanted else None
+        by_code = next((code for code in choices if code.casefold() == wanted), None)
+        return by_code or next((code for code, title in choices.items() if title.casefold() == wanted), None)
+
+    def describe(self, code: str) -> str:
+        """A decision may name a class that only an earlier model had."""
+        return self.choices.get(code) or code
 
     def is_finding(self, code: str) -> bool:
-        return code in self.classes and code != self.nothing_found
+        return code not in ("", UNDETERMINED, self.nothing_found)
 
 
 TUMOR_GROUP = Task(

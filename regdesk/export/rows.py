@@ -74,7 +74,8 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
         row += [answer.code, answer.likely, _confidence(answer.confidence), answer.status.value, answer.reason]
         row.append(answer.explaining[0].answers[task.name].prediction.evidence)
         row.append("; ".join(result.report.report_id or source(result.report) for result in answer.explaining))
-    coded = (each for each in patient.results if METASTASIS.is_finding(each.answers[METASTASIS.name].code))
+    answered = patient.results if METASTASIS.name in patient.tasks else ()
+    coded = (each for each in answered if METASTASIS.is_finding(each.answers[METASTASIS.name].code))
     row += [
         "yes" if patient.possible_second_primary else "no",
         next((date_cell(each.report.collected) for each in coded), None),

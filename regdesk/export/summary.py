@@ -74,12 +74,13 @@ def _write_counts(
     sheet.write_string(top, 0, task.title, workbook.header)
     sheet.write_row(top, 1, [*_STATUS_COLUMNS, "Total"], right)
     number = book.add_format({"num_format": "#,##0"})
+    codes = [*task.choices, *sorted({code for name, code, _ in counts if name == task.name} - {*task.choices})]
     rows = [
         [sum(counts[task.name, code, each] for each in statuses) for statuses in _STATUS_COLUMNS.values()]
-        for code in task.choices
+        for code in codes
     ]
-    for row, ((code, title), values) in enumerate(zip(task.choices.items(), rows, strict=True), start=top + 1):
-        sheet.write_string(row, 0, f"{title} ({code})")
+    for row, (code, values) in enumerate(zip(codes, rows, strict=True), start=top + 1):
+        sheet.write_string(row, 0, task.describe(code) + f" ({code})" * (task.describe(code) != code))
         sheet.write_row(row, 1, [*values, sum(values)], number)
     totals = [sum(column) for column in zip(*rows, strict=True)]
     last = top + len(rows) + 1

@@ -23,7 +23,7 @@ class Table:
     headers: Sequence[str]
     rows: Iterable[Sequence[Cell]]
     widths: Mapping[str, float] = field(default_factory=dict)  # By header, in characters; the rest fit their content.
-    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By header: a drop-down to fill in.
+    choices: Mapping[str, list[str] | str] = field(default_factory=dict)  # By header: a drop-down's list, or its range.
     wrapped: bool = False  # Tall rows, for reading whole reports.
 
 

@@ -53,7 +53,9 @@ class Workbook:
             sheet.repeat_rows(0)
             sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
             for column, header in enumerate(table.headers):
-                sheet.set_column(column, column, table.widths.get(header) or _fitting_width(header, sample, column))
+                width = table.widths.get(header) or _fitting_width(header, sample, column)
+                # Else Excel would turn a chosen code such as 01 or 1-2 into a number or a date.
+                sheet.set_column(column, column, width, self._text if header in table.choices else None)
                 sheet.write_string(0, column, header, self.header)
             last = 0
             for last, row in enumerate(islice(chain(sample, rows), ROWS_PER_SHEET), start=1):
@@ -61,7 +63,7 @@ class Workbook:
             sheet.autofilter(0, 0, last, len(table.headers) - 1)
             for header, choices in table.choices.items():
                 column = table.headers.index(header)
-                sheet.data_validation(1, column, max(last, 1), column, {"validate": "list", "source": list(choices)})
+                sheet.data_validation(1, column, max(last, 1), column, {"validate": "list", "source": choices})
 
     def _write_row(self, sheet: Any, row: int, cells: Sequence["Cell"], wrapped: bool) -> None:
         for column, cell in enumerate(cells):

@@ -99,9 +99,9 @@ class Manifest:
         cascade = self.cascades[name]
         readers = []
         for head in filter(None, (cascade.first, cascade.second)):
-            encoder = self.encoders[head.encoder]
-            files = [self.hashes[file] for file in (head.file, encoder.file, encoder.tokenizer)]
-            readers.append([files, head.focus, encoder.max_tokens])
+            encoder = asdict(self.encoders[head.encoder])
+            files = [self.hashes[file] for file in (head.file, encoder.pop("file"), encoder.pop("tokenizer"))]
+            readers.append([files, head.focus, encoder])
         return _digest(readers, cascade.scale, cascade.settled_above, cascade.blend)
 
     def judging(self, spec: TaskSpec) -> str:

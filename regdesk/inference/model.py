@@ -3,11 +3,13 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
+from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.errors import UserError
 from regdesk.domain.prediction import Prediction
 from regdesk.inference import deferral
@@ -168,6 +170,17 @@ class Model:
                 suggested, confidence, *reasons[task.name], evidence, start, logits, attention
             )
         return predictions
+
+
+@cache
+def starter_model() -> Model:
+    return Model(STARTER_MODEL)
+
+
+def starter_encoder() -> str:
+    """The hash of the encoder that reads every report."""
+    manifest = starter_model().manifest
+    return manifest.hashes[manifest.encoders[manifest.tasks[0].cascade.first.encoder].file]
 
 
 def _recalled(known: Sequence[Prediction]) -> _Scores:

@@ -1,13 +1,11 @@
 """Layouts that the user has confirmed. A file holds column positions, under a digest of the headers, and no data."""
 
 import json
-import os
 from hashlib import blake2b
 from pathlib import Path
 
-from platformdirs import user_config_path
-
 from regdesk.domain.errors import UserError
+from regdesk.home import settings_folder
 from regdesk.intake.column_guess import BY_ROW_ORDER, Columns
 from regdesk.intake.column_names import squeeze
 from regdesk.intake.layout import Role
@@ -37,6 +35,5 @@ def recall_layout(table: Table) -> Columns:
 
 
 def _layout_file(table: Table) -> Path:
-    home = Path(os.environ.get("REGDESK_HOME") or user_config_path("regdesk", appauthor=False))
     headers = "\n".join(map(squeeze, table.written_headers)).rstrip("\n")
-    return home / "layouts" / f"{blake2b(headers.encode(), digest_size=12).hexdigest()}.json"
+    return settings_folder() / "layouts" / f"{blake2b(headers.encode(), digest_size=12).hexdigest()}.json"

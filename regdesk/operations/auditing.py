@@ -89,7 +89,7 @@ def checked_answers(db: Connection, task: Task) -> list[Any]:
         )
         .join_from(audits, decisions, on_that_version & ~decisions.c.undone)
         .join(reports, reports.c.key == audits.c.report)
-        .where(audits.c.task == task.name, audits.c.model == journal.model(db))
+        .where(audits.c.task == task.name, audits.c.model.in_(journal.models_alike(db, task)))
         .where(audits.c.drawn > journal.setting(db, AUDITS_AFTER, {}).get(task.name, 0))
     )
     latest_first = sorted(db.execute(query), key=lambda row: -row.key)
@@ -98,7 +98,9 @@ def checked_answers(db: Connection, task: Task) -> list[Any]:
 
 def _unchecked(db: Connection, task: Task) -> int:
     blind = (answers.c.status == Status.REVIEW.value) & (answers.c.waiting_for == AUDIT)
-    return db.scalars(select(answers.c.task).where(blind)).all().count(task.name)
+    drawn_by = select(audits.c.model).where(audits.c.report == answers.c.report, audits.c.task == answers.c.task)
+    ours = drawn_by.scalar_subquery().in_(journal.models_alike(db, task))
+    return db.scalars(select(answers.c.task).where(blind, ours)).all().count(task.name)
 
 
 def _audit(checked: Sequence[Any]) -> Audit:

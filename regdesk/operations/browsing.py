@@ -1,6 +1,5 @@
 """Reads a workspace a screenful at a time."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -8,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Row, select
 
 from regdesk.domain.filter import Filter
-from regdesk.domain.result import Result, Status
+from regdesk.domain.result import RECODED, Result, Status
 from regdesk.domain.task import Task
 from regdesk.store import journal, results, selection
 from regdesk.store.schema import answers, imports, reports, versions
@@ -16,6 +15,7 @@ from regdesk.store.workspace import Workspace
 
 PAGE_ROWS = 100
 _OTHER_REPORTS = 50
+_REASONS_THAT_NAME_CODES = ("Amended", "Could be", RECODED.removesuffix(" as "))
 _Item = TypeVar("_Item")
 
 
@@ -40,14 +40,14 @@ class Detail:
     others: list[Result]  # The patient's other reports, newest first, with their text.
     earlier: list[tuple[datetime, str]]  # When each earlier version was imported, and its text; newest first.
     history: list[Row[Any]]
+    tasks: list[Task]  # As they were when the rest was read.
 
 
 def overview(workspace: Workspace) -> Overview:
     with workspace.reading() as db:
         labs = selection.distinct(db, reports.c.lab)
-        reasons = selection.distinct(db, answers.c.waiting_for, answers.c.status == Status.REVIEW.value)
-        # A reason is cut where it starts to name codes, so that its kind is one entry.
-        kinds = sorted({re.sub(r"^(Amended|Could be)\b.*", r"\1", reason) for reason in reasons})
+        waiting = answers.c.status == Status.REVIEW.value
+        kinds = selection.distinct(db, answers.c.waiting_for, waiting, kinds=_REASONS_THAT_NAME_CODES)
         counts = [selection.count(db, selection.matching(db, Filter(status=each))) for each in (None, Status.REVIEW)]
         return Overview(journal.tasks(db), counts[0], counts[1], labs, kinds)
 
@@ -78,9 +78,9 @@ def detail(workspace: Workspace, key: int) -> Detail | None:
                 db.scalars(same_patient.order_by(reports.c.collected.desc()).limit(_OTHER_REPORTS)) if patient else ()
             )
             texts = select(imports.c.at, versions.c.text).join(imports).where(versions.c.report == key)
-            earlier = db.execute(texts.order_by(versions.c.key.desc()).offset(1))
+            earlier = [(at, text) for at, text in db.execute(texts.order_by(versions.c.key.desc()).offset(1))]
             history = list(journal.entries(db, key))
-            return Detail(result, results.load(db, list(others), True), [(at, text) for at, text in earlier], history)
+            return Detail(result, results.load(db, list(others), True), earlier, history, journal.tasks(db))
     return None
 
 

@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.patient import Patient
@@ -22,6 +23,7 @@ from regdesk.operations.reading import Arrival, read_reports
 
 _CHUNK_REPORTS, _CHUNK_CHARACTERS = 64, 400_000
 WRITING = "Writing the results"
+_Item = TypeVar("_Item", Arrival, Result)
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,20 @@ class Wanted:
 
 
 def predicted(reports: Iterable[Arrival], model: Model) -> Iterator[list[tuple[Arrival, Verdict]]]:
-    """Runs the model on every core, a chunk at a time and in order, reading only a little ahead."""
+    return on_every_core(reports, lambda chunk: model.predict([arrival.report.text for arrival in chunk]))
 
-    def predict(chunk: list[Arrival]) -> list[tuple[Arrival, Verdict]]:
-        return list(zip(chunk, model.predict([arrival.report.text for arrival in chunk]), strict=True))
+
+def on_every_core(
+    reports: Iterable[_Item], verdicts: Callable[[list[_Item]], list[Verdict]]
+) -> Iterator[list[tuple[_Item, Verdict]]]:
+    """A chunk at a time and in order, reading only a little ahead."""
+
+    def predict(chunk: list[_Item]) -> list[tuple[_Item, Verdict]]:
+        return list(zip(chunk, verdicts(chunk), strict=True))
 
     cores = os.cpu_count() or 1
     pool = ThreadPoolExecutor(cores)
-    running: deque[Future[list[tuple[Arrival, Verdict]]]] = deque()
+    running: deque[Future[list[tuple[_Item, Verdict]]]] = deque()
     try:
         for chunk in _chunks(reports):
             running.append(pool.submit(predict, chunk))
@@ -53,7 +61,7 @@ def predicted(reports: Iterable[Arrival], model: Model) -> Iterator[list[tuple[A
         pool.shutdown(cancel_futures=True)
 
 
-def _chunks(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
+def _chunks(arrivals: Iterable[_Item]) -> Iterator[list[_Item]]:
     chunk, characters = [], 0
     for arrival in arrivals:
         chunk.append(arrival)

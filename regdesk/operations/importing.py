@@ -97,8 +97,11 @@ def reconciles(workspace: Workspace) -> bool:
 
 def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:
     with workspace.writing() as db:
-        if journal.last_report(db) and _questions(journal.tasks(db)) != _questions(model.tasks):
-            raise UserError("This model answers other questions than the workspace holds. Use a new workspace for it.")
+        if journal.last_report(db) and questions(journal.tasks(db)) != questions(model.tasks):
+            raise UserError(
+                "This model answers other questions than the workspace holds. "
+                "Activate it first (the Models page, or regdesk models), or use a new workspace for it."
+            )
         journal.set_tasks(db, model.tasks)
         headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
         journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
@@ -107,9 +110,9 @@ def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int
         return int(db.execute(insert(imports).returning(imports.c.key), row).scalar_one())
 
 
-def _questions(tasks: Sequence[Task]) -> dict[str, object]:
+def questions(tasks: Sequence[Task]) -> dict[str, list[str | None]]:
     """The order of the classes counts, since stored scores follow it. Their wording does not."""
-    return {task.name: (list(task.classes), task.nothing_found) for task in tasks}
+    return {task.name: [task.nothing_found, *task.classes] for task in tasks}
 
 
 def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:

@@ -1,20 +1,38 @@
 """A workspace's models: keeping, activating, rolling back and sharing them. A model is named by its version."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import Connection, select, update
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.domain.errors import UserError
+from regdesk.domain.exhibit import exhibits_from_json, exhibits_to_json
 from regdesk.domain.progress import Progress
-from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
-from regdesk.domain.report import Report
 from regdesk.domain.study import Findings
 from regdesk.domain.task import Task
-from regdesk.inference.model import Model
-from regdesk.operations.browsing import Page
+from regdesk.domain.wording import counted
+from regdesk.export.provenance import problems_first
+from regdesk.inference.manifest import Manifest
+from regdesk.inference.model import Model, starter_model
+from regdesk.inference.package import read_model
+from regdesk.operations import sharing
+from regdesk.operations.material import study_folders, teaching_material
+from regdesk.operations.provenance import export_provenance, patient_provenance, provenance_counts, provenance_page
+from regdesk.operations.recoding import Recoded, recode
+from regdesk.store import journal, models, provenance, schema, selection, shelves
+from regdesk.store.adoption import STARTER, Adoption, back_from
+from regdesk.store.shelves import Shelf
 from regdesk.store.workspace import Workspace
+
+__all__ = [
+    "Kept", "Recoded", "Standing", "activate", "active_model", "export_model", "export_provenance", "find",
+    "findings_of", "finish_activation", "keep", "kept_models", "patient_provenance", "provenance_counts",
+    "provenance_page", "remove", "roll_back", "standing", "study_folders", "teaching_material",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -33,12 +51,16 @@ class Kept:
     @property
     def needs_consent(self) -> bool:
         """Whether `export_model` refuses it unless the user has agreed."""
-        raise NotImplementedError
+        return sharing.needs_consent(self.training)
 
     @property
     def sharing_notice(self) -> str:
         """What to tell the user before it is exported."""
-        raise NotImplementedError
+        return (
+            "The starter has learned nothing from your reports."
+            if self.starter
+            else sharing.sharing_notice(self.training)
+        )
 
 
 @dataclass(frozen=True)
@@ -51,88 +73,140 @@ class Standing:
 
     def in_words(self) -> str:
         """Empty when nothing is outdated or unfinished."""
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class Recoded:
-    version: str
-
-    def summary(self) -> str:
-        raise NotImplementedError
+        if self.unfinished:
+            left = counted(self.remaining, "report")
+            return f"The change to {self.unfinished} was stopped with {left} left to read. No answer has changed yet."
+        outdated = f"Another model coded {counted(self.outdated, 'report')}. To recode them, activate {self.active}."
+        return outdated if self.outdated else ""
 
 
 def kept_models(workspace: Workspace) -> list[Kept]:
     """Newest first, and the starter last."""
-    raise NotImplementedError
+    with workspace.reading() as db:
+        active, found = Adoption.load(db).active or starter_model().version, models.listed(db)
+
+    def kept(manifest: Manifest, at: datetime | None = None, user: str = "") -> Kept:
+        tasks = [spec.task for spec in manifest.tasks]
+        return Kept(manifest.version, tasks, manifest.training, manifest.version == active, at, user)
+
+    return [*(kept(manifest, row.at, row.user) for row, manifest in found), kept(starter_model().manifest)]
+
+
+def find(workspace: Workspace, typed: str) -> Kept:
+    """By its version or the start of that, in any letter case. "starter" is always the bundled one."""
+    kept, wanted = kept_models(workspace), typed.strip().casefold()
+    exact = [each for each in kept if wanted == each.version.casefold() or (wanted == "starter" and each.starter)]
+    found = exact[:1] or [each for each in kept if wanted and each.version.casefold().startswith(wanted)]
+    if len(found) != 1:
+        raise UserError(f"Name one of this workspace's models: {', '.join(each.version for each in kept)}.")
+    return found[0]
 
 
 def standing(workspace: Workspace) -> Standing:
-    raise NotImplementedError
+    with workspace.reading() as db:
+        adoption, starter = Adoption.load(db), starter_model().version
+        active = adoption.active or starter
+        # An upgrade may have replaced the starter that was on its way in.
+        coming = adoption.coming if not adoption.coming or models.key_of(db, adoption.coming) else starter
+        return Standing(
+            active,
+            earlier=(adoption.history[-1].active or starter) if adoption.history else "",
+            outdated=selection.count(db, shelves.coded_by_another(db, active)),
+            unfinished=coming,
+            remaining=selection.count(db, shelves.unread(db, coming)) if coming else 0,
+        )
 
 
 def active_model(workspace: Workspace) -> Model:
-    raise NotImplementedError
+    with workspace.reading() as db:
+        return _model(db, Adoption.load(db).active)
 
 
 def keep(workspace: Workspace, folder: Path, findings: Findings | None = None) -> Kept:
     """Stores a model from a folder or a shared file, without activating it."""
-    raise NotImplementedError
+    files = read_model(folder)
+    model = Model(files, try_out=True)
+    if model.version != starter_model().version:
+        with workspace.writing() as db:
+            key = models.key_of(db, model.version) or models.add(db, model.manifest, files)
+            if findings:
+                told = {"summary": list(findings.summary), "exhibits": exhibits_to_json(findings.exhibits)}
+                db.execute(update(schema.models).where(schema.models.c.key == key).values(findings=told))
+                codes = problems_first(findings.provenance.codes)
+                provenance.replace(db, key, replace(findings.provenance, codes=codes))
+            journal.record(db, "model taught" if findings else "model added", model=model.version)
+    return find(workspace, model.version)
 
 
 def findings_of(workspace: Workspace, which: str) -> Findings:
     """Without the provenance, which is read a page at a time."""
-    raise NotImplementedError
+    with workspace.reading() as db:
+        told = db.scalar(select(schema.models.c.findings).where(schema.models.c.version == which))
+    return Findings(told["summary"], exhibits_from_json(told["exhibits"])) if told else Findings([], [])
 
 
 def activate(workspace: Workspace, which: str, progress: Progress) -> Recoded:
     """Until it has finished, the model that was active stays so, with all of its answers."""
-    raise NotImplementedError
+    return _change_to(workspace, find(workspace, which).version, False, progress)
 
 
 def roll_back(workspace: Workspace, progress: Progress) -> Recoded:
-    raise NotImplementedError
+    with workspace.reading() as db:
+        history = Adoption.load(db).history
+    if not history:
+        raise UserError("There is no earlier model to roll back to.")
+    return _change_to(workspace, history[-1].active, True, progress)
 
 
 def finish_activation(workspace: Workspace, progress: Progress) -> Recoded:
-    raise NotImplementedError
+    with workspace.reading() as db:
+        going_back = Adoption.load(db).going_back
+    return (
+        roll_back(workspace, progress) if going_back else activate(workspace, standing(workspace).unfinished, progress)
+    )
 
 
 def remove(workspace: Workspace, which: str) -> None:
-    raise NotImplementedError
+    kept = find(workspace, which)
+    if kept.starter:
+        raise UserError("The starter is part of regdesk, and cannot be removed.")
+    if kept.active:
+        raise UserError("That model is active. Activate another, or roll back, before you remove it.")
+    with workspace.writing() as db:
+        adoption = Adoption.load(db)
+        history = [each for each in adoption.history if each.active != kept.version]
+        if history[-1:] != adoption.history[-1:]:
+            shelves.clear(db, Shelf.EARLIER)
+            history = back_from(adoption.active, history)
+        if adoption.coming == kept.version:
+            shelves.clear(db, Shelf.NEXT)
+            adoption = replace(adoption, coming="", going_back=False)
+        replace(adoption, history=history).save(db)
+        models.remove(db, kept.version)
+        journal.record(db, "model removed", model=kept.version)
 
 
 def export_model(workspace: Workspace, which: str, path: Path, agreed: bool = False) -> Path:
     """Gives the file written, whose name ends in inference.package.MODEL_SUFFIX."""
-    raise NotImplementedError
+    kept = find(workspace, which)
+    with workspace.reading() as db:
+        files = read_model(STARTER_MODEL) if kept.starter else models.files_of(db, kept.version)
+    written = sharing.share(files, path, agreed)
+    with workspace.writing() as db:
+        journal.record(db, "model exported", "With its vocabulary, as agreed" * kept.needs_consent, model=kept.version)
+    return written
 
 
-def study_folders(workspace: Workspace) -> AbstractContextManager[tuple[Path, Path]]:
-    """A study's `current` and `folder`. Call `keep` inside: all but `folder / "unfinished"` is deleted afterwards."""
-    raise NotImplementedError
+def _change_to(workspace: Workspace, version: str, going_back: bool, progress: Progress) -> Recoded:
+    with workspace.reading() as db:
+        model, outgoing = _model(db, version), _active_manifest(db)
+    return recode(workspace, model, outgoing, going_back, progress)
 
 
-def teaching_material(workspace: Workspace, task_name: str, progress: Progress) -> Iterator[tuple[Report, str, bytes]]:
-    """Each report, with its standing decision and the starter's embedding where it has them."""
-    raise NotImplementedError
+def _model(db: Connection, version: str) -> Model:
+    return starter_model() if version in (STARTER, starter_model().version) else Model(models.files_of(db, version))
 
 
-def provenance_counts(workspace: Workspace, which: str) -> dict[Support, int]:
-    raise NotImplementedError
-
-
-def provenance_page(
-    workspace: Workspace, which: str, support: Support | None, after: int | None, search: str = ""
-) -> Page[CodeProvenance]:
-    """The problems come first. `search` is how a patient's id begins."""
-    raise NotImplementedError
-
-
-def patient_provenance(workspace: Workspace, which: str, patient_id: str) -> list[ReportProvenance]:
-    """The most relevant first."""
-    raise NotImplementedError
-
-
-def export_provenance(workspace: Workspace, which: str, path: Path, reports_only: bool = False) -> int:
-    """Gives the number of rows in the first table, which is all that a CSV file holds."""
-    raise NotImplementedError
+def _active_manifest(db: Connection) -> Manifest:
+    active = Adoption.load(db).active
+    return next((each for row, each in models.listed(db) if row.version == active), starter_model().manifest)

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, case, cast, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Text, case, cast, delete, false, func, select, update
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join
@@ -19,7 +19,8 @@ from regdesk.domain.report import Report, names_a_patient
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.domain.wording import counted
 from regdesk.operations.browsing import PAGE_ROWS, Page
-from regdesk.store import arrivals, journal, results, sqlite
+from regdesk.store import arrivals, journal, provenance, results, sqlite
+from regdesk.store.location import forget_checkpoints
 from regdesk.store.schema import answers, backups, diagnoses, imports, rejects, reports, versions
 from regdesk.store.workspace import RESTORED_THROUGH, Workspace
 
@@ -28,6 +29,9 @@ class Listing(StrEnum):
     ALL = "All patients"
     SECOND_PRIMARY = "Possible second primary"
     LATE_METASTASIS = "Late metastasis"
+
+
+_RESTS_ON = {Listing.SECOND_PRIMARY: TUMOR_GROUP, Listing.LATE_METASTASIS: METASTASIS}
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ def patient_page(workspace: Workspace, wanted: PatientFilter, after: str | None)
 def stream_patients(db: Connection, wanted: PatientFilter, after: str = "") -> Iterator[Patient]:
     """In order of id. The query only narrows the candidates; Patient says who is on a list."""
     tasks = {task.name: task for task in journal.tasks(db)}
+    if wanted.listing in _RESTS_ON and _RESTS_ON[wanted.listing].name not in tasks:
+        return
     ids = select(reports.c.patient_id).where(reports.c.patient_id > after).group_by(reports.c.patient_id)
     if wanted.listing is Listing.LATE_METASTASIS:
         ids = ids.where(_days_after_start() > wanted.late_after_days, _finding(tasks[METASTASIS.name]).is_not(None))
@@ -66,9 +72,10 @@ def stream_patients(db: Connection, wanted: PatientFilter, after: str = "") -> I
 
 
 def _finding(task: Task) -> ColumnElement[Any]:
-    """What a report may have found; null if nothing. An audit or an amendment must not take a patient off a list."""
+    """What a report may have found; null if nothing. No audit, amendment or new model may take it off a list."""
+    in_doubt = (answers.c.hold != "") | answers.c.coded_as.not_in(["", task.nothing_found or "", answers.c.likely])
     code = case(
-        (answers.c.hold != "", cast(answers.c.report, Text)), (answers.c.likely != task.nothing_found, answers.c.likely)
+        (in_doubt, cast(answers.c.report, Text)), (answers.c.likely != (task.nothing_found or ""), answers.c.likely)
     )
     return select(code).where(answers.c.report == reports.c.key, answers.c.task == task.name).scalar_subquery()
 
@@ -126,12 +133,14 @@ def store_diagnoses(workspace: Workspace, joined_reports: Sequence[Report], join
 
 
 def erase_patient(workspace: Workspace, patient_id: str) -> Erased:
-    """Removes the patient's reports, versions, answers, decisions and notes. The log keeps its events, without ids."""
+    """Removes the patient's reports with all that hangs on them, and their provenance. The log keeps its events."""
     with workspace.writing() as db:
         theirs = select(reports.c.key).where(reports.c.patient_id == patient_id, reports.c.patient_id != "")
         keys = db.scalars(theirs).all()
-        if not keys:
+        first_taught = provenance.erase(db, patient_id) if patient_id else None
+        if not keys and not first_taught:
             raise UserError("No report in the workspace has that patient id.")
+        forget_checkpoints(workspace.folder)
         erased = list(results.stream(db, keys))
         texts = db.execute(select(*versions.c["import_key", "ids", "text"]).where(versions.c.report.in_(theirs))).all()
         for version in texts:
@@ -140,12 +149,14 @@ def erase_patient(workspace: Workspace, patient_id: str) -> Erased:
         db.execute(delete(reports).where(reports.c.patient_id == patient_id))
         db.execute(delete(diagnoses).where(diagnoses.c.patient_id == patient_id))
         sqlite.forget_words(db, " ".join(f"{version.ids} {version.text}" for version in texts))
-        entry = journal.record(db, "patient erased", f"Report entries {', '.join(map(str, sorted(keys)))}")
+        entry = journal.record(db, "patient erased", f"Report entries {', '.join(map(str, sorted(keys))) or 'none'}")
         for each in erased:
             if each.shared_accession:
                 arrivals.flag_shared_accession(db, each.report, entry)
-        holding = db.execute(select(*backups.c["at", "path"]).where(backups.c.last_report >= min(keys))).all()
-        restored = journal.setting(db, RESTORED_THROUGH, 0) >= min(keys)
+        with_reports = backups.c.last_report >= min(keys) if keys else false()
+        with_provenance = backups.c.at >= first_taught if first_taught else false()
+        holding = db.execute(select(*backups.c["at", "path"]).where(with_reports | with_provenance)).all()
+        restored = journal.setting(db, RESTORED_THROUGH, -1) >= min(keys, default=0)
     workspace.drop_old_pages()
     return Erased(len(keys), [(at, Path(path)) for at, path in holding], restored)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, insert, select, update
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.result import Answer, Decision, Result
+from regdesk.domain.result import Decision, Result
 from regdesk.store import journal, results
 from regdesk.store.schema import decisions, notes, reports
 from regdesk.store.workspace import Workspace
@@ -18,14 +18,24 @@ def decide(workspace: Workspace, seen: Result, codes: Mapping[str, str]) -> int:
         result = _current(db, seen.key)
         if result.versions != seen.versions:
             raise UserError("This report was amended a moment ago. Read the new version, then decide.")
+        if result.model != seen.model:
+            raise UserError("Another model recoded this report a moment ago. Look again, then decide.")
         return record_decisions(db, result, codes)
 
 
-def record_decisions(db: Connection, result: Result, codes: Mapping[str, str], on_behalf_of: str = "") -> int:
+def record_decisions(
+    db: Connection,
+    result: Result,
+    codes: Mapping[str, str],
+    on_behalf_of: str = "",
+    shown: Mapping[str, str] | None = None,
+) -> int:
+    """`shown` has the suggestions that the person saw, where those may not be the current ones."""
     tasks = {task.name: task for task in journal.tasks(db)}
     if not codes or any(task not in tasks or code not in tasks[task].choices for task, code in codes.items()):
         raise UserError("That is not one of the answers that this workspace knows.")
-    told = (f"{task}: {code} (suggested {result.answers[task].prediction.suggested})" for task, code in codes.items())
+    shown = {task: result.answers[task].prediction.suggested for task in codes} | dict(shown or {})
+    told = (f"{task}: {code} (suggested {shown[task]})" for task, code in codes.items())
     event = "decided in a spreadsheet" if on_behalf_of else "decided"
     action = journal.record(db, event, "; ".join(told), result.key, result.model)
     stamp = journal.stamp()
@@ -35,10 +45,10 @@ def record_decisions(db: Connection, result: Result, codes: Mapping[str, str], o
     for task, code in codes.items():
         before = answers[task]
         row = {**stamp, "report": result.key, "version": version, "task": task, "code": code, "action": action}
-        row |= {"suggested": before.prediction.suggested, "model": result.model, "undone": False}
+        row |= {"suggested": shown[task], "model": result.model, "undone": False}
         row |= {"earlier_hold": before.hold, "earlier_decision": before.decision.key if before.decision else None}
         key = db.execute(insert(decisions).returning(decisions.c.key), row).scalar_one()
-        answers[task] = Answer(before.prediction, "", Decision(code, stamp["user"], stamp["at"], key))
+        answers[task] = replace(before, hold="", decision=Decision(code, stamp["user"], stamp["at"], key, shown[task]))
     results.save(db, [replace(result, answers=answers)], action)
     return action
 
@@ -51,13 +61,12 @@ def undo(workspace: Workspace, action: int) -> int:
         version = db.scalar(select(reports.c.version).where(reports.c.key == result.key))
         answers = dict(result.answers)
         for row in made:
-            standing = answers[row.task].decision
+            standing = answers[row.task].decision if row.task in answers else None
             if row.version != version or not standing or standing.key != row.key:
                 raise UserError("The report has changed since, so that cannot be undone. Correct it under Reports.")
-            query = select(*decisions.c["code", "user", "at", "key"]).where(decisions.c.key == row.earlier_decision)
-            earlier = db.execute(query).first()
-            answers[row.task] = Answer(
-                answers[row.task].prediction, row.earlier_hold, Decision(*earlier) if earlier else None
+            earlier = db.execute(select(*results.DECISION).where(decisions.c.key == row.earlier_decision)).first()
+            answers[row.task] = replace(
+                answers[row.task], hold=row.earlier_hold, decision=Decision(*earlier) if earlier else None
             )
         db.execute(update(decisions).where(decisions.c.action == action).values(undone=True))
         entry = journal.record(db, "undone", "; ".join(f"{row.task}: {row.code}" for row in made), result.key)

@@ -25,6 +25,8 @@ from regdesk.store.schema import reports
 from regdesk.store.workspace import Workspace
 
 _KEY, _NOTE, _REVIEWER = "regdesk_key", "note", "reviewer"
+_SUGGESTED = "_suggested"
+_LONGEST_LIST = 255
 _IDS = ("report_id", "patient_id")
 
 
@@ -57,21 +59,29 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
         waiting = selection.matching(db, chosen).where(reports.c.queue_place >= 0)
         keys = db.scalars(waiting.order_by(reports.c.queue_place)).all()
         headers = ["report_id", "patient_id", "collected", "text", "earlier_text", "reason"]
-        headers += [task.name + suffix for task in tasks for suffix in ("_suggested", "")]
+        headers += [task.name + suffix for task in tasks for suffix in (_SUGGESTED, "")]
         queue = tracked(results.stream(db, keys, text=True), len(keys), "Writing the queue", progress)
+        codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
         table = Table(
             "Review",
             [*headers, _NOTE, _REVIEWER, _KEY],
             (_queue_row(workspace, result, tasks) for result in queue),
             widths={"text": 90, "earlier_text": 50, "reason": 30, _NOTE: 30, _REVIEWER: 16},
-            choices={task.name: list(task.choices) for task in tasks},
+            choices={task.name: _drop_down(task, [each[0] for each in codes]) for task in tasks},
             wrapped=True,
         )
-        codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
         write_tables(path, [table, Table("Codes", ["column", "code", "meaning"], codes)])
     with workspace.writing() as db:
         journal.record(db, "exported", f"Review queue: {counted(len(keys), 'report')}")
     return len(keys)
+
+
+def _drop_down(task: Task, listed: list[str]) -> list[str] | str:
+    """Excel takes a short list of plain words. Any other is a range of the Codes sheet, whose tasks are `listed`."""
+    if all(map(str.isalpha, task.choices)) and len(",".join(task.choices)) <= _LONGEST_LIST:
+        return list(task.choices)
+    first = listed.index(task.name) + 2
+    return f"=Codes!$B${first}:$B${first + len(task.choices) - 1}"
 
 
 def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
@@ -115,12 +125,18 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[
         if not tables:
             raise UserError(f"{path.name} has no {_KEY} column. Choose a review queue that regdesk exported.")
         for table in tables:
-            names = (_KEY, _NOTE, _REVIEWER, *_IDS, *(task.name for task in tasks))
+            names = (_KEY, _NOTE, _REVIEWER, *_IDS, *(task.name + end for task in tasks for end in ("", _SUGGESTED)))
             columns = {name: column for name in names if (column := table.find(name)) is not None}
-            if missing := [task.name for task in tasks if task.name not in columns]:
+            # A queue from before another model was activated may lack a task, or have one more.
+            asked = [task.name for task in tasks if task.name + _SUGGESTED in columns] or [task.name for task in tasks]
+            others = (table.find(each.removesuffix(_SUGGESTED)) for each in table.headers if each.endswith(_SUGGESTED))
+            retired = {column for column in others if column is not None} - {*columns.values()}
+            if missing := [name for name in asked if name not in columns]:
                 raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export again.")
             for number, cells, fault in table.rows():
                 wanted = {} if fault else {name: tidy(cells[column]) for name, column in columns.items()}
+                if not fault and any(tidy(cells[column]) for column in retired):
+                    fault = "It answers a task that the active model lacks. Roll back, or empty that column."
                 yield (
                     f"{number} of sheet {table.sheet.name}" if len(tables) > 1 else str(number),
                     wanted | {"fault": fault},
@@ -130,7 +146,7 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[
 def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: Returned) -> None:
     if cells["fault"]:
         raise _Clash(cells["fault"])
-    codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells[task.name]}
+    codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells.get(task.name)}
     note = cells.get(_NOTE, "")
     if not codes and not note:
         to.blank += 1
@@ -144,7 +160,9 @@ def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: M
     is_new_note = bool(note) and f"\n{note}\n" not in f"\n{result.notes}\n"
     if codes:
         user = journal.stamp()["user"]
-        record_decisions(db, result, codes, f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user)
+        decider = f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user
+        shown = {task.name: code for task in tasks if (code := task.code_for(cells.get(task.name + _SUGGESTED, "")))}
+        record_decisions(db, result, codes, decider, shown)
     if is_new_note:
         record_note(db, result, note)
     if codes or is_new_note:
@@ -175,4 +193,4 @@ def _bare(written_id: str) -> str:
 def _code(task: Task, typed: str) -> str:
     if code := task.code_for(typed):
         return code
-    raise _Clash(f"Its {task.name} is none of: {', '.join(task.choices)}.")
+    raise _Clash(f"Its {task.name} is none of: {task.listing}.")

@@ -13,13 +13,12 @@ from regdesk.domain.result import Status
 from regdesk.domain.task import Task
 from regdesk.operations.auditing import AUDITS_AFTER, checked_answers
 from regdesk.store import journal, results, selection
-from regdesk.store.schema import answers
+from regdesk.store.schema import answers, decisions
 from regdesk.store.workspace import Workspace
 
 THRESHOLDS = "thresholds"  # By model version, then by task: confidence means something else under another model.
 CANDIDATES = (0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
 _FEWEST_CHECKED = 10
-_UNDECIDED = (Status.AUTO.value, Status.REVIEW.value)
 
 
 @dataclass(frozen=True)
@@ -42,19 +41,30 @@ def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:
     with workspace.reading() as db:
         levels = [(_sure(task, each), passed) for passed, each in enumerate(CANDIDATES, 1)]
         level = case(*reversed(levels), else_=0)
-        movable = answers.c.status.in_(_UNDECIDED) & (answers.c.hold == "")
-        kinds = (level, answers.c.reason != "", answers.c.status, movable)
+        # One that waits with no reason of the model's is held, or differs from what an earlier model coded.
+        waits = (answers.c.status == Status.REVIEW.value) & (answers.c.reason != "") & (answers.c.hold == "")
+        kinds = (level, answers.c.reason != "", waits | (answers.c.status == Status.AUTO.value))
         groups = db.execute(
             select(*kinds, func.count()).where(*_by_current_model(db, task), ~answers.c.firm).group_by(*kinds)
         ).all()
         total = selection.count(db, select(answers.c.report).where(*_by_current_model(db, task)))
         audited = checked_answers(db, task)
+        # Decisions from before this model are no test of it: it may have learned from them.
+        decided = db.execute(
+            select(level, decisions.c.code == answers.c.suggested, func.count())
+            .join_from(
+                decisions, answers, (answers.c.report == decisions.c.report) & (answers.c.decision == decisions.c.key)
+            )
+            .where(*_by_current_model(db, task), ~answers.c.firm, answers.c.reason != "", answers.c.hold == "")
+            .where(decisions.c.model.in_(journal.models_alike(db, task)))
+            .group_by(level, decisions.c.code == answers.c.suggested)
+        ).all()
 
     found = []
     for position, threshold in enumerate(CANDIDATES):
         sure = [group[1:] for group in groups if group[0] > position]
         unsure = [group[1:] for group in groups if group[0] <= position]
-        reviewed = [(status, n) for deferred, status, _, n in sure if deferred and status not in _UNDECIDED]
+        reviewed = [(right, n) for passed, right, n in decided if passed > position]
         checked = [row for row in audited if row.confidence >= needed_confidence(task, row.suggested, threshold)]
         strata = [
             (
@@ -65,7 +75,7 @@ def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:
             (
                 sum(n for deferred, *_, n in sure if deferred),
                 sum(n for _, n in reviewed),
-                sum(n for status, n in reviewed if status == Status.CONFIRMED.value),
+                sum(n for right, n in reviewed if right),
             ),
         ]
         found.append(
@@ -73,8 +83,8 @@ def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:
                 threshold,
                 review_share=1 - sum(n for *_, n in sure) / max(total, 1),
                 accuracy=_weighted_accuracy(strata),
-                into_review=sum(n for deferred, _, can_move, n in unsure if can_move and not deferred),
-                out_of_review=sum(n for deferred, _, can_move, n in sure if can_move and deferred),
+                into_review=sum(n for deferred, can_move, n in unsure if can_move and not deferred),
+                out_of_review=sum(n for deferred, can_move, n in sure if can_move and deferred),
             )
         )
     return found

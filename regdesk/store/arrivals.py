@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from regdesk.domain.report import Report
 from regdesk.domain.result import Result
@@ -65,6 +65,7 @@ def store(db: Connection, arrived: Sequence[Result], import_key: int, entry: int
         update(reports).where(reports.c.key == bindparam("report")).values(version=latest),
         [{"report": each.key, "collected": each.report.collected, "versions": each.versions} for each in arrived],
     )
+    db.execute(delete(embeddings).where(embeddings.c.report.in_([each.key for each in arrived if each.versions > 1])))
     results.save(db, arrived, entry)
     return list(arrived)
 
@@ -72,11 +73,16 @@ def store(db: Connection, arrived: Sequence[Result], import_key: int, entry: int
 def cache_embeddings(db: Connection, vectors: Sequence[tuple[int, Mapping[str, Any]]]) -> None:
     """Takes each report's key with its embeddings, by the encoder's hash."""
     rows = [
-        {"report": key, "encoder": encoder[:16], "vector": vector.astype("<f2").tobytes()}
+        {"report": key, "encoder": encoder_name(encoder), "vector": vector.astype("<f2").tobytes()}
         for key, by_encoder in vectors
         for encoder, vector in by_encoder.items()
     ]
-    db.execute(sqlite.upsert(embeddings), rows)
+    if rows:
+        db.execute(sqlite.upsert(embeddings), rows)
+
+
+def encoder_name(encoder_hash: str) -> str:
+    return encoder_hash[:16]
 
 
 def flag_shared_accession(db: Connection, report: Report, entry: int) -> None:

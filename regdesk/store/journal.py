@@ -13,6 +13,8 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.store import sqlite
 from regdesk.store.schema import backups, log, reports, settings
 
+JUDGING = "judging"  # By model version, then by task: Manifest.judging.
+
 
 def stamp() -> dict[str, Any]:
     return {"user": getpass.getuser(), "at": datetime.now().astimezone()}
@@ -57,6 +59,13 @@ def set_setting(db: Connection, name: str, value: Any) -> None:
 def model(db: Connection) -> str:
     """The version that coded the latest report. Audits and thresholds are about it."""
     return str(setting(db, "model", ""))
+
+
+def models_alike(db: Connection, task: Task) -> list[str]:
+    """That version, and any other whose answers to `task` are its very own, so that their audits speak for it."""
+    judging = {version: by_task.get(task.name) for version, by_task in setting(db, JUDGING, {}).items()}
+    own = judging.get(model(db))
+    return [version for version, other in judging.items() if other == own] if own else [model(db)]
 
 
 def tasks(db: Connection) -> list[Task]:

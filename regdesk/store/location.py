@@ -1,27 +1,22 @@
 """Where a workspace may live, and how its folder comes into being."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from platformdirs import user_data_path
-
 from regdesk.domain.errors import UserError
+from regdesk.home import data_folder
 
 DATABASE_FILE = "workspace.db"
 _LOCK_FILE, _SCRATCH = "lock", ".regdesk-scratch"
+_STUDY, _UNFINISHED = ".regdesk-study", "unfinished"
 _NETWORK_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs")
 
 
-def home() -> Path:
-    return Path(os.environ.get("REGDESK_HOME") or user_data_path("regdesk", appauthor=False))
-
-
 def default_folder() -> Path:
-    return home() / "workspace"
+    return data_folder() / "workspace"
 
 
 def holds_workspace(folder: Path) -> bool:
@@ -65,6 +60,7 @@ def locked(folder: Path) -> Iterator[None]:
             raise UserError("Another regdesk is using this workspace. Close it or let it finish.") from None
     try:
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)  # A killed backup leaves a copy of every patient there.
+        clear_study(folder)
         yield
     finally:
         lock.release()
@@ -82,6 +78,34 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
         with suppress(OSError):
             scratch.parent.rmdir()
+
+
+@contextmanager
+def study_folder(folder: Path) -> Iterator[Path]:
+    """Always the same one, so that a fine-tuning run finds the checkpoints that it left in "unfinished"."""
+    with folder_errors(folder):
+        (folder / _STUDY).mkdir(mode=0o700, exist_ok=True)
+    try:
+        yield folder / _STUDY
+    finally:
+        clear_study(folder)
+
+
+def clear_study(folder: Path) -> None:
+    """What a study leaves derives from patients' reports."""
+    for each in (folder / _STUDY).glob("*"):
+        with suppress(OSError):
+            if not each.is_dir():
+                each.unlink()
+            elif each.name != _UNFINISHED:
+                shutil.rmtree(each, ignore_errors=True)
+    with suppress(OSError):
+        (folder / _STUDY).rmdir()
+
+
+def forget_checkpoints(folder: Path) -> None:
+    with folder_errors(folder), suppress(FileNotFoundError):
+        shutil.rmtree(folder / _STUDY)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, bindparam, literal, select, update
+from sqlalchemy import BindParameter, Connection, Select, Table, bindparam, literal, select, update
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
@@ -17,14 +17,19 @@ from regdesk.store.schema import answers, decisions, notes, reports, versions
 
 _KEYS: BindParameter[list[int]] = bindparam("keys", expanding=True)
 _PREDICTION = ("suggested", "confidence", "reason", "firm", "evidence", "evidence_start")
-_ANSWERS = (
-    select(
-        *answers.c["report", "task", "model", "hold", "scores", "attention"], *decisions.c["code", "user", "at", "key"]
+DECISION = decisions.c["code", "user", "at", "key", "suggested"]
+
+
+def answers_from(table: Table) -> Select[Any]:
+    """Each row is a report's key, a task, a model, and what `answer_of` takes."""
+    return (
+        select(*table.c["report", "task", "model", "hold", "coded_as", "scores", "attention", *_PREDICTION], *DECISION)
+        .join_from(table, decisions, decisions.c.key == table.c.decision, isouter=True)
+        .where(table.c.report.in_(_KEYS))
     )
-    .add_columns(*answers.c[_PREDICTION])
-    .outerjoin(decisions, decisions.c.key == answers.c.decision)
-    .where(answers.c.report.in_(_KEYS))
-)
+
+
+_ANSWERS = answers_from(answers)
 _NOTES = select(*notes.c["report", "text"]).where(notes.c.report.in_(_KEYS)).order_by(notes.c.key)
 _REPORTS = (
     select(*reports.c["key", "report_id", "patient_id", "collected", "lab", "versions", "shared_accession"])
@@ -47,10 +52,8 @@ def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result
     wanted = {"keys": list(keys)}
     answered: defaultdict[int, dict[str, Answer]] = defaultdict(dict)
     models = {}
-    for key, task, model, hold, scores, attention, code, user, at, decided, *said in db.execute(_ANSWERS, wanted).all():
-        suggested, confidence, reason, firm, evidence, start = said
-        prediction = Prediction(suggested, confidence, reason, firm, evidence, start, array("f", scores), attention)
-        answered[key][task] = Answer(prediction, hold, Decision(code, user, at, decided) if decided else None)
+    for key, task, model, *said in db.execute(_ANSWERS, wanted).all():
+        answered[key][task] = answer_of(*said)
         models[key] = model
     noted = defaultdict(list)
     for key, note in db.execute(_NOTES, wanted):
@@ -69,33 +72,55 @@ def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result
     return [found[key] for key in keys if key in found]
 
 
-def stream(db: Connection, keys: Iterable[int], text: bool = False) -> Iterator[Result]:
+def answer_of(hold: str, coded_as: str, scores: bytes, attention: float, *rest: Any) -> Answer:
+    suggested, confidence, reason, firm, evidence, start, *decision = rest
+    prediction = Prediction(suggested, confidence, reason, firm, evidence, start, array("f", scores), attention)
+    return Answer(prediction, hold, Decision(*decision) if decision[0] else None, coded_as)
+
+
+def batches(keys: Iterable[int]) -> Iterator[list[int]]:
     remaining = iter(keys)
     while batch := list(islice(remaining, _BATCH)):
+        yield batch
+
+
+def stream(db: Connection, keys: Iterable[int], text: bool = False) -> Iterator[Result]:
+    for batch in batches(keys):
         yield from load(db, batch, text)
 
 
-def save(db: Connection, results: Sequence[Result], entry: int) -> None:
-    """Stores the results' answers as changed by log entry `entry`."""
+def save(db: Connection, results: Sequence[Result], entry: int | None) -> None:
+    """Stores the results' answers as changed by log entry `entry`. With none, an export of changes passes them by."""
     if not results:
         return
-    rows = [_answer_row(result, task, answer) for result in results for task, answer in result.answers.items()]
+    rows = [
+        answer_row(result.key, task, result.model, answer) | _for_filtering(answer)
+        for result in results
+        for task, answer in result.answers.items()
+    ]
+    changed = {"changed": entry} if entry else {}
     db.execute(sqlite.upsert(answers), rows)
     db.execute(
         update(reports).where(reports.c.key == bindparam("report")),
-        [{"report": result.key, "changed": entry, "queue_place": _queue_place(result)} for result in results],
+        [{"report": result.key, **changed, "queue_place": _queue_place(result)} for result in results],
     )
 
 
-def _answer_row(result: Result, task: str, answer: Answer) -> dict[str, Any]:
+def answer_row(report: int, task: str, model: str, answer: Answer) -> dict[str, Any]:
     return {
         **{name: getattr(answer.prediction, name) for name in (*_PREDICTION, "attention")},
         "scores": array("f", answer.prediction.scores).tobytes(),
-        "report": result.key,
+        "report": report,
         "task": task,
-        "model": result.model,
+        "model": model,
         "hold": answer.hold,
         "decision": answer.decision.key if answer.decision else None,
+        "coded_as": answer.coded_as,
+    }
+
+
+def _for_filtering(answer: Answer) -> dict[str, str]:
+    return {
         "likely": "" if answer.blind else answer.likely,  # A filter must not give an audited answer away.
         "status": answer.status.value,
         "waiting_for": answer.reason,
@@ -106,6 +131,9 @@ def _queue_place(result: Result) -> int | None:
     """Likely metastases, then likely cancers, then audits (whose place must tell nothing), then the rest."""
     if not result.waiting:
         return None
-    found = [result.answers[task.name].possible != {task.nothing_found} for task in (METASTASIS, TUMOR_GROUP)]
+    found = [
+        task.name in result.answers and result.answers[task.name].possible != {task.nothing_found}
+        for task in (METASTASIS, TUMOR_GROUP)
+    ]
     urgency = 2 if result.blind else found.index(True) if any(found) else 3
     return urgency << 40 | result.key

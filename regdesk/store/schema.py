@@ -97,19 +97,36 @@ embeddings = Table(
     Column("vector", LargeBinary, nullable=False),  # Little-endian float16.
 )
 
+
+def _answer() -> list[Column[Any]]:
+    return [
+        *_required(suggested=Text, confidence=Double, reason=Text, firm=Boolean, attention=Double, model=Text),
+        *_required(evidence_start=Integer, evidence=Text, scores=LargeBinary, hold=Text),
+        Column("decision", Integer),
+        Column("coded_as", Text, nullable=False, server_default=""),
+    ]
+
+
 answers = Table(
     "answers",
     metadata,
     _of_report(primary_key=True),
     Column("task", Text, primary_key=True),
     *_required(likely=Text, status=Text, waiting_for=Text),  # Follow from the rest; kept for filtering.
-    *_required(suggested=Text, confidence=Double, reason=Text, firm=Boolean, attention=Double, model=Text),
-    *_required(evidence_start=Integer, evidence=Text, scores=LargeBinary, hold=Text),
-    Column("decision", Integer),
+    *_answer(),
     Index("answers_by_code", "task", "likely", "status", "report"),
     Index("answers_by_status", "status", "waiting_for", "report"),
     Index("answers_for_thresholds", "task", "model", "firm", "status", "hold", "reason", "suggested", "confidence"),
     sqlite_with_rowid=False,
+)
+shelved = Table(
+    "shelved",
+    metadata,
+    _of_report(primary_key=True),
+    Column("shelf", Text, primary_key=True),
+    Column("task", Text, primary_key=True),
+    *_required(versions=Integer),
+    *_answer(),
 )
 decisions = _numbered(
     "decisions",
@@ -129,3 +146,34 @@ audits = Table(
 )
 diagnoses = Table("diagnoses", metadata, Column("patient_id", Text, primary_key=True), *_required(diagnosed=Text))
 backups = _numbered("backups", *_required(at=_Moment, path=Text, last_report=Integer))
+
+models = _numbered(
+    "models",
+    Column("version", Text, nullable=False, unique=True),
+    *_required(at=_Moment, user=Text, manifest=LargeBinary, findings=JSON),
+)
+model_files = Table(
+    "model_files",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("start", Integer, primary_key=True),  # Of this part, in the file.
+    *_required(content=LargeBinary),
+)
+
+
+def _of_model_and_patient() -> list[Column[Any]]:
+    model: Column[int] = Column("model", ForeignKey("models.key", ondelete="CASCADE"), nullable=False, index=True)
+    return [model, Column("patient_id", Text, nullable=False, index=True)]
+
+
+code_provenance = _numbered(
+    "code_provenance",
+    *_of_model_and_patient(),
+    *_required(code=Text, support=Text, reports=JSON, detail=Text),
+    Index("code_provenance_by_support", "model", "support"),
+)
+report_provenance = _numbered(
+    "report_provenance",
+    *_of_model_and_patient(),
+    *_required(report_id=Text, attention=Double, relevance=Double, kept=Boolean),
+)

@@ -1,5 +1,7 @@
 """Turns a filter into a query for reports' keys."""
 
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
@@ -46,13 +48,20 @@ def count(db: Connection, query: Select[Any]) -> int:
     return int(db.execute(select(func.count()).select_from(query.subquery())).scalar_one())
 
 
-def distinct(db: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool]) -> list[str]:
-    """The values that are not empty, in order. It hops along the column's index, where DISTINCT would read it all."""
+def distinct(
+    db: Connection, column: ColumnElement[str], *conditions: ColumnElement[bool], kinds: Sequence[str] = ()
+) -> list[str]:
+    """The values that are not empty, in order. It hops along the column's index, where DISTINCT would read it all.
+
+    Each of `kinds` stands for all the values that begin with it.
+    """
     following = select(func.min(column)).where(*conditions, column > bindparam("after"))
-    values = [""]
-    while value := db.scalar(following, {"after": values[-1]}):
-        values.append(value)
-    return values[1:]
+    values, after = [], ""
+    while value := db.scalar(following, {"after": after}):
+        kind = next(filter(value.startswith, kinds), "")
+        values.append(kind or value)
+        after = max(value, kind + chr(sys.maxunicode)) if kind else value
+    return values
 
 
 def _answered(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

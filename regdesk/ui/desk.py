@@ -1,18 +1,17 @@
 """What the pages share: the open workspace, the model, and the jobs that work on them."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.inference.model import Model
+from regdesk.inference.model import Model, starter_model
 from regdesk.operations.browsing import Overview, overview
+from regdesk.operations.models import active_model
 from regdesk.store.workspace import Workspace
 from regdesk.ui.jobs import Failed, Jobs, Lane
 
@@ -25,6 +24,7 @@ class Desk(QObject):
     emptied = Signal()  # Nothing shown may stay: another workspace is open, or a patient was erased.
     changed = Signal(object)  # With the page that made the change and is up to date already, or None.
     counted = Signal()
+    tasks_changed = Signal()  # Those of `overview`, with another model or workspace.
     said = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -32,14 +32,15 @@ class Desk(QObject):
         self.jobs = Jobs(self)
         self.workspace: Workspace | None = None
         self.overview = _EMPTY
+        self._tasks = _EMPTY.tasks
         self.files_read: list[Path] = []  # No export may replace one.
         self._practice_folder: TemporaryDirectory[str] | None = None
         self.changed.connect(self._count)
 
-    @cached_property
+    @property
     def model(self) -> Model:
-        """For jobs only: loading it takes a moment."""
-        return Model(STARTER_MODEL)
+        """The workspace's active model. For jobs only: loading it takes a moment."""
+        return active_model(self.workspace) if self.workspace else starter_model()
 
     @property
     def practising(self) -> bool:
@@ -123,6 +124,9 @@ class Desk(QObject):
         def counted(found: Overview) -> None:
             self.overview = found
             self.counted.emit()
+            if found.tasks != self._tasks:
+                self._tasks = found.tasks
+                self.tasks_changed.emit()
 
         self.ask(Lane.COUNTS, self, overview, counted)
 

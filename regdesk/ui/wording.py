@@ -1,11 +1,16 @@
 """How results read on screen. Status is always in words, never in color alone."""
 
-from regdesk.domain.patient import PatientAnswer
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from regdesk.domain.patient import Patient, PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.widgets.table import Column
 
 HIDDEN = "hidden"
+_CODE_CHARACTERS = 12
+_SHORT_TITLES = {TUMOR_GROUP.name: "Group", METASTASIS.name: "Mets"}
 STATUS = {
     Status.AUTO: "Auto-coded",
     Status.REVIEW: "Needs review",
@@ -14,9 +19,18 @@ STATUS = {
 }
 
 
+def short_code(code: str) -> str:
+    """A registry's own codes may be long, and often differ only at the end."""
+    return code if len(code) <= _CODE_CHARACTERS else f"{code[: _CODE_CHARACTERS - 5]}…{code[-4:]}"
+
+
+def class_name(task: Task, code: str) -> str:
+    return "  ".join(dict.fromkeys((code, task.describe(code))))
+
+
 def short_answer(answer: Answer | PatientAnswer, blind: bool) -> str:
     """A suggestion carries a question mark, so that it never looks like a code."""
-    return answer.code or (HIDDEN if blind else f"{answer.likely}?")
+    return short_code(answer.code) or (HIDDEN if blind else f"{short_code(answer.likely)}?")
 
 
 def status(result: Result) -> str:
@@ -33,16 +47,24 @@ def percent(share: float) -> str:
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _answer_column(task: Task, title: str) -> Column[Result]:
-    return Column(
-        title,
-        lambda result: short_answer(result.answers[task.name], result.blind),
-        max(len(title), *map(len, task.classes)) + 1,
-        lambda result: bool(result.answers[task.name].reason),
-    )
+def is_blind(row: Result | Patient) -> bool:
+    return row.blind if isinstance(row, Result) else any(result.blind for result in row.results)
+
+
+def answer_columns(tasks: Sequence[Task]) -> list[Column[Any]]:
+    """For results or patients. Just after a change of model, a row may lack a task."""
+
+    def of(name: str, title: str, codes: Iterable[str]) -> Column[Result | Patient]:
+        return Column(
+            title,
+            lambda row: short_answer(row.answers[name], is_blind(row)) if name in row.answers else "",
+            min(max(len(title), *map(len, codes)), _CODE_CHARACTERS) + 1,
+            lambda row: name in row.answers and bool(row.answers[name].reason),
+        )
+
+    return [of(task.name, _SHORT_TITLES.get(task.name, task.title), task.classes) for task in tasks]
 
 
 REPORT = Column[Result]("Report", report_name, 16)
-GROUP, METS = _answer_column(TUMOR_GROUP, "Group"), _answer_column(METASTASIS, "Mets")
 COLLECTED = Column[Result]("Collected", lambda result: result.report.collected, 10)
 STANDING = Column[Result]("Status", status, 12, lambda result: result.waiting)

@@ -9,9 +9,10 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QFontDatabase, QTextDocument
 from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QWidget
 
+from regdesk.home import data_folder
 from regdesk.store.backup import BACKUP_SUFFIX, backup_name
 from regdesk.store.keys import SHORTEST_PASSPHRASE, Credentials, Locked, NoKeyring
-from regdesk.store.location import default_folder, holds_workspace, home
+from regdesk.store.location import default_folder, holds_workspace
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
@@ -33,7 +34,7 @@ def _nothing() -> None:
 class Workspaces:
     def __init__(self, window: QWidget, desk: Desk, folder: Path | None) -> None:
         self._window, self._desk = window, desk
-        self._settings = QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat, window)
+        self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat, window)
         self.folder = (folder or Path(str(self._settings.value(_LAST_OPENED, default_folder())))).resolve()
 
     def open_usual(self) -> None:

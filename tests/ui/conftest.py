@@ -7,7 +7,6 @@ from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from regdesk.ui.app import dress
-from regdesk.ui.desk import Desk
 from regdesk.ui.widgets import report_pane
 from regdesk.ui.window import Window
 from tests.ui.registrar import Registrar
@@ -28,9 +27,8 @@ def dressed(qapp, tmp_path_factory):
 
 
 @pytest.fixture
-def start(dressed, qtbot, starter, tmp_path, monkeypatch):
+def start(dressed, qtbot, tmp_path, monkeypatch):
     """Starts regdesk. Afterwards, every window is closed, and none may leave a thread behind."""
-    monkeypatch.setattr(Desk, "model", starter)
     monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 0)  # These tests read faster than any person.
     threads, windows = set(threading.enumerate()), []
 

@@ -4,7 +4,9 @@ import pytest
 
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk
+from tests.intake.files import write_csv
+from tests.workspace.desk import HEADERS, Desk, row
+from tests.workspace.word_model import write_model
 
 
 @pytest.fixture
@@ -49,5 +51,38 @@ def refusal(regdesk):
         ran = regdesk(*arguments)
         assert (ran.code, ran.err.count("\n")) == (1, 1), ran.err
         return ran.err
+
+    return run
+
+
+@pytest.fixture
+def models(regdesk, folder):
+    """Runs `regdesk models`, which must succeed."""
+
+    def run(*arguments, workspace=folder):
+        ran = regdesk("models", *arguments, "-w", workspace)
+        assert ran.code == 0, ran.err
+        return ran.out
+
+    return run
+
+
+@pytest.fixture
+def adopt(models, tmp_path):
+    def run(name, *tasks, **how):
+        models("add", write_model(tmp_path / name, *tasks, name=name, **how))
+        return models("activate", name)
+
+    return run
+
+
+@pytest.fixture
+def take(regdesk, folder, tmp_path):
+    """Imports reports, given as accession=text, with the active model."""
+
+    def run(**texts):
+        path = write_csv(tmp_path / "week.csv", [HEADERS, *(row(name, text, name) for name, text in texts.items())])
+        ran = regdesk("import", path, "-w", folder)
+        assert ran.code == 0, ran.err
 
     return run

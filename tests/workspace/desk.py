@@ -4,6 +4,7 @@ from itertools import count
 
 import numpy as np
 
+from regdesk.domain.errors import Cancelled
 from regdesk.domain.filter import Filter
 from regdesk.domain.prediction import UNSURE, Prediction
 from regdesk.domain.progress import silent
@@ -44,6 +45,14 @@ class ScriptedModel:
 
 def row(report_id, text, patient="P1", collected="2025-01-31", lab=""):
     return [report_id, patient, collected, text, lab]
+
+
+def cancel_at(step):
+    def progress(doing, fraction):
+        if doing.startswith(step):
+            raise Cancelled
+
+    return progress
 
 
 def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collected="20250131"):
@@ -90,6 +99,6 @@ class Desk:
     def group(self, report_id):
         return self.result(report_id).answers["tumor_group"]
 
-    def decide(self, report_id, group=None, metastasis=None):
+    def decide(self, report_id, group=None, metastasis=None, **others):
         codes = {task: code for task, code in (("tumor_group", group), ("metastasis", metastasis)) if code}
-        return review.decide(self.workspace, self.result(report_id), codes)
+        return review.decide(self.workspace, self.result(report_id), codes | others)

@@ -5,17 +5,23 @@ Run it once for each new format. What is frozen is never made again.
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from regdesk.domain.errors import Cancelled
+from regdesk.domain.exhibit import Exhibit
 from regdesk.domain.progress import silent
-from regdesk.domain.task import TUMOR_GROUP
-from regdesk.operations import auditing, review, thresholds
+from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.study import Findings
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.operations import auditing, models, review, thresholds
 from regdesk.store import journal, migrations
 from regdesk.store.backup import write_backup
 from regdesk.store.schema import diagnoses
 from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk, row
+from tests.workspace.desk import Desk, cancel_at, row
+from tests.workspace.word_model import SIDE, write_model
 
 FROZEN = Path(__file__).with_name("frozen")
 PASSPHRASE = "frozen fixture"
@@ -39,11 +45,29 @@ def work_a_week(desk):
         journal.record(db, "diagnoses loaded", "1 patients")
 
 
+def adopt_models(desk):
+    """Ends with a task retired, a model to roll back to, and an activation that was stopped."""
+    workspace = desk.workspace
+    provenance = Provenance(
+        [ReportProvenance("A-1", "0042", 1.0, 0.75, True)], [CodeProvenance("0042", "BR", Support.EXPLAINED, ["A-1"])]
+    )
+    findings = Findings(["Taught."], [Exhibit("Beside", "A note", ["Model", "Right"], [["New", 0.5]])], provenance)
+    sided = models.keep(workspace, write_model(desk.folder / "sided", [TUMOR_GROUP, METASTASIS, SIDE]), findings)
+    plain = models.keep(workspace, write_model(desk.folder / "plain", reads={"GI": "LU"}))
+    models.activate(workspace, sided.version, silent)
+    desk.decide("A-5", side="left")
+    models.activate(workspace, plain.version, silent)
+    with suppress(Cancelled):
+        models.roll_back(workspace, cancel_at("Putting"))
+
+
 def main():
     os.environ["LOGNAME"] = "registrar"
     frozen = FROZEN / f"format-{migrations.current_format()}"
     with TemporaryDirectory() as files, Workspace.create(frozen / "workspace", PASSPHRASE) as workspace:
-        work_a_week(Desk(workspace, Path(files)))
+        desk = Desk(workspace, Path(files))
+        work_a_week(desk)
+        adopt_models(desk)
         # Not Workspace.back_up, which would keep this machine's path in the list of backups.
         write_backup(workspace.folder, workspace.secret, frozen / "week.regdesk-backup")
     (workspace.folder / "lock").unlink(missing_ok=True)

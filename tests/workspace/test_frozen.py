@@ -13,6 +13,7 @@ from regdesk.store import migrations
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
 from tests.workspace.desk import Desk, row
+from tests.workspace.word_model import write_model
 
 FORMAT_1 = Path(__file__).with_name("frozen") / "format-1"
 SECRETS = json.loads((FORMAT_1 / "secrets.json").read_bytes())
@@ -54,6 +55,44 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
         assert (again.duplicate, again.amended, again.new) == (1, 1, 1)
         desk.decide("A-4", "ME")
         assert (desk.group("A-4").code, importing.reconciles(workspace)) == ("ME", True)
+
+
+@pytest.mark.parametrize("kind", ["workspace", "backup"])
+def test_format_2_opens_with_its_models_and_finishes_what_was_stopped(regdesk, folder, export, monkeypatch, kind):
+    frozen = FORMAT_1.with_name("format-2")
+    for name, secret in json.loads((frozen / "secrets.json").read_bytes()).items():
+        monkeypatch.setenv(name, secret)
+    if kind == "workspace":
+        shutil.copytree(frozen / "workspace", folder)
+    else:
+        assert regdesk("restore", frozen / "week.regdesk-backup", "-w", folder).code == 0
+    monkeypatch.delenv("REGDESK_PASSPHRASE")
+    assert export()[4]["tumor_group_reason"] == "An earlier model coded it as GI"
+    assert "was stopped with 0 reports left" in regdesk("models", "list", "-w", folder).out
+    assert regdesk("models", "roll-back", "-w", folder).code == 0
+    last = export()[4]
+    assert (last["tumor_group"], last["side"], last["side_status"]) == ("GI", "left", "corrected")
+    assert "Explained: 1." in regdesk("models", "provenance", "-w", folder, "-o", folder.with_name("p.csv")).out
+
+
+def test_a_workspace_from_format_1_adopts_a_model_and_gets_its_old_answers_back(
+    thawed, regdesk, folder, export, tmp_path
+):
+    before = export()
+    assert regdesk("models", "add", write_model(tmp_path / "model", reads={"GI": "LU"}), "-w", folder).code == 0
+    assert "Another model coded 5 reports" in regdesk("models", "list", "-w", folder).out
+    assert regdesk("models", "activate", "words", "-w", folder).code == 0
+    assert [each["tumor_group_status"] for each in export()] == [
+        "confirmed",
+        "corrected",
+        "confirmed",
+        "review",
+        "review",
+    ]
+    assert regdesk("models", "roll-back", "-w", folder).code == 0
+    assert export() == before
+    with thawed() as workspace:
+        assert auditing.quality(workspace, TUMOR_GROUP).overall == Audit(2, 1)
 
 
 def layout(workspace):

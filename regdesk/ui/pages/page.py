@@ -18,6 +18,7 @@ class Page(QWidget):
         self.first_stop: QWidget = self  # Not a focus proxy, which would have Tab skip all that comes before it.
         self._stale = True
         desk.changed.connect(self._notice_change)
+        desk.tasks_changed.connect(lambda: self._notice_change(None))
 
     def lay_out(self, content: QLayout, *tools: QWidget, when_empty: str = "") -> None:
         """`when_empty` says what the page will hold once there are reports."""

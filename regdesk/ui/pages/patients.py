@@ -39,15 +39,18 @@ class PatientsPage(Page):
         self._days.setValue(LATE_AFTER_DAYS)
         self._days.valueChanged.connect(self.refresh)
         self._export = button("Export this list…", self._export_late)
-        self.table = RecordTable[Patient]("Patients", self._patient_columns(), "No patient is on this list")
+        self.table = RecordTable[Patient]("Patients", when_empty="No patient is on this list")
+        self.table.follow_tasks(desk, self._patient_columns)
         self.table.picked.connect(self._show_patient)
         self._search.returnPressed.connect(self.table.setFocus)
 
         self._name, self.facts = label("", "heading", cut=True), label("", wrap=True)
         self._erase = button("Erase patient…", self._erase_current)
         weight = Column[Result]("Weight in group", self._weight)
-        self.timeline = RecordTable[Result](
-            "Timeline", [wording.COLLECTED, wording.REPORT, wording.GROUP, wording.METS, wording.STANDING, weight]
+        self.timeline = RecordTable[Result]("Timeline")
+        self.timeline.follow_tasks(
+            desk,
+            lambda tasks: [wording.COLLECTED, wording.REPORT, *wording.answer_columns(tasks), wording.STANDING, weight],
         )
         self.timeline.picked.connect(self._show_report)
         self._text = ReportText("Report")
@@ -79,25 +82,16 @@ class PatientsPage(Page):
             self.desk, lambda store, after: patient_page(store, wanted, after), lambda each: each.patient_id
         )
 
-    def _patient_columns(self) -> list[Column[Patient]]:
-        def answer(task: Task, title: str) -> Column[Patient]:
-            return Column(
-                title,
-                lambda patient: wording.short_answer(patient.answers[task.name], _is_blind(patient)),
-                len(title) + 1,
-                lambda patient: bool(patient.answers[task.name].reason),
-            )
-
+    def _patient_columns(self, tasks: list[Task]) -> list[Column[Patient]]:
         return [
             Column("Patient", lambda patient: patient.patient_id, 13),
             Column("Reports", lambda patient: str(len(patient.results)), 7),
-            answer(TUMOR_GROUP, "Group"),
-            answer(METASTASIS, "Metastasis"),
+            *wording.answer_columns(tasks),
             Column("To check", lambda patient: "; ".join(self._to_check(patient)), stands_out=lambda _: True),
         ]
 
     def _to_check(self, patient: Patient) -> list[str]:
-        if _is_blind(patient):
+        if wording.is_blind(patient):
             return []
         late = patient.late_metastasis(self._days.value())
         checks = ["Possible second primary"] * patient.possible_second_primary
@@ -109,19 +103,17 @@ class PatientsPage(Page):
         self._name.setText(f"Patient {patient.patient_id}" if patient else "")
         self.facts.setText("\n".join(self._facts(patient)) if patient else "")
         self.timeline.rows.reset(patient.results if patient else [])
-        late = patient and not _is_blind(patient) and patient.late_metastasis(self._days.value())
+        late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
         self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
 
     def _facts(self, patient: Patient) -> list[str]:
-        if _is_blind(patient):
+        if wording.is_blind(patient):
             return ["A report of this patient is in the audit sample, so the answers are hidden until it is checked."]
-        group, first = patient.answers[TUMOR_GROUP.name], patient.first_metastasis
-        standing = group.reason or f"{wording.STATUS[group.status]}, from {counted(len(group.explaining), 'report')}"
-        facts = [f"{TUMOR_GROUP.choices[group.likely]}{'?' if group.reason else '.'} {standing}."]
+        facts = [_answer_in_words(patient, task) for name, task in patient.tasks.items() if name != METASTASIS.name]
         if patient.diagnosed:
             origin = "the registry's date" if patient.registry_diagnosed else "the first cancer report"
             facts.append(f"Diagnosed {patient.diagnosed}, by {origin}.")
-        if first:
+        if first := patient.first_metastasis:
             unconfirmed = ", still in review" if first.answers[METASTASIS.name].reason else ""
             facts.append(
                 f"First metastasis: {first.report.collected or 'undated'} ({wording.report_name(first)}{unconfirmed})."
@@ -130,14 +122,19 @@ class PatientsPage(Page):
 
     def _weight(self, result: Result) -> str:
         patient = self.table.current
-        if not patient or _is_blind(patient) or result not in patient.results:
+        if (
+            not patient
+            or wording.is_blind(patient)
+            or result not in patient.results
+            or TUMOR_GROUP.name not in patient.tasks
+        ):
             return ""
         return wording.percent(patient.answers[TUMOR_GROUP.name].weights[patient.results.index(result)])
 
     def _show_report(self) -> None:
         def show(found: Detail | None) -> None:
             if found:
-                self._text.show_result(found.result, self.desk.overview.tasks)
+                self._text.show_result(found.result, found.tasks)
 
         self._text.show_text("")
         self.desk.jobs.forget(self._text)
@@ -155,5 +152,7 @@ class PatientsPage(Page):
             patient_actions.erase(self, self.desk, self.table.current)
 
 
-def _is_blind(patient: Patient) -> bool:
-    return any(result.blind for result in patient.results)
+def _answer_in_words(patient: Patient, task: Task) -> str:
+    answer, title = patient.answers[task.name], "" if task.name == TUMOR_GROUP.name else f"{task.title}: "
+    standing = answer.reason or f"{wording.STATUS[answer.status]}, from {counted(len(answer.explaining), 'report')}"
+    return f"{title}{task.describe(answer.likely)}{'?' if answer.reason else '.'} {standing}."

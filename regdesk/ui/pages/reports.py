@@ -9,7 +9,9 @@ from regdesk.ui.widgets.basics import button, column, split
 class ReportsPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Reports", False)
-        self.table.set_columns([wording.REPORT, wording.COLLECTED, wording.GROUP, wording.METS, wording.STANDING])
+        self.table.follow_tasks(
+            desk, lambda tasks: [wording.REPORT, wording.COLLECTED, *wording.answer_columns(tasks), wording.STANDING]
+        )
         content = column(self.filters, split((self.table, 2), (self.pane, 3)))
         content.setStretch(1, 1)
         self.lay_out(

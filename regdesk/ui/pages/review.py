@@ -6,18 +6,22 @@ from functools import partial
 from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.domain.result import Result
+from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
-from regdesk.ui.widgets.answer_panel import KEYS
+from regdesk.ui.widgets.answer_panel import ALL_KEYS
 from regdesk.ui.widgets.basics import button, centered, column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.table import Column
 
 
 class ReviewPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Review", True, keyed_button("Skip (Space)", lambda: self._skip()))
-        self.table.set_columns([wording.REPORT, wording.GROUP, wording.METS])
+        self.table.follow_tasks(
+            desk, lambda tasks: [wording.REPORT, *wording.answer_columns(tasks[:2]), *_more(tasks[2:])]
+        )
         self.table.keep_in_view()
         self._all_done, self._advice = label("", "title"), label("", "quiet")
         self._faces_of_work = QStackedLayout()
@@ -34,9 +38,8 @@ class ReviewPage(ReportListPage):
             button("Import decisions…", lambda: transfers.import_decisions(self, desk)),
             when_empty="Reports that regdesk is not sure of will wait here for you.",
         )
-        for task, keys in KEYS.items():
-            for code, key in keys.items():
-                self.shortcut(key, work, partial(self._press, partial(self.pane.decide, {task: code})))
+        for key in ALL_KEYS:
+            self.shortcut(key, work, partial(self._press, partial(self.pane.press, key)))
         for key in ("Return", "Enter"):
             self.shortcut(key, work, partial(self._press, self.pane.accept))
         self.shortcut("Space", work, partial(self._press, self._skip))
@@ -77,3 +80,13 @@ class ReviewPage(ReportListPage):
         )
         self._unfilter.setVisible(bool(filtered_out))
         self._faces_of_work.setCurrentIndex(int(not self.table.rows.records))
+
+
+def _more(tasks: list[Task]) -> list[Column[Result]]:
+    """The queue is too narrow for a column each, so it counts the further answers that wait."""
+
+    def waiting(result: Result) -> str:
+        count = sum(bool(answer.reason) for task in tasks if (answer := result.answers.get(task.name)))
+        return f"{count}?" if count else ""
+
+    return [Column("More", waiting, 5, lambda _: True)] if tasks else []

@@ -1,63 +1,103 @@
 """Where each answer of a report stands, with the suggestions and the keys that decide it."""
 
+import html
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton
 
-from regdesk.domain.result import Answer, Result
+from regdesk.domain.result import RECODED, Answer, Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.ui import wording
 from regdesk.ui.widgets.basics import STRETCH, button, column, frame, keyed_button, label, row
 
 # Fixed, so that fingers learn them, and so that an audit needs no suggestion.
-KEYS = {
+_LETTERS = {
     TUMOR_GROUP.name: dict(zip(TUMOR_GROUP.choices, "UIBLMGYHKSEDCONQ", strict=True)),
     METASTASIS.name: {"negative": "X", "positive": "P", UNDETERMINED: "W"},
 }
+# Each task with classes that have no letter takes the next of these: a key to search its classes, and its suggestions'.
+SPARE_KEYS = (("F3", "123"), ("F4", "456"), ("F5", "789"), ("F6", ""), ("F7", ""), ("F8", ""))
+ALL_KEYS = [
+    *(letter for letters in _LETTERS.values() for letter in letters.values()),
+    *(key for search, digits in SPARE_KEYS for key in (search, *digits)),
+]
 _SUGGESTIONS = 3
 
 
+def has_letters(task: Task) -> bool:
+    return task.choices.keys() <= _LETTERS.get(task.name, {}).keys()
+
+
 class AnswerPanel(QFrame):
-    """One task's part of the panel."""
+    """One task's part of the panel. Folded, it shows only where the answer stands."""
 
     chosen = Signal(str, str)
+    wants_search = Signal()
+    wants_room = Signal()
 
-    def __init__(self, task: Task, position: int, with_keys: bool) -> None:
+    def __init__(self, task: Task, position: int, with_keys: bool, spare_keys: tuple[str, str]) -> None:
         super().__init__()
         self.task = task
-        self._keys = KEYS.get(task.name, {}) if with_keys else {}
+        lettered = {code: key for code, key in _LETTERS.get(task.name, {}).items() if code in task.choices}
+        self._letters = lettered if with_keys else {}
+        search_key, self._digits = spare_keys if with_keys else ("", "")
         self._ranked: list[str] = []
         self._standing_code = ""
         self.standing = label("", "quiet")
-        self.reason = label("", "attention", wrap=True)
+        self.reason = label("", "attention", wrap=True, cut=True)
         swatch = frame(row(), f"evidence{min(position, 1)}")
         swatch.setFixedSize(12, 12)
         swatch.setToolTip("The color of this answer's evidence in the report")
-        many = len(task.classes) > _SUGGESTIONS
-        self._suggestions = [keyed_button("", partial(self._take, at), "choice") for at in range(_SUGGESTIONS * many)]
+        few = has_letters(task) and len(task.classes) <= _SUGGESTIONS
+        self._suggestions = [
+            keyed_button("", partial(self._take, at), "choice") for at in range(0 if few else _SUGGESTIONS)
+        ]
         self._shares = [label("", "quiet") for _ in self._suggestions]
         for suggestion, share in zip(self._suggestions, self._shares, strict=True):
             suggestion.setLayout(row(STRETCH, share))
             share.setContentsMargins(0, 0, 8, 0)
+
+        make = keyed_button if with_keys else button
         self._choices: dict[str, QPushButton] = {}
-        grid, across = QGridLayout(), 4 if many else 1
+        grid, across = QGridLayout(), 1 if few else 4
         grid.setSpacing(3)
-        make = keyed_button if self._keys else button
-        for at, (code, title) in enumerate(task.choices.items()):
-            shown = ("?" if code == UNDETERMINED else code) if many else title
-            choice = self._choices[code] = make(self._keyed(code, shown), partial(self._choose, code), "choice")
+        for at, code in enumerate(lettered):
+            shown = task.describe(code) if few else "?" if code == UNDETERMINED else code
+            text = self._keyed(self._letters.get(code, ""), shown)
+            choice = self._choices[code] = make(text, partial(self._choose, code), "choice")
             choice.setCheckable(True)
-            choice.setToolTip(title)
-            choice.setAccessibleName(f"{task.title}: {title}")
+            choice.setToolTip(f"<p>{html.escape(task.describe(code))}</p>")
+            choice.setAccessibleName(f"{task.title}: {task.describe(code)}")
             grid.addWidget(choice, at // across, at % across)
-        heading = row(swatch, label(task.title, "heading"), STRETCH, self.standing, spacing=6)
-        self.setLayout(column(heading, self.reason, column(*self._suggestions, spacing=3), grid, spacing=6))
+        choosing = column(column(*self._suggestions, spacing=3), grid, spacing=6 if lettered else 3)
+        if not has_letters(task):
+            text = self._keyed(search_key, f"Search all {len(task.choices):,} answers…")
+            search = (keyed_button if search_key else button)(text, self.wants_search.emit, "choice")
+            search.setAccessibleName(f"{task.title}: search")
+            choosing.addWidget(search)
+        self._choosing = frame(choosing)
+        self._unfold = button("Show", self.wants_room.emit, "choice")
+        self._unfold.setAccessibleName(f"{task.title}: show the choices")
+        heading = row(swatch, label(task.title, "heading", cut=True), STRETCH, self.standing, self._unfold, spacing=6)
+        self.setLayout(column(heading, self.reason, self._choosing, spacing=6))
+
+        self.keys: dict[str, Callable[[], None]] = {
+            **{key: partial(self._choose, code) for code, key in self._letters.items()},
+            **{digit: partial(self._take, at) for at, digit in enumerate(self._digits)},
+            search_key: self.wants_search.emit,
+        }
+
+    def fold(self, folded: bool) -> None:
+        self._choosing.setVisible(not folded)
+        self._unfold.setVisible(folded)
 
     def show_result(self, result: Result) -> None:
         answer = result.answers[self.task.name]
         self.standing.setText(self._standing(answer, result.blind))
-        self.reason.setText(answer.reason)
+        earlier = RECODED + answer.overruled if answer.overruled and not result.blind else ""
+        self.reason.setText(". ".join(filter(None, dict.fromkeys((answer.reason, earlier)))))
         self.reason.setVisible(bool(answer.reason))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked = [code for code, _ in ranked]
@@ -65,7 +105,9 @@ class AnswerPanel(QFrame):
             suggestion.setVisible(at < len(ranked))
             if at < len(ranked):
                 code, probability = ranked[at]
-                suggestion.setText(self._keyed(code, self.task.classes[code]))
+                key = self._letters.get(code) or self._digits[at : at + 1]
+                suggestion.setText(self._keyed(key, self.task.describe(code)))
+                suggestion.setToolTip(f"<p>{html.escape(wording.class_name(self.task, code))}</p>")
                 share.setText(wording.percent(probability))
         self._standing_code = answer.code
         self._mark_standing_code()
@@ -74,16 +116,22 @@ class AnswerPanel(QFrame):
         if answer.reason and (blind or not answer.prediction.scores):
             return wording.STATUS[answer.status]
         if answer.code and answer.decision:
-            return f"{answer.code}, by {answer.decision.user[:18]}"
-        said = answer.prediction
-        sure = wording.percent(said.confidence)
-        return f"{said.suggested}? {sure}" if answer.reason else f"Auto: {said.suggested} {sure}"
+            return f"{wording.short_code(answer.code)}, by {answer.decision.user[:18]}"
+        said, sure = wording.short_code(answer.prediction.suggested), wording.percent(answer.prediction.confidence)
+        return f"{said}? {sure}" if answer.reason else f"Auto: {said} {sure}"
 
-    def _keyed(self, code: str, text: str) -> str:
-        return (f"{self._keys[code]} · {text}" if code in self._keys else text).replace("&", "&&")
+    def _keyed(self, key: str, text: str) -> str:
+        metrics = self.fontMetrics()
+        fitting = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, metrics.horizontalAdvance("0") * 28)
+        return (f"{key} · {fitting}" if key else fitting).replace("&", "&&")
 
     def _take(self, position: int) -> None:
-        self._choose(self._ranked[position])
+        if self._choosing.isHidden():  # A digit means nothing until its suggestion has been seen.
+            self.wants_room.emit()
+        elif position < len(self._ranked):
+            self._choose(self._ranked[position])
+        else:
+            self.wants_search.emit()
 
     def _choose(self, code: str) -> None:
         self._mark_standing_code()  # A click shows as chosen only once it is saved.

@@ -1,15 +1,17 @@
 """The search box and filters above a list of reports."""
 
+from functools import partial
+
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from regdesk.domain.dates import parse_date
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import button, combo, fill, row
-from regdesk.ui.wording import STATUS
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, row
+from regdesk.ui.wording import STATUS, class_name
 
 _TYPING_PAUSE_MS = 250
 
@@ -46,16 +48,17 @@ class FilterBar(QWidget):
         for box in (self._since, self._until):
             box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
             box.setToolTip("A collection date, year first: 2024, 2024-03 or 2024-03-14")
-        self._group, self._spread = combo("Tumor group", self.changed.emit), combo("Metastasis", self.changed.emit, 12)
+        self._codes: dict[str, QComboBox] = {}
+        self._first_tasks, self._more_tasks = row(spacing=6), row(STRETCH, spacing=6)
         self._standing = combo("Reason" if for_review else "Status", self.changed.emit)
         self._lab = combo("Lab", self.changed.emit, 7)
         self._one_import = button("One import only ✕", lambda: self.reset())
         self._one_import.setAccessibleName("Show every import")
-        boxes = (self._group, self._spread, self._standing, self._lab, self._since, self._until)
+        boxes = (self._first_tasks, self._standing, self._lab, self._since, self._until)
         layout = row(self.search, *boxes, self._one_import, spacing=6)
         layout.setStretchFactor(self.search, 3)
         layout.setStretchFactor(self._standing, 2 * for_review)
-        self.setLayout(layout)
+        self.setLayout(column(layout, self._more_tasks, spacing=4))
         desk.counted.connect(self._offer_choices)
         desk.emptied.connect(self.reset)
         self._offer_choices()
@@ -63,12 +66,11 @@ class FilterBar(QWidget):
 
     @property
     def filter(self) -> Filter:
-        codes = {TUMOR_GROUP.name: self._group.currentData(), METASTASIS.name: self._spread.currentData()}
         standing = self._standing.currentData()
         until = _typed_date(self._until)
         return Filter(
             search=self.search.text().strip(),
-            codes={task: code for task, code in codes.items() if code},
+            codes={task: box.currentData() for task, box in self._codes.items() if box.currentData()},
             status=Status.REVIEW if self._for_review else Status(standing) if standing else None,
             lab=self._lab.currentData(),
             since=_typed_date(self._since),
@@ -82,7 +84,7 @@ class FilterBar(QWidget):
         self._one_import.setVisible(bool(import_key))
         for box in (self.search, self._since, self._until):
             box.clear()
-        for choice in (self._group, self._spread, self._standing, self._lab):
+        for choice in (*self._codes.values(), self._standing, self._lab):
             choice.setCurrentIndex(0)
         self.changed.emit()
 
@@ -90,9 +92,8 @@ class FilterBar(QWidget):
         overview, reason = self._desk.overview, self._standing.currentData()
         reasons = [(each, each) for each in sorted({*overview.reasons, *filter(None, [reason])})]
         statuses = [(words, status.value) for status, words in STATUS.items()]
+        self._offer_tasks(overview.tasks)
         for box, everything, entries in (
-            (self._group, "All groups", [(f"{code}  {title}", code) for code, title in TUMOR_GROUP.choices.items()]),
-            (self._spread, "Any metastasis", [(title, code) for code, title in METASTASIS.choices.items()]),
             (
                 self._standing,
                 "All reasons" if self._for_review else "Any status",
@@ -102,6 +103,25 @@ class FilterBar(QWidget):
         ):
             fill(box, [(everything, ""), *entries], box.currentData())
         self._lab.setVisible(bool(overview.labs))
+
+    def _offer_tasks(self, tasks: list[Task]) -> None:
+        if list(self._codes) != [task.name for task in tasks]:
+            for box in self._codes.values():
+                box.hide()
+                box.deleteLater()
+            self._codes = {task.name: combo(task.title, self.changed.emit, 12) for task in tasks}
+            previous: QWidget = self.search
+            for position, box in enumerate(self._codes.values()):
+                place = self._first_tasks if position < 2 else self._more_tasks
+                place.insertWidget(place.count() - (position >= 2), box)
+                box.setMinimumWidth(int(position >= 2))  # However many there are, they do not widen the window.
+                self.setTabOrder(previous, box)
+                previous = box
+        for task in tasks:
+            named = task.describe if task.name == METASTASIS.name else partial(class_name, task)
+            everything = "All groups" if task.name == TUMOR_GROUP.name else f"Any {task.title.lower()}"
+            box = self._codes[task.name]
+            fill(box, [(everything, ""), *((named(code), code) for code in task.choices)], box.currentData())
 
 
 def _typed_date(box: QLineEdit) -> str:

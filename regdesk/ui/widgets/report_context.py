@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget
 
 from regdesk.domain.result import Result
+from regdesk.domain.task import Task
 from regdesk.operations.browsing import Detail
 from regdesk.ui import wording
 from regdesk.ui.desk import Desk
@@ -23,10 +24,12 @@ _HISTORY = [
 class ReportContext(QTabWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__(usesScrollButtons=False)
-        self._desk = desk
+        self._tasks: list[Task] = []
         self._blind = False  # The codes of a patient's other reports would all but give an audited answer away.
-        columns = [wording.COLLECTED, *map(self._unless_blind, (wording.GROUP, wording.METS))]
-        self.others = RecordTable[Result]("The patient's other reports", columns, "No other reports")
+        self.others = RecordTable[Result]("The patient's other reports", when_empty="No other reports")
+        self.others.follow_tasks(
+            desk, lambda tasks: [wording.COLLECTED, *map(self._unless_blind, wording.answer_columns(tasks[:2]))]
+        )
         self.others.keep_in_view()
         self.others.picked.connect(self._show_other)
         self.other_text, self.earlier = ReportText("Other report"), ReportText("Earlier versions")
@@ -37,7 +40,7 @@ class ReportContext(QTabWidget):
 
     def show_detail(self, found: Detail | None) -> None:
         was_blind, self._blind = self._blind, bool(found and found.result.blind)
-        others, earlier = (found.others, found.earlier) if found else ([], [])
+        others, earlier, self._tasks = (found.others, found.earlier, found.tasks) if found else ([], [], [])
         if others != self.others.rows.records or self._blind != was_blind:  # Else keep the reader's place.
             self.others.rows.reset(others)
             self.others.pick(0)
@@ -61,6 +64,6 @@ class ReportContext(QTabWidget):
     def _show_other(self) -> None:
         other = self.others.current
         if other and not self._blind:
-            self.other_text.show_result(other, self._desk.overview.tasks)
+            self.other_text.show_result(other, self._tasks)
         else:
             self.other_text.show_text(other.report.text if other else "")

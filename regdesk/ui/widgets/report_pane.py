@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
@@ -17,13 +17,15 @@ from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.answer_panel import AnswerPanel
-from regdesk.ui.widgets.basics import STRETCH, column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.answer_panels import AnswerPanels
+from regdesk.ui.widgets.basics import column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.class_search import search_classes
 from regdesk.ui.widgets.report_context import ReportContext
 from regdesk.ui.widgets.report_text import ReportText
 
 # Nobody reads a report this fast: a key or click that soon is a double click, or was meant for the report before.
 GLANCE_SECONDS = 0.4
+_LONGEST_LIST = 28  # Characters of codes that fit on the button.
 
 
 class ReportPane(QWidget):
@@ -45,16 +47,13 @@ class ReportPane(QWidget):
         self.text, self.context = ReportText("Report"), ReportContext(desk)
         reading = frame(column(self.title, self._facts, self.remarks, self.text, spacing=3))
 
-        self._panels: list[AnswerPanel] = []
-        self._answers = column(spacing=12)
+        self._tasks: list[Task] = []
+        self._answers = AnswerPanels(with_keys=for_review)
+        self._answers.chosen.connect(lambda task, code: self.decide({task: code}))
+        self._answers.wants_search.connect(self._search)
         self.accept_button = keyed_button("", self.accept, "primary")
         tools = (keyed_button("Undo (Ctrl+Z)", self.undo), keyed_button("Note (F2)", self.ask_for_note))
-        self._scrolling = QScrollArea(widgetResizable=True)
-        self._scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        self._scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._scrolling.setWidget(frame(column(self._answers, STRETCH)))
-        self._side = frame(column(self.accept_button, self._scrolling, row(*buttons, *tools, spacing=3)))
+        self._side = frame(column(self.accept_button, self._answers, row(*buttons, *tools, spacing=3)))
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * (44 if for_review else 38))
         self.setLayout(row(split((reading, 5), (self.context, 2), vertical=True), self._side, spacing=12))
         desk.emptied.connect(self._forget_actions)
@@ -70,6 +69,14 @@ class ReportPane(QWidget):
             self._show(None)
         else:
             self._desk.ask(Lane.DESK, self, lambda store: detail(store, key), lambda found: self._take(key, found))
+
+    def press(self, key: str) -> None:
+        if act := self._answers.action_of(key):
+            act()
+        elif self.result:
+            self.ignore(f"{key} is not the key of any answer here.")
+        else:
+            self.decide({})
 
     def accept(self) -> None:
         if self._open_tasks() and not self._suggested():
@@ -124,6 +131,16 @@ class ReportPane(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._readable_at = time.monotonic() + GLANCE_SECONDS
 
+    def _search(self, task: Task) -> None:
+        def chosen(code: str) -> None:
+            if self.result and seen and _as_read(self.result) == _as_read(seen):
+                self.decide({task.name: code})
+            else:
+                self.ignore("The report changed while you were choosing, so that was not saved.")
+
+        if seen := self.result:
+            search_classes(self, f"{task.title} of {wording.report_name(seen)}", task, chosen)
+
     def _save(self, key: int, change: Callable[[Workspace], Any], said: str) -> None:
         def work(store: Workspace) -> Detail | None:
             change(store)
@@ -150,7 +167,7 @@ class ReportPane(QWidget):
         return [task for task, answer in answers.items() if answer.reason and task not in self._being_decided]
 
     def _suggested(self) -> dict[str, str]:
-        """There is none in an audit, for a report with no text, or where an amendment would take a finding away."""
+        """There is none in an audit, for a report with no text, or where an amendment or a model would take a finding away."""
         if not self.result or self.result.blind:
             return {}
         for task in self._tasks:
@@ -159,10 +176,6 @@ class ReportPane(QWidget):
                 return {}
         said = {task: self.result.answers[task].prediction for task in self._open_tasks()}
         return {task.name: each.suggested for task in self._tasks if (each := said.get(task.name)) and each.scores}
-
-    @property
-    def _tasks(self) -> list[Task]:
-        return self._desk.overview.tasks
 
     def _take(self, key: int, found: Detail | None) -> None:
         self.fetched.emit(key, found.result if found else None)  # The list may move on to another report.
@@ -177,10 +190,11 @@ class ReportPane(QWidget):
             for part in (self.title, self._facts, self.remarks, self.text):
                 part.clear()
             return
-        result, report = found.result, found.result.report
-        if not before or (before.versions, before.blind) != (result.versions, result.blind):  # Else keep the place.
+        result, report, self._tasks = found.result, found.result.report, found.tasks
+        is_new = not before or _as_read(before) != _as_read(result)
+        if is_new or (before and before.blind != result.blind):  # Else keep the place.
             self.text.show_result(result, self._tasks)
-        if not before or before.versions != result.versions:
+        if is_new:
             self._readable_at = time.monotonic() + GLANCE_SECONDS
             self._being_decided.clear()
             self.context.turn_to(result)
@@ -190,26 +204,15 @@ class ReportPane(QWidget):
         self._facts.setText("  ·  ".join(filter(None, (patient, report.collected, report.lab, report.file))))
         self.remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
         self.remarks.setVisible(bool(self.remarks.text()))
-        self._use_tasks()
-        for panel in self._panels:
-            panel.show_result(result)
-        QTimer.singleShot(0, self, self._scroll_to_open_answer)  # Once the panels are laid out.
-        suggested = ", ".join(self._suggested().values()).replace("&", "&&")
+        self._answers.show_result(result, self._tasks, self._open_tasks())
+        suggested = ", ".join(map(wording.short_code, self._suggested().values())).replace("&", "&&")
+        if len(suggested) > _LONGEST_LIST:
+            suggested = f"all {len(self._suggested())} suggestions"
         self.accept_button.setVisible(self._for_review)
         self.accept_button.setEnabled(bool(suggested))
         self.accept_button.setText(f"Accept {suggested} (Enter)" if suggested else "Choose your own answers")
 
-    def _scroll_to_open_answer(self) -> None:
-        """On a small screen, not all of the answers fit."""
-        if waiting := [panel for panel in self._panels if panel.task.name in self._open_tasks()]:
-            self._scrolling.verticalScrollBar().setValue(waiting[0].y())
 
-    def _use_tasks(self) -> None:
-        if [panel.task for panel in self._panels] == self._tasks:
-            return
-        for panel in self._panels:
-            panel.deleteLater()
-        self._panels = [AnswerPanel(task, position, self._for_review) for position, task in enumerate(self._tasks)]
-        for panel in self._panels:
-            panel.chosen.connect(lambda task, code: self.decide({task: code}))
-            self._answers.addWidget(panel)
+def _as_read(result: Result) -> tuple[int, int, str]:
+    """When any of this changes, the reader must look again."""
+    return result.key, result.versions, result.model

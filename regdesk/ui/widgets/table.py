@@ -9,6 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
+from regdesk.domain.task import Task
 from regdesk.operations.browsing import Page
 from regdesk.store.workspace import Workspace
 from regdesk.ui.desk import Desk
@@ -139,6 +140,20 @@ class RecordTable(QTableView, Generic[_Record]):
         self.rows.reset(records, columns)
         for position, each in enumerate(columns):
             self.setColumnWidth(position, self.fontMetrics().horizontalAdvance("0") * each.characters + 12)
+
+    def follow_tasks(self, desk: Desk, columns: Callable[[list[Task]], Sequence[Column[_Record]]]) -> None:
+        """Has the columns for the workspace's tasks, whenever those change."""
+
+        def follow() -> None:
+            current = self.currentIndex().row()
+            self.set_columns(columns(desk.overview.tasks), self.rows.records)
+            if not self.horizontalHeader().stretchLastSection():
+                self.keep_in_view()
+            if current >= 0:
+                self.pick(current)
+
+        desk.tasks_changed.connect(follow)
+        follow()
 
     def keep_in_view(self) -> None:
         """Only the first column gives way, since the table's edge could cut "negative?" down to a code."""

@@ -1,0 +1,119 @@
+"""regdesk models"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regdesk.cli import common
+from regdesk.cli.workspace import Folder, open_workspace
+
+app = typer.Typer(help="Keep, activate, roll back and share a workspace's models.", no_args_is_help=True)
+_VERSION = 'Its version, or the start of that, or "starter".'
+Version = Annotated[str, typer.Argument(metavar="MODEL", help=_VERSION)]
+
+
+@app.command("list")
+def list_(workspace: Folder = None) -> None:
+    """Show the workspace's models, and which is active."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace) as opened:
+        kept, standing = models.kept_models(opened), models.standing(opened)
+    for each in kept:
+        origin = f"kept {each.at:%Y-%m-%d %H:%M} by {each.user}" if each.at else "comes with regdesk"
+        print(f"{each.version}{' (active)' * each.active}: {origin}")
+        print("    Tasks: " + ", ".join(f"{task.name} ({len(task.classes)} classes)" for task in each.tasks))
+        if plain := [f"{name}: {value}" for name, value in each.training.items() if not isinstance(value, dict | list)]:
+            print("    Training: " + ", ".join(plain))
+    if standing.earlier:
+        print(f"Rolling back returns to {standing.earlier}.")
+    if told := standing.in_words():
+        print(told + " To finish, give the same command again." * bool(standing.unfinished))
+
+
+@app.command()
+def add(
+    source: Annotated[Path, typer.Argument(metavar="DIR_OR_FILE", help="A model's folder, or a shared file.")],
+    workspace: Folder = None,
+) -> None:
+    """Keep a model in the workspace, without activating it."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace, create=True) as opened:
+        kept = models.keep(opened, source)
+    print(f"Kept {kept.version}. " + ("It is active." if kept.active else "It codes nothing until you activate it."))
+
+
+@app.command()
+def activate(model: Version, workspace: Folder = None) -> None:
+    """Code with this model from now on, and recode the stored reports. No decision changes."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace) as opened, common.progress_bar() as progress:
+        recoded = models.activate(opened, model, progress)
+    print(recoded.summary())
+
+
+@app.command()
+def roll_back(workspace: Folder = None) -> None:
+    """Return to the model that was active before, and to its answers."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace) as opened, common.progress_bar() as progress:
+        recoded = models.roll_back(opened, progress)
+    print(recoded.summary())
+
+
+@app.command()
+def remove(model: Version, workspace: Folder = None) -> None:
+    """Delete a model that is not active, with its provenance."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace) as opened:
+        version = models.find(opened, model).version
+        models.remove(opened, version)
+    print(f"Removed {version}.")
+
+
+@app.command()
+def export(
+    model: Annotated[str, typer.Argument(metavar="MODEL_OR_DIR", help=f"{_VERSION} Or a model's folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="NAME.regdesk-model")],
+    workspace: Folder = None,
+    share_vocabulary: Annotated[
+        bool, typer.Option("--share-vocabulary", help="Agree to share a model that lists words from your reports.")
+    ] = False,
+) -> None:
+    """Save a model as one file, to share."""
+    from regdesk.inference.model import Model
+    from regdesk.inference.package import read_model
+    from regdesk.operations import models, sharing
+
+    if Path(model).is_dir() or Path(model).name != model:
+        files = read_model(Path(model))
+        notice = sharing.sharing_notice(Model(files, try_out=True).manifest.training)
+        written = sharing.share(files, output, share_vocabulary)
+    else:
+        with open_workspace(workspace) as opened:
+            notice = models.find(opened, model).sharing_notice
+            written = models.export_model(opened, model, output, share_vocabulary)
+    print(f"Saved {written}. {notice}")
+
+
+@app.command()
+def provenance(
+    output: common.Output,
+    model: Annotated[str, typer.Argument(metavar="[MODEL]", help=f"{_VERSION} By default, the active one.")] = "",
+    workspace: Folder = None,
+    reports: Annotated[bool, typer.Option("--reports", help="Only the table of reports, not that of codes.")] = False,
+) -> None:
+    """Save which reports explain each of the registry's codes, and which codes none explains."""
+    from regdesk.operations import models
+
+    with open_workspace(workspace) as opened:
+        version = models.find(opened, model).version if model else models.standing(opened).active
+        rows = models.export_provenance(opened, version, output, reports)
+        counts = models.provenance_counts(opened, version)
+    print(" ".join(f"{support.capitalize()}: {count:,}." for support, count in counts.items()))
+    print(f"Rows: {rows:,}. Saved in {output}.")

@@ -1,0 +1,62 @@
+"""What a workspace gives a study: reports to learn from, and a private place to work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.report import CANCELLED, Report
+from regdesk.inference.model import starter_encoder
+from regdesk.store import arrivals, models, selection
+from regdesk.store.adoption import Adoption
+from regdesk.store.location import folder_errors, study_folder
+from regdesk.store.schema import answers, decisions, embeddings, reports, shelved, versions
+from regdesk.store.shelves import Shelf
+from regdesk.store.workspace import Workspace
+
+
+@contextmanager
+def study_folders(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
+    """A study's `current` and `folder`. Call `keep` inside: all but `folder / "unfinished"` is deleted afterwards."""
+    with study_folder(workspace.folder) as folder:
+        yield _active_as_folder(workspace, folder / "current"), folder
+
+
+def _active_as_folder(workspace: Workspace, folder: Path) -> Path:
+    with workspace.reading() as db, folder_errors(workspace.folder):
+        if not (active := Adoption.load(db).active):
+            return STARTER_MODEL
+        folder.mkdir(exist_ok=True)
+        for name, content in models.files_of(db, active).items():
+            (folder / name).write_bytes(content)
+    return folder
+
+
+def teaching_material(workspace: Workspace, task_name: str, progress: Progress) -> Iterator[tuple[Report, str, bytes]]:
+    """Each report, with its standing decision and the starter's embedding where it has them."""
+    key, encoder = reports.c.key, arrivals.encoder_name(starter_encoder())
+    standing = select(answers.c.decision).where(
+        answers.c.report == key, answers.c.task == task_name, answers.c.hold == ""
+    )
+    retired = (
+        select(shelved.c.decision)
+        .where(shelved.c.report == key, shelved.c.shelf == Shelf.RETIRED, shelved.c.task == task_name)
+        .where(shelved.c.hold == "", shelved.c.versions == reports.c.versions)
+    )
+    decision = func.coalesce(standing.scalar_subquery(), retired.scalar_subquery())
+    query = (
+        select(*reports.c["report_id", "patient_id", "collected", "lab"], *versions.c["details", "text"])
+        .add_columns(decisions.c.code, embeddings.c.vector)
+        .join_from(reports, versions, versions.c.key == reports.c.version)
+        .outerjoin(decisions, decisions.c.key == decision)
+        .outerjoin(embeddings, (embeddings.c.report == key) & (embeddings.c.encoder == encoder))
+        .order_by(key)
+    )
+    with workspace.reading() as db, db.execute(query) as rows:
+        total = selection.count(db, select(key))
+        for *ids, details, text, code, vector in tracked(rows, total, "Reading the workspace", progress):
+            if details.get("problem") != CANCELLED and any(map(str.isalnum, text)):
+                yield Report(text, *ids, **details), code or "", vector or b""

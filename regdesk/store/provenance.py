@@ -1,0 +1,46 @@
+"""Which reports explain each code, as each kept model found it."""
+
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select
+
+from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.store.schema import code_provenance, models, report_provenance
+
+_TABLES = (code_provenance, report_provenance)
+
+
+def replace(db: Connection, model: int, provenance: Provenance) -> None:
+    """Rows are read back in the order that they are given in."""
+    for table, records in zip(_TABLES, (provenance.codes, provenance.reports), strict=True):
+        db.execute(delete(table).where(table.c.model == model))
+        for start in range(0, len(records), 5000):
+            db.execute(insert(table), [asdict(each) | {"model": model} for each in records[start : start + 5000]])
+
+
+def codes(model: int | None) -> Select[Any]:
+    return select(code_provenance).where(code_provenance.c.model == model).order_by(code_provenance.c.key)
+
+
+def code_of(row: Row[Any]) -> CodeProvenance:
+    return CodeProvenance(row.patient_id, row.code, Support(row.support), tuple(row.reports), row.detail)
+
+
+def reports(db: Connection, model: int | None, patient_id: str | None = None) -> list[ReportProvenance]:
+    table = report_provenance
+    query = select(*(table.c[each.name] for each in fields(ReportProvenance))).order_by(table.c.key)
+    if patient_id is None:
+        query = query.where(table.c.model == model)
+    else:  # The sum keeps SQLite from choosing the index of models, where every row would match.
+        query = query.where(table.c.patient_id == patient_id, table.c.model + 0 == model)
+    return [ReportProvenance(*row) for row in db.execute(query)]
+
+
+def erase(db: Connection, patient_id: str) -> datetime | None:
+    """Gives the time since when the workspace has held any of the patient's rows."""
+    holding: set[int] = set()
+    for table in _TABLES:
+        holding.update(db.scalars(delete(table).where(table.c.patient_id == patient_id).returning(table.c.model)))
+    return db.scalar(select(func.min(models.c.at)).where(models.c.key.in_(holding)))

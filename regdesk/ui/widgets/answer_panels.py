@@ -1,0 +1,66 @@
+"""A report's answers, a panel to a task. Two are unfolded at a time, which is what a small screen has room for."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import chain, repeat
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QScrollArea
+
+from regdesk.domain.result import Result
+from regdesk.domain.task import Task
+from regdesk.ui.widgets.answer_panel import SPARE_KEYS, AnswerPanel, has_letters
+from regdesk.ui.widgets.basics import STRETCH, column, frame
+
+_UNFOLDED = 2
+_NO_KEYS = ("", "")
+
+
+class AnswerPanels(QScrollArea):
+    chosen = Signal(str, str)
+    wants_search = Signal(object)  # With the task.
+
+    def __init__(self, with_keys: bool) -> None:
+        super().__init__(widgetResizable=True)
+        self._with_keys = with_keys
+        self._panels: list[AnswerPanel] = []
+        self._by_need: list[AnswerPanel] = []
+        self._stack = column(spacing=12)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(frame(column(self._stack, STRETCH)))
+
+    def action_of(self, key: str) -> Callable[[], None] | None:
+        return next((panel.keys[key] for panel in self._panels if key in panel.keys), None)
+
+    def show_result(self, result: Result, tasks: Sequence[Task], open_tasks: Collection[str]) -> None:
+        self._use(tasks)
+        for panel in self._panels:
+            panel.show_result(result)
+        self._by_need = sorted(self._panels, key=lambda panel: panel.task.name not in open_tasks)
+        self._unfold(self._by_need[0], scroll=bool(open_tasks))
+
+    def _unfold(self, first: AnswerPanel, scroll: bool = True) -> None:
+        self._by_need.sort(key=lambda panel: panel is not first)
+        for place, panel in enumerate(self._by_need):
+            panel.fold(place >= _UNFOLDED)
+        if scroll:  # Once the panels are laid out.
+            QTimer.singleShot(0, first, lambda: self.verticalScrollBar().setValue(first.y()))
+
+    def _use(self, tasks: Sequence[Task]) -> None:
+        if repr([panel.task for panel in self._panels]) == repr(list(tasks)):  # Equality ignores the classes' order.
+            return
+        for panel in self._panels:
+            panel.hide()
+            panel.deleteLater()
+        spare = chain(SPARE_KEYS, repeat(_NO_KEYS))
+        self._panels = [
+            AnswerPanel(task, position, self._with_keys, _NO_KEYS if has_letters(task) else next(spare))
+            for position, task in enumerate(tasks)
+        ]
+        for panel in self._panels:
+            panel.chosen.connect(self.chosen)
+            panel.wants_search.connect(partial(self.wants_search.emit, panel.task))
+            panel.wants_room.connect(partial(self._unfold, panel))
+            self._stack.addWidget(panel)

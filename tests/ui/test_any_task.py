@@ -1,0 +1,70 @@
+import pytest
+from PySide6.QtWidgets import QListWidget, QScrollArea
+
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.operations import models
+from tests.ui.registrar import cells
+from tests.workspace.word_model import SIDE, write_model
+
+CODES = ["<b>R&D</b>", *(f"C{number:03} a long name for a site" for number in range(499)), "NONE", "UNLISTED"]
+SITE = Task("site", "Site", {code: code for code in CODES}, "NONE")
+
+
+@pytest.fixture
+def adopt(user, tmp_path):
+    def run(name, tasks, **how):
+        desk, folder = user.window.desk, write_model(tmp_path / name, tasks, name=name, **how)
+        desk.run_long(
+            "Activating",
+            lambda store, progress: models.activate(store, models.keep(store, folder).version, progress),
+            lambda _: desk.changed.emit(None),
+        )
+        user.wait()
+
+    user.imports([("S-1", "P1", "2025-01-10", "BR left hedged")])
+    return run
+
+
+def test_four_tasks_fit_and_are_decided_by_keys_and_by_search(user, adopt):
+    user.window.go_to("Review")
+    adopt("four", [TUMOR_GROUP, METASTASIS, SIDE, SITE], reads={"ME": CODES[0]})
+    user.imports([("S-2", "P2", "2025-01-10", "LU ME right hedged")])
+    user.window.go_to("Review")
+    user.wait()
+    assert not user.window.review.pane.findChild(QScrollArea).verticalScrollBar().maximum()
+    user.press("1")  # It only unfolds the suggestions.
+    assert (user.decisions(), "1 · left" in user.sees()) == ({}, True)
+    user.press("1", "B", "X", "F4", "Return")
+    assert user.dialog.findChild(QListWidget).count() == 503
+    user.type("long c49")
+    user.press("Down", "Return")
+    assert user.decisions() == {"S-1": {"BR", "negative", "left", "C491 a long name for a site"}}
+    assert (user.on_screen, "<b>R&D</b>? >99%" in user.sees()) == ("S-2", True)
+    user.press("Return")
+    assert user.decisions()["S-2"] == {"LU", "negative", "right", CODES[0]}
+
+
+def test_every_page_follows_the_active_models_tasks(user, adopt):
+    adopt("sided", [TUMOR_GROUP, METASTASIS, SIDE])
+    user.imports([("S-2", "P2", "2025-01-10", "LU right")])
+    user.window.go_to("Reports")
+    user.choose("Side", "right")
+    assert cells(user.window.reports.table) == [["S-2", "2025-01-10", "LU", "negative", "right", "Auto-coded"]]
+    adopt("alone", [Task("tumor_group", "Tumor group", {"NONE": "None", "LU": "Lung", "Mamma": "Mamma"}, "NONE")])
+    assert [each[2:] for each in cells(user.window.reports.table)] == [["LU", "Auto-coded"], ["NONE?", "Needs review"]]
+    user.window.go_to("Review")
+    user.wait()
+    user.press("B")
+    assert "not the key of any answer" in user.message
+    user.press("F3")
+    user.type("mam")
+    user.press("Return")
+    adopt("again", [TUMOR_GROUP, METASTASIS, SIDE])
+    user.window.go_to("Patients")
+    user.wait()
+    assert cells(user.window.patients.table)[0][:5] == ["P1", "1", "Mamma", "negative?", "left?"]
+    assert "Side: left?" in user.sees()
+    user.window.go_to("Quality")
+    user.wait()
+    user.choose("Question", "Side")
+    assert "unmeasured" in user.sees()

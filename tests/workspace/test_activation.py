@@ -1,0 +1,166 @@
+from dataclasses import replace
+
+import pytest
+
+from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.progress import silent
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.evaluation.audit import Audit
+from regdesk.inference.model import Model
+from regdesk.operations import auditing, review, thresholds
+from regdesk.operations import models as operations
+from tests.workspace.desk import BREAST, cancel_at, row
+from tests.workspace.word_model import SIDE, write_model
+
+SWAPPED = {"BR": "LU"}
+WITH_SIDE = [TUMOR_GROUP, METASTASIS, SIDE]
+
+
+def standings(rows, task="tumor_group"):
+    return {each["report_id"]: (each[task], each[f"{task}_status"]) for each in rows}
+
+
+def test_decisions_stand_and_a_changed_code_waits_until_the_roll_back(adopt, take, at_desk, models, export):
+    adopt("first")
+    take(changed="BR", same="GI", confirmed="BR unsure", corrected="BR unsure", blank="")
+    with at_desk() as desk:
+        desk.decide("confirmed", "BR")
+        desk.decide("corrected", "LU")
+    before = export()
+    assert "auto-coded answer would change: 1." in adopt("second", reads=SWAPPED)
+    (changed,) = export("--changed")
+    assert (changed["tumor_group_suggested"], changed["tumor_group_reason"]) == (
+        "LU",
+        "An earlier model coded it as BR",
+    )
+    assert standings(export()) == {
+        "changed": ("", "review"),
+        "same": ("GI", "auto"),
+        "confirmed": ("BR", "confirmed"),
+        "corrected": ("LU", "corrected"),
+        "blank": ("", "review"),
+    }
+    assert {each["model_version"][:7] for each in export()} == {"second-"}
+    take(later="BR", later_same="GI")
+    models("roll-back")
+    *restored, later, later_same = export()
+    assert restored == before
+    assert (later["tumor_group_reason"], later_same["tumor_group"]) == ("An earlier model coded it as LU", "GI")
+    events = [entry["event"] for entry in export("--log")]
+    assert [events.count(each) for each in ("model added", "model activated", "rolled back")] == [2, 2, 1]
+
+
+def test_no_further_model_threshold_amendment_or_undo_lets_a_change_slip_through(adopt, take, at_desk, export):
+    adopt("first")
+    take(a="BR", b="BR", c="BR")
+    adopt("second", reads=SWAPPED)
+    adopt("third", reads=SWAPPED)
+    take(b="BR signed")
+    with at_desk() as desk:
+        review.undo(desk.workspace, desk.decide("c", "LU"))
+        assert thresholds.outlooks(desk.workspace, TUMOR_GROUP)[0].out_of_review == 0
+        thresholds.apply_threshold(desk.workspace, TUMOR_GROUP, 0.7, silent)
+    assert {each["tumor_group_reason"] for each in export()} == {"An earlier model coded it as BR"}
+
+
+def test_rolling_back_steps_through_the_history_and_passes_over_a_removed_model(adopt, models, refusal, folder):
+    for name in ("first", "second", "third"):
+        adopt(name)
+    assert "is active" in refusal("models", "remove", "third", "-w", folder)
+    assert "cannot be removed" in refusal("models", "remove", "starter", "-w", folder)
+    assert "first-" in refusal("models", "activate", "fourth", "-w", folder)
+    models("remove", "SECOND")
+    assert [models("roll-back").split("-")[0] for _ in range(2)] == ["first", "starter"]
+    assert "no earlier model" in refusal("models", "roll-back", "-w", folder)
+
+
+def test_a_task_that_a_model_lacks_comes_back_with_its_decisions(adopt, take, at_desk, models, export):
+    adopt("plain")
+    take(kept="BR left", amended="BR left", auto="BR right", addendum="BR left")
+    take(addendum="BR signed")
+    adopt("sided", WITH_SIDE)
+    with at_desk() as desk:
+        desk.decide("kept", side="right")
+        action = desk.decide("amended", side="left")
+    models("roll-back")
+    assert "side" not in export()[0]
+    assert len(export("--status", "auto")) == 4
+    with at_desk() as desk, pytest.raises(UserError, match="cannot be undone"):
+        review.undo(desk.workspace, action)
+    take(amended="BR right")
+    models("activate", "sided")
+    assert standings(export(), "side") == {
+        "kept": ("right", "corrected"),
+        "amended": ("", "review"),
+        "auto": ("right", "auto"),
+        "addendum": ("", "review"),
+    }
+
+
+def test_a_decision_outlives_its_class_and_a_model_may_lack_metastasis(adopt, take, at_desk, export):
+    adopt("first")
+    with at_desk() as desk:
+        model = operations.active_model(desk.workspace)
+        desk.take(row("decided", "BR"), row("benign", "nothing"), row("lung", "LU", "P2"), model=model)
+        desk.decide("decided", "BR")
+    adopt("own", [replace(TUMOR_GROUP, classes={"NONE": "None", "THORAX": "Thorax", "LU": "Lung"})])
+    assert [(each["patient_id"], each["tumor_group"]) for each in export("--by-patient")] == [
+        ("P1", "BR"),
+        ("P2", "LU"),
+    ]
+    assert (export("--late-metastasis", 1), "metastasis" in export()[0]) == ([], False)
+
+
+def test_an_unchanged_task_is_not_rerun_and_keeps_its_threshold_and_audits(adopt, take, at_desk, export, monkeypatch):
+    adopt("first")
+    take(checked="BR positive", pending="BR")
+    with at_desk() as desk:
+        thresholds.apply_threshold(desk.workspace, METASTASIS, 0.999, silent)
+        auditing.draw_sample(desk.workspace, 2)
+        desk.decide("checked", "BR", "positive")
+        operations.keep(desk.workspace, write_model(desk.folder / "second", WITH_SIDE, SWAPPED, "second"))
+        run, run_head = set(), Model.run_head
+        monkeypatch.setattr(Model, "run_head", lambda *given: run.add(given[1].file) or run_head(*given))
+        operations.activate(desk.workspace, "second", silent)
+        assert run == {"tumor_group.onnx", "side.onnx", "screen.onnx"}
+        assert thresholds.current_threshold(desk.workspace, METASTASIS) == 0.999
+        found = [auditing.quality(desk.workspace, task) for task in (TUMOR_GROUP, METASTASIS)]
+        assert [(each.overall, each.waiting) for each in found] == [(Audit(), 0), (Audit(1, 0), 1)]
+        assert all(answer.blind for answer in desk.result("pending").answers.values())
+
+
+@pytest.mark.parametrize(("step", "left"), [("Recoding", "36 reports"), ("Putting", "0 reports")])
+def test_a_stopped_activation_changes_nothing_and_can_be_finished(adopt, take, at_desk, models, export, step, left):
+    adopt("first")
+    take(**{f"r{number}": "BR left" for number in range(100)})
+    before = export()
+    with at_desk() as desk:
+        kept = operations.keep(desk.workspace, write_model(desk.folder / "second", WITH_SIDE, name="second"))
+        with pytest.raises(Cancelled):
+            operations.activate(desk.workspace, kept.version, cancel_at(step))
+    assert export() == before
+    assert f"{kept.version} was stopped with {left} left" in models("list")
+    take(r0="BR right", new="BR right")
+    with at_desk() as desk:
+        seen = desk.result("r1")
+        assert operations.finish_activation(desk.workspace, silent).reports == 101
+        assert not operations.standing(desk.workspace).in_words()
+        with pytest.raises(UserError, match="recoded this report"):
+            review.decide(desk.workspace, seen, {"tumor_group": "BR"})
+    assert [each["side"] for each in export()] == ["right", *["left"] * 99, "right"]
+
+
+def test_an_earlier_starters_answers_stay_until_recoding_is_asked_for(at_desk, take, models, export, starter):
+    with at_desk() as desk:
+        desk.take(row("old", BREAST))
+    take(new=BREAST)
+    before = export()
+    assert [(each["tumor_group"], each["model_version"]) for each in before] == [
+        ("NONE", "scripted-1"),
+        ("BR", starter.version),
+    ]
+    assert "Another model coded 1 report." in models("list")
+    models("activate", "starter")
+    assert export()[0]["tumor_group_reason"].endswith("coded it as NONE")
+    models("roll-back")
+    assert export() == before
