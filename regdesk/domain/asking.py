@@ -42,7 +42,8 @@ _BY_WORD = re.compile(
     r"(?: ?\((?:code )?([108])\))? *(?:[.,;:!)\n–—]|- |because |$)"
 )
 _TAKEN_BACK = re.compile(
-    rf"(?:{_WORD.pattern})\W+(?:or|but|false|maybe)\b|{POSITIVE}\W+(?:no|not|none)\b|(?:{_WORD.pattern}): *(?:no\W*$|\d)"
+    rf"(?:{_WORD.pattern})(?:\W+(?:or|but|false|maybe)\b|: *(?:no\W*$|\d))|{POSITIVE}\W+(?:no|not|none)\b"
+    r"|^\d\W+\d\W*$"
 )
 
 
