@@ -1,9 +1,10 @@
 """How a model is to be taught."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from regdesk.domain.task import TUMOR_GROUP
+from regdesk.domain.tuning import Tuning
 
 STARTER, SCRATCH, HISAN = "starter", "scratch", "hisan"
 BUILT_IN_ENCODERS = (STARTER, SCRATCH, HISAN)
@@ -41,3 +42,8 @@ class Recipe:
     target: float | None = None  # The accuracy to guarantee. None: no lower than the model that it replaces.
     effort: float = 1.0  # Scales how long the encoder trains.
     seed: int = 0
+    tuning: Tuning = field(default_factory=Tuning)
+
+    @property
+    def fine_tunes(self) -> bool:
+        return self.encoder not in BUILT_IN_ENCODERS

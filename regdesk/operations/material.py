@@ -20,9 +20,11 @@ from regdesk.store.workspace import Workspace
 
 @contextmanager
 def study_folders(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
-    """A study's `current` and `folder`. Call `keep` inside: all but `folder / "unfinished"` is deleted afterwards."""
-    with study_folder(workspace.folder) as folder:
-        yield _active_as_folder(workspace, folder / "current"), folder
+    """A study's `current` and `folder`. Call `keep` inside: all but `folder.parent / "unfinished"` is then deleted."""
+    with study_folder(workspace.folder) as private:
+        with folder_errors(workspace.folder):
+            (private / "model").mkdir(exist_ok=True)
+        yield _active_as_folder(workspace, private / "current"), private / "model"
 
 
 def _active_as_folder(workspace: Workspace, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from regdesk.home import data_folder
 
 DATABASE_FILE = "workspace.db"
 _LOCK_FILE, _SCRATCH = "lock", ".regdesk-scratch"
-_STUDY, _UNFINISHED = ".regdesk-study", "unfinished"
+_STUDY, UNFINISHED = ".regdesk-study", "unfinished"
 _NETWORK_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs")
 
 
@@ -97,7 +97,7 @@ def clear_study(folder: Path) -> None:
         with suppress(OSError):
             if not each.is_dir():
                 each.unlink()
-            elif each.name != _UNFINISHED:
+            elif each.name != UNFINISHED:
                 shutil.rmtree(each, ignore_errors=True)
     with suppress(OSError):
         (folder / _STUDY).rmdir()

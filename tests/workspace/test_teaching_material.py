@@ -56,7 +56,8 @@ def test_erasing_a_patient_erases_their_provenance_and_all_checkpoints(taught, a
     with at_desk() as desk:
         workspace = desk.workspace
         workspace.back_up(tmp_path / "backup")
-        with operations.study_folders(workspace) as (_, study):
+        with operations.study_folders(workspace) as (_, model):
+            study = model.parent
             (study / "unfinished").mkdir()
         assert [path.name for _, path in erase_patient(workspace, "Q7").backups] == ["backup"]
         erase_patient(workspace, "P1")
@@ -66,7 +67,8 @@ def test_erasing_a_patient_erases_their_provenance_and_all_checkpoints(taught, a
 
 def test_a_study_leaves_only_its_checkpoints_even_after_a_crash(taught, models, at_desk, folder):
     models("activate", taught)
-    with at_desk() as desk, operations.study_folders(desk.workspace) as (current, study):
+    with at_desk() as desk, operations.study_folders(desk.workspace) as (current, model):
+        study = model.parent
         assert (Model(current).version, study.parent) == (taught, folder)
         (study / "unfinished").mkdir()
         (study / "unfinished" / "checkpoint").touch()

@@ -1,0 +1,1 @@
+"""Fine-tunes a Hugging Face encoder, on a CPU or on GPUs."""
