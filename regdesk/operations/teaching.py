@@ -12,8 +12,12 @@ from regdesk.domain.study import Findings, Monitor, Study
 
 _POLL_SECONDS = 0.1
 NOT_INSTALLED = 'Teaching a model needs the training extra. Install regdesk with: pip install ".[train]"'
-# Keeps freed memory for the next batch, which on Linux saves about a third of the time.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "1000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+_CHILD_ENVIRONMENT = {
+    # These keep freed memory for the next batch, which on Linux saves much time.
+    "MALLOC_MMAP_THRESHOLD_": "1000000000",
+    "MALLOC_TRIM_THRESHOLD_": "4000000000",
+    "PYTHONWARNINGS": "ignore",  # Libraries' warnings are not for registrars, and could quote a report.
+}
 
 
 def can_teach() -> bool:
@@ -30,7 +34,7 @@ def in_child(function: str, argument: object, monitor: Monitor) -> Any:
     """Calls `module:function(argument, monitor)`. It is named, not passed, so that this process never imports it."""
     if not can_teach():
         raise UserError(NOT_INSTALLED)
-    os.environ.update(_KEEP_MEMORY)
+    os.environ.update(_CHILD_ENVIRONMENT)
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     child = context.Process(target=_serve, args=(theirs,), daemon=True)

@@ -1,5 +1,6 @@
 """Writes a trained reader into a model folder as ONNX, and reads its weights back."""
 
+import logging
 from pathlib import Path
 
 import onnx
@@ -10,6 +11,8 @@ from torch.export import Dim
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.training.fitting import Reader
 from regdesk.training.networks import GatedAttentionHead
+
+logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It warns of every optional package that is missing.
 
 
 def head_file(encoder: str, task: str) -> str:
