@@ -9,8 +9,8 @@ from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 from regdesk.inference.package import MODEL_SUFFIX, write_package
 
 _LEARNED = (
-    "A taught model's weights were learned from your reports, and may reveal something of them. The file also names its "
-    "classes and gives its results, but holds no report, decision or provenance."
+    "A taught model's weights were learned from your reports, and may reveal something of them. The file also names "
+    "its classes and gives its results, but holds no report, decision or provenance."
 )
 _VOCABULARY = "This model also lists words from your reports, which may include names or ids."
 

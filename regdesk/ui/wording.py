@@ -51,8 +51,8 @@ def is_blind(row: Result | Patient) -> bool:
     return row.blind if isinstance(row, Result) else any(result.blind for result in row.results)
 
 
-def answer_columns(tasks: Sequence[Task]) -> list[Column[Any]]:
-    """For results or patients. Just after a change of model, a row may lack a task."""
+def answer_columns(tasks: Sequence[Task], *after_two: Column[Any]) -> list[Column[Any]]:
+    """For results or patients. Further tasks come last, where the list scrolls. A row may not have them all yet."""
 
     def of(name: str, title: str, codes: Iterable[str]) -> Column[Result | Patient]:
         return Column(
@@ -62,7 +62,8 @@ def answer_columns(tasks: Sequence[Task]) -> list[Column[Any]]:
             lambda row: name in row.answers and bool(row.answers[name].reason),
         )
 
-    return [of(task.name, _SHORT_TITLES.get(task.name, task.title), task.classes) for task in tasks]
+    columns = [of(task.name, _SHORT_TITLES.get(task.name, task.title), task.classes) for task in tasks]
+    return [*columns[:2], *after_two, *columns[2:]]
 
 
 REPORT = Column[Result]("Report", report_name, 16)

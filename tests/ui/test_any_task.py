@@ -26,6 +26,7 @@ def adopt(user, tmp_path):
 
 
 def test_four_tasks_fit_and_are_decided_by_keys_and_by_search(user, adopt):
+    user.window.resize(1366, 700)
     user.window.go_to("Review")
     adopt("four", [TUMOR_GROUP, METASTASIS, SIDE, SITE], reads={"ME": CODES[0]})
     user.imports([("S-2", "P2", "2025-01-10", "LU ME right hedged")])
@@ -49,7 +50,7 @@ def test_every_page_follows_the_active_models_tasks(user, adopt):
     user.imports([("S-2", "P2", "2025-01-10", "LU right")])
     user.window.go_to("Reports")
     user.choose("Side", "right")
-    assert cells(user.window.reports.table) == [["S-2", "2025-01-10", "LU", "negative", "right", "Auto-coded"]]
+    assert cells(user.window.reports.table) == [["S-2", "2025-01-10", "LU", "negative", "Auto-coded", "right"]]
     adopt("alone", [Task("tumor_group", "Tumor group", {"NONE": "None", "LU": "Lung", "Mamma": "Mamma"}, "NONE")])
     assert [each[2:] for each in cells(user.window.reports.table)] == [["LU", "Auto-coded"], ["NONE?", "Needs review"]]
     user.window.go_to("Review")
@@ -62,7 +63,7 @@ def test_every_page_follows_the_active_models_tasks(user, adopt):
     adopt("again", [TUMOR_GROUP, METASTASIS, SIDE])
     user.window.go_to("Patients")
     user.wait()
-    assert cells(user.window.patients.table)[0][:5] == ["P1", "1", "Mamma", "negative?", "left?"]
+    assert cells(user.window.patients.table)[0] == ["P1", "1", "Mamma", "negative?", "", "left?"]
     assert "Side: left?" in user.sees()
     user.window.go_to("Quality")
     user.wait()

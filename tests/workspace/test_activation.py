@@ -1,3 +1,5 @@
+import random
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -164,3 +166,35 @@ def test_an_earlier_starters_answers_stay_until_recoding_is_asked_for(at_desk, t
     assert export()[0]["tumor_group_reason"].endswith("coded it as NONE")
     models("roll-back")
     assert export() == before
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_in_any_order_no_decision_is_lost_and_no_code_changes_unseen(desk, seed):
+    reordered = replace(TUMOR_GROUP, classes=dict(sorted(TUMOR_GROUP.classes.items())))
+    kinds = {"a": (WITH_SIDE, {}), "b": ([reordered, METASTASIS], SWAPPED), "c": ([SIDE], {"left": "right"})}
+    for name, (tasks, reads) in kinds.items():
+        operations.keep(desk.workspace, write_model(desk.folder / name, tasks, reads, name))
+    chance, workspace, decided, coded = random.Random(seed), desk.workspace, {}, {}
+    operations.activate(workspace, "a", silent)
+    operations.activate(workspace, "b", silent)
+    for number in range(25):
+        text = " ".join(chance.sample(["BR", "left", "unsure", "positive"], 2))
+        desk.take(row(f"r{number}", text), model=operations.active_model(workspace))
+        result = chance.choice(desk.listed())
+        if chance.random() < 0.4:
+            task = chance.choice(sorted(result.answers))
+            review.decide(workspace, result, {task: "undetermined"})
+            decided[result.key, task] = "undetermined"
+        progress = chance.choice([silent, silent, cancel_at("Recoding"), cancel_at("Putting")])
+        with suppress(Cancelled):
+            if chance.random() < 0.4 and operations.standing(workspace).earlier[:2] in ("a-", "b-", "c-"):
+                operations.roll_back(workspace, progress)
+            else:
+                operations.activate(workspace, chance.choice("abc"), progress)
+        model = operations.active_model(workspace)
+        for each in desk.listed():
+            assert (each.model, set(each.answers)) == (model.version, {task.name for task in model.tasks})
+            for task in model.tasks:
+                answer, place = each.answers[task.name], (each.key, task.name)
+                assert answer.ranked(task)[0][0] == answer.prediction.suggested
+                assert answer.code == (decided.get(place) or (answer.code and coded.setdefault(place, answer.code)))

@@ -86,8 +86,9 @@ class PatientsPage(Page):
         return [
             Column("Patient", lambda patient: patient.patient_id, 13),
             Column("Reports", lambda patient: str(len(patient.results)), 7),
-            *wording.answer_columns(tasks),
-            Column("To check", lambda patient: "; ".join(self._to_check(patient)), stands_out=lambda _: True),
+            *wording.answer_columns(
+                tasks, Column("To check", lambda patient: "; ".join(self._to_check(patient)), 20, lambda _: True)
+            ),
         ]
 
     def _to_check(self, patient: Patient) -> list[str]:

@@ -10,7 +10,7 @@ class ReportsPage(ReportListPage):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Reports", False)
         self.table.follow_tasks(
-            desk, lambda tasks: [wording.REPORT, wording.COLLECTED, *wording.answer_columns(tasks), wording.STANDING]
+            desk, lambda tasks: [wording.REPORT, wording.COLLECTED, *wording.answer_columns(tasks, wording.STANDING)]
         )
         content = column(self.filters, split((self.table, 2), (self.pane, 3)))
         content.setStretch(1, 1)

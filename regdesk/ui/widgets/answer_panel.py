@@ -98,7 +98,6 @@ class AnswerPanel(QFrame):
         self.standing.setText(self._standing(answer, result.blind))
         earlier = RECODED + answer.overruled if answer.overruled and not result.blind else ""
         self.reason.setText(". ".join(filter(None, dict.fromkeys((answer.reason, earlier)))))
-        self.reason.setVisible(bool(answer.reason))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked = [code for code, _ in ranked]
         for at, (suggestion, share) in enumerate(zip(self._suggestions, self._shares, strict=True)):

@@ -1,4 +1,4 @@
-"""A report's answers, a panel to a task. Two are unfolded at a time, which is what a small screen has room for."""
+"""A report's answers, a panel to a task. A small screen has room for two, so of more, one at a time is unfolded."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -12,7 +12,6 @@ from regdesk.domain.task import Task
 from regdesk.ui.widgets.answer_panel import SPARE_KEYS, AnswerPanel, has_letters
 from regdesk.ui.widgets.basics import STRETCH, column, frame
 
-_UNFOLDED = 2
 _NO_KEYS = ("", "")
 
 
@@ -24,7 +23,6 @@ class AnswerPanels(QScrollArea):
         super().__init__(widgetResizable=True)
         self._with_keys = with_keys
         self._panels: list[AnswerPanel] = []
-        self._by_need: list[AnswerPanel] = []
         self._stack = column(spacing=12)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -38,13 +36,13 @@ class AnswerPanels(QScrollArea):
         self._use(tasks)
         for panel in self._panels:
             panel.show_result(result)
-        self._by_need = sorted(self._panels, key=lambda panel: panel.task.name not in open_tasks)
-        self._unfold(self._by_need[0], scroll=bool(open_tasks))
+        self._unfold(min(self._panels, key=lambda panel: panel.task.name not in open_tasks), scroll=bool(open_tasks))
 
     def _unfold(self, first: AnswerPanel, scroll: bool = True) -> None:
-        self._by_need.sort(key=lambda panel: panel is not first)
-        for place, panel in enumerate(self._by_need):
-            panel.fold(place >= _UNFOLDED)
+        for panel in self._panels:
+            folded = len(self._panels) > 2 and panel is not first
+            panel.fold(folded)
+            panel.reason.setVisible(panel.reason.text() not in ("", first.reason.text() * folded))
         if scroll:  # Once the panels are laid out.
             QTimer.singleShot(0, first, lambda: self.verticalScrollBar().setValue(first.y()))
 

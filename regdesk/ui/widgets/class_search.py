@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QWidget
 
@@ -36,5 +37,9 @@ def search_classes(parent: QWidget, title: str, task: Task, chosen: Callable[[st
     typed.textChanged.connect(narrow)
     for key, rows in (("Up", -1), ("Down", 1)):
         QShortcut(QKeySequence(key), dialog).activated.connect(partial(step, rows))
+    # It opens over the answers, and not over the report.
+    dialog.setMinimumWidth(0)
+    dialog.resize(parent.width(), dialog.height())
+    dialog.move(parent.mapToGlobal(QPoint()))
     narrow()
     typed.setFocus()

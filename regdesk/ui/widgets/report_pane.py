@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
 from regdesk.operations import review
 from regdesk.operations.browsing import Detail, detail
 from regdesk.store.workspace import Workspace
@@ -139,7 +140,7 @@ class ReportPane(QWidget):
                 self.ignore("The report changed while you were choosing, so that was not saved.")
 
         if seen := self.result:
-            search_classes(self, f"{task.title} of {wording.report_name(seen)}", task, chosen)
+            search_classes(self._side, f"{task.title} of {wording.report_name(seen)}", task, chosen)
 
     def _save(self, key: int, change: Callable[[Workspace], Any], said: str) -> None:
         def work(store: Workspace) -> Detail | None:
@@ -167,7 +168,7 @@ class ReportPane(QWidget):
         return [task for task, answer in answers.items() if answer.reason and task not in self._being_decided]
 
     def _suggested(self) -> dict[str, str]:
-        """There is none in an audit, for a report with no text, or where an amendment or a model would take a finding away."""
+        """There is none in an audit, for a report with no text, or where it would take an earlier finding away."""
         if not self.result or self.result.blind:
             return {}
         for task in self._tasks:
@@ -205,9 +206,9 @@ class ReportPane(QWidget):
         self.remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
         self.remarks.setVisible(bool(self.remarks.text()))
         self._answers.show_result(result, self._tasks, self._open_tasks())
-        suggested = ", ".join(map(wording.short_code, self._suggested().values())).replace("&", "&&")
+        suggested = ", ".join(self._suggested().values()).replace("&", "&&")
         if len(suggested) > _LONGEST_LIST:
-            suggested = f"all {len(self._suggested())} suggestions"
+            suggested = counted(len(self._suggested()), "suggestion")
         self.accept_button.setVisible(self._for_review)
         self.accept_button.setEnabled(bool(suggested))
         self.accept_button.setText(f"Accept {suggested} (Enter)" if suggested else "Choose your own answers")
