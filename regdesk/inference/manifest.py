@@ -82,7 +82,7 @@ class Manifest:
     @property
     def cascades(self) -> dict[str, Cascade]:
         """By task name, or by `witness_name`."""
-        own = {spec.task.name: spec.cascade for spec in (*self.tasks, self.screen)}
+        own = {spec.task.name: spec.cascade for spec in self.tasks} | {self.screen.task.name: self.screen.cascade}
         return own | {witness_name(spec, each): each.cascade for spec in self.tasks for each in spec.witnesses}
 
     @property
@@ -150,7 +150,7 @@ def witness_name(spec: TaskSpec, witness: TaskSpec) -> str:
 
 def _task_spec(spec: dict[str, Any]) -> TaskSpec:
     witnesses = tuple(TaskSpec(**_with_parts(each)) for each in spec.get("witnesses", ()))
-    return TaskSpec(**_with_parts(spec) | {"witnesses": witnesses})
+    return TaskSpec(**_with_parts({**spec, "witnesses": witnesses}))
 
 
 def _with_parts(spec: dict[str, Any]) -> dict[str, Any]:

@@ -161,7 +161,7 @@ def _apply(db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: M
     if codes:
         user = journal.stamp()["user"]
         decider = f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user
-        shown = {task.name: code for task in tasks if (code := task.code_for(cells.get(task.name + _SUGGESTED, "")))}
+        shown = {task.name: saw for task in tasks if (saw := task.code_for(cells.get(task.name + _SUGGESTED, "")))}
         record_decisions(db, result, codes, decider, shown)
     if is_new_note:
         record_note(db, result, note)

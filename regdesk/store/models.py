@@ -20,7 +20,7 @@ def listed(db: Connection) -> list[tuple[Row[Any], Manifest]]:
 
 
 def key_of(db: Connection, version: str) -> int | None:
-    return db.scalar(select(models.c.key).where(models.c.version == version))
+    return db.scalars(select(models.c.key).where(models.c.version == version)).first()
 
 
 def add(db: Connection, manifest: Manifest, files: Mapping[str, bytes]) -> int:

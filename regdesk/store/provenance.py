@@ -1,10 +1,11 @@
 """Which reports explain each code, as each kept model found it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select
+from sqlalchemy import Connection, Row, Select, delete, insert, select
 
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.store.schema import code_provenance, models, report_provenance
@@ -14,7 +15,8 @@ _TABLES = (code_provenance, report_provenance)
 
 def replace(db: Connection, model: int, provenance: Provenance) -> None:
     """Rows are read back in the order that they are given in."""
-    for table, records in zip(_TABLES, (provenance.codes, provenance.reports), strict=True):
+    given: tuple[Sequence[Any], ...] = (provenance.codes, provenance.reports)
+    for table, records in zip(_TABLES, given, strict=True):
         db.execute(delete(table).where(table.c.model == model))
         for start in range(0, len(records), 5000):
             db.execute(insert(table), [asdict(each) | {"model": model} for each in records[start : start + 5000]])
@@ -43,4 +45,4 @@ def erase(db: Connection, patient_id: str) -> datetime | None:
     holding: set[int] = set()
     for table in _TABLES:
         holding.update(db.scalars(delete(table).where(table.c.patient_id == patient_id).returning(table.c.model)))
-    return db.scalar(select(func.min(models.c.at)).where(models.c.key.in_(holding)))
+    return min(db.scalars(select(models.c.at).where(models.c.key.in_(holding))), default=None)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, Select, Table, bindparam, literal, select, update
+from sqlalchemy import BindParameter, Connection, Table, bindparam, literal, select, update
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
@@ -20,7 +20,7 @@ _PREDICTION = ("suggested", "confidence", "reason", "firm", "evidence", "evidenc
 DECISION = decisions.c["code", "user", "at", "key", "suggested"]
 
 
-def answers_from(table: Table) -> Select[Any]:
+def answers_from(table: Table) -> Any:
     """Each row is a report's key, a task, a model, and what `answer_of` takes."""
     return (
         select(*table.c["report", "task", "model", "hold", "coded_as", "scores", "attention", *_PREDICTION], *DECISION)
