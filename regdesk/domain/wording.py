@@ -1,5 +1,14 @@
 """Words that the window and the command line share."""
 
+import re
+
+_OPTION = re.compile(r" \(--[a-z-]+\)| (?:Add|Name it with|If some do, name them with) --.*", re.S)
+
+
+def without_options(message: str) -> str:
+    """For the window, which asks where the command line names an option."""
+    return _OPTION.sub("", message)
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

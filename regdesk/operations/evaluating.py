@@ -11,6 +11,7 @@ from regdesk.domain.labels import task_named
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.report import Report
+from regdesk.domain.study import Findings
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
@@ -97,15 +98,20 @@ def judge(model: Model, cohort: Cohort, progress: Progress = silent) -> list[Jud
 
 def write_checks(output: Path, checks: Sequence[Check], tally: Tally) -> list[str]:
     """Returns the headline figures, in sentences."""
+    found = findings_of(checks)
+    tables = [_wrongly_coded(checks), *([reject_table(tally.rejects)] if tally.rejects else [])]
+    write_findings(output, [tally.summary(), *found.summary], found.exhibits, tables)
+    return list(found.summary)
+
+
+def findings_of(checks: Sequence[Check]) -> Findings:
     summary = list(dict.fromkeys(note for check in checks for note in check.cohort.notes))
     for check in checks:
         task = check.cohort.task
         if unlabelled := sum(not case.label for case in check.cohort.cases):
             summary.append(f"{task.title}: left out {counted(unlabelled, 'report')} with no label.")
         summary += [f"{task.title}, {trial.name}: {figures_in_words(task, trial)}" for trial in check.trials]
-    tables = [_wrongly_coded(checks), *([reject_table(tally.rejects)] if tally.rejects else [])]
-    write_findings(output, [tally.summary(), *summary], _exhibits(checks), tables)
-    return summary
+    return Findings(summary, _exhibits(checks))
 
 
 def _exhibits(checks: Sequence[Check]) -> list[Exhibit]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
+from regdesk.domain.joining import Join
 from regdesk.domain.labels import task_name
 from regdesk.domain.progress import Progress
 from regdesk.domain.recipe import Method, Recipe
@@ -15,6 +16,7 @@ from regdesk.domain.report import Report
 from regdesk.domain.study import Findings
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.domain.tumor import TumorFile
 from regdesk.export.exhibits import write_findings
 from regdesk.export.provenance import provenance_tables
 from regdesk.export.tables import write_tables
@@ -35,6 +37,9 @@ class LabelsFile:
     choices: LabelChoices = field(default_factory=LabelChoices)
     groups: Path | None = None
 
+    def read(self, task: str) -> TumorFile:
+        return read_tumors(self.path, replace(self.choices, task=task_name(task)), self.groups)
+
 
 def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress) -> list[Report]:
     latest = {}
@@ -49,18 +54,27 @@ def gather(
     labels: LabelsFile | None,
     recipe: Recipe,
     type_column: str | None = None,
+) -> Cohort:
+    joined, notes = None, []
+    if labels:
+        tumors = labels.read(recipe.task)
+        joined, notes = join_tumors(reports, tumors, labels.choices.join_on), [tumors.summary()]
+    cohort = joined_cohort(reports, joined, recipe, type_column)
+    return replace(cohort, notes=[*notes, *cohort.notes])
+
+
+def joined_cohort(
+    reports: Sequence[Report],
+    joined: Join | None,
+    recipe: Recipe,
+    type_column: str | None = None,
     decisions: Sequence[str] = (),
     embeddings: Sequence[bytes] = (),
 ) -> Cohort:
-    name, joined, notes = task_name(recipe.task), None, []
-    if labels:
-        tumors = read_tumors(labels.path, replace(labels.choices, task=name), labels.groups)
-        joined, notes = join_tumors(reports, tumors, labels.choices.join_on), [tumors.summary()]
     # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
-    labelled_reports = None if labels or not recipe.method else recipe.method is Method.SUPERVISED
-    known = (TUMOR_GROUP, METASTASIS)
-    cohort = cohort_from_files(reports, name, known, type_column, labelled_reports, joined, decisions, embeddings)
-    return replace(cohort, notes=[*notes, *cohort.notes])
+    labelled_reports = None if joined or not recipe.method else recipe.method is Method.SUPERVISED
+    name, known = task_name(recipe.task), (TUMOR_GROUP, METASTASIS)
+    return cohort_from_files(reports, name, known, type_column, labelled_reports, joined, decisions, embeddings)
 
 
 @contextmanager
