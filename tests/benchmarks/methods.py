@@ -1,0 +1,75 @@
+"""The four ways to learn from patients' codes, on one encoder, scored on labelled reports of other hospitals.
+
+python -m tests.benchmarks.methods REPORTS.csv TUMORS.csv TRUTH.csv TEST.csv [--encoder scratch] [--run distil ...]
+
+TRUTH.csv has report_id and informs_label. Each model is the one that `regdesk train` gives with the same seed.
+"""
+
+import argparse
+import csv
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.domain.progress import silent
+from regdesk.domain.recipe import Method, Recipe, Sieve
+from regdesk.domain.splits import patients
+from regdesk.domain.study import Aim, Monitor, Study
+from regdesk.domain.tally import Tally
+from regdesk.evaluation.exhibits import figures
+from regdesk.inference.model import Model
+from regdesk.intake.layout import Choices
+from regdesk.operations.evaluating import judge
+from regdesk.operations.lessons import LabelsFile, gather, latest_reports
+from regdesk.operations.reading import open_sources
+from regdesk.training.local.classroom import Classroom
+from regdesk.training.local.examining import finish
+from regdesk.training.local.methods import teach
+
+RUNS = {str(method): (method, Sieve.RELEVANCE) for method in Method if method is not Method.SUPERVISED}
+RUNS["distil-attention"] = (Method.DISTIL, Sieve.ATTENTION)
+
+
+def cohort(reports, labels=None):
+    tally = Tally()
+    read = latest_reports(open_sources([reports], Choices(), tally), tally, silent)
+    return gather(read, labels and LabelsFile(labels), Recipe())
+
+
+def show_provenance(room, truth):
+    with truth.open(encoding="utf-8-sig", newline="") as file:
+        informs = {row["report_id"]: row["informs_label"] == "1" for row in csv.DictReader(file)}
+    several = [patient for patient in patients(room.cases) if len(patient) > 1]
+    for name, ranks in (("relevance", room.trace.relevance), ("attention", room.trace.attention)):
+        right = sum(informs[room.cases[max(patient, key=ranks.__getitem__)].report_id] for patient in several)
+        print(f"The top report by {name} informs the label in {right / len(several):.1%} of {len(several)} patients")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    for name in ("reports", "tumors", "truth", "test"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--encoder", default="scratch")
+    parser.add_argument("--run", nargs="*", choices=RUNS, default=list(RUNS))
+    given = parser.parse_args()
+    test, recipe = cohort(given.test), Recipe(encoder=given.encoder)
+    with TemporaryDirectory() as scratch:
+        started = time.perf_counter()
+        study = Study(Aim.TRAIN, recipe, cohort(given.reports, given.tumors), STARTER_MODEL, Path(scratch))
+        room = Classroom(study, Method.DISTIL, silent)
+        print(f"Warm-up, embeddings and provenance: {time.perf_counter() - started:.0f} s")
+        show_provenance(room, given.truth)
+        for name in given.run:
+            (method, sieve), folder, started = RUNS[name], Path(scratch, name), time.perf_counter()
+            folder.mkdir()
+            room.study = replace(study, recipe=replace(recipe, sieve=sieve))
+            taught = teach(room, method, Monitor())
+            finish(room, taught, folder, silent)
+            seconds = time.perf_counter() - started
+            print(name, f"{seconds:.0f} s", figures(room.task, judge(Model(folder), test)), *taught.notes, flush=True)
+
+
+if __name__ == "__main__":
+    main()
