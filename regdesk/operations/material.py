@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, true
 
 from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.progress import Progress, tracked
@@ -12,10 +13,15 @@ from regdesk.domain.report import CANCELLED, Report
 from regdesk.inference.model import starter_encoder
 from regdesk.store import arrivals, models, selection
 from regdesk.store.adoption import Adoption
-from regdesk.store.location import folder_errors, study_folder
-from regdesk.store.schema import answers, decisions, embeddings, reports, shelved, versions
+from regdesk.store.location import STUDY, folder_errors, study_folder
+from regdesk.store.schema import answers, decisions, embeddings, imports, reports, shelved, versions
 from regdesk.store.shelves import Shelf
 from regdesk.store.workspace import Workspace
+
+
+def model_place(workspace: Workspace) -> Path:
+    """The `folder` that `study_folders` gives. It is there only during a study."""
+    return workspace.folder / STUDY / "model"
 
 
 @contextmanager
@@ -23,8 +29,8 @@ def study_folders(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
     """A study's `current` and `folder`. Call `keep` inside: all but `folder.parent / "unfinished"` is then deleted."""
     with study_folder(workspace.folder) as private:
         with folder_errors(workspace.folder):
-            (private / "model").mkdir(exist_ok=True)
-        yield _active_as_folder(workspace, private / "current"), private / "model"
+            model_place(workspace).mkdir(exist_ok=True)
+        yield _active_as_folder(workspace, private / "current"), model_place(workspace)
 
 
 def _active_as_folder(workspace: Workspace, folder: Path) -> Path:
@@ -37,7 +43,13 @@ def _active_as_folder(workspace: Workspace, folder: Path) -> Path:
     return folder
 
 
-def teaching_material(workspace: Workspace, task_name: str, progress: Progress) -> Iterator[tuple[Report, str, bytes]]:
+def teaching_material(
+    workspace: Workspace,
+    task_name: str,
+    progress: Progress,
+    decided_since: datetime | None = None,
+    as_of: datetime | None = None,
+) -> Iterator[tuple[Report, str, bytes]]:
     """Each report, with its standing decision and the starter's embedding where it has them."""
     key, encoder = reports.c.key, arrivals.encoder_name(starter_encoder())
     standing = select(answers.c.decision).where(
@@ -49,14 +61,19 @@ def teaching_material(workspace: Workspace, task_name: str, progress: Progress) 
         .where(shelved.c.hold == "", shelved.c.versions == reports.c.versions)
     )
     decision = func.coalesce(standing.scalar_subquery(), retired.scalar_subquery())
+    in_time = decisions.c.at <= as_of if as_of else true()
     query = (
         select(*reports.c["report_id", "patient_id", "collected", "lab"], *versions.c["details", "text"])
         .add_columns(decisions.c.code, embeddings.c.vector)
         .join_from(reports, versions, versions.c.key == reports.c.version)
-        .outerjoin(decisions, decisions.c.key == decision)
+        .outerjoin(decisions, (decisions.c.key == decision) & in_time)
         .outerjoin(embeddings, (embeddings.c.report == key) & (embeddings.c.encoder == encoder))
         .order_by(key)
     )
+    if as_of:
+        query = query.where(versions.c.import_key.in_(select(imports.c.key).where(imports.c.at <= as_of)))
+    if decided_since:
+        query = query.where(decisions.c.at >= decided_since)
     with workspace.reading() as db, db.execute(query) as rows:
         total = selection.count(db, select(key))
         for *ids, details, text, code, vector in tracked(rows, total, "Reading the workspace", progress):

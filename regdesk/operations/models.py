@@ -30,7 +30,7 @@ from regdesk.store.workspace import Workspace
 
 __all__ = [
     "Kept", "Recoded", "Standing", "activate", "active_model", "export_model", "export_provenance", "find",
-    "findings_of", "finish_activation", "keep", "kept_models", "patient_provenance", "provenance_counts",
+    "findings_of", "finish_activation", "keep", "kept_model", "kept_models", "patient_provenance", "provenance_counts",
     "provenance_page", "remove", "roll_back", "standing", "study_folders", "teaching_material",
 ]  # fmt: skip
 
@@ -120,6 +120,11 @@ def standing(workspace: Workspace) -> Standing:
 def active_model(workspace: Workspace) -> Model:
     with workspace.reading() as db:
         return _model(db, Adoption.load(db).active)
+
+
+def kept_model(workspace: Workspace, version: str) -> Model:
+    with workspace.reading() as db:
+        return _model(db, version)
 
 
 def keep(workspace: Workspace, folder: Path, findings: Findings | None = None) -> Kept:

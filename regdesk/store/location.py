@@ -11,7 +11,7 @@ from regdesk.home import data_folder
 
 DATABASE_FILE = "workspace.db"
 _LOCK_FILE, _SCRATCH = "lock", ".regdesk-scratch"
-_STUDY, UNFINISHED = ".regdesk-study", "unfinished"
+STUDY, UNFINISHED = ".regdesk-study", "unfinished"
 _NETWORK_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs")
 
 
@@ -84,28 +84,28 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
 def study_folder(folder: Path) -> Iterator[Path]:
     """Always the same one, so that a fine-tuning run finds the checkpoints that it left in "unfinished"."""
     with folder_errors(folder):
-        (folder / _STUDY).mkdir(mode=0o700, exist_ok=True)
+        (folder / STUDY).mkdir(mode=0o700, exist_ok=True)
     try:
-        yield folder / _STUDY
+        yield folder / STUDY
     finally:
         clear_study(folder)
 
 
 def clear_study(folder: Path) -> None:
     """What a study leaves derives from patients' reports."""
-    for each in (folder / _STUDY).glob("*"):
+    for each in (folder / STUDY).glob("*"):
         with suppress(OSError):
             if not each.is_dir():
                 each.unlink()
             elif each.name != UNFINISHED:
                 shutil.rmtree(each, ignore_errors=True)
     with suppress(OSError):
-        (folder / _STUDY).rmdir()
+        (folder / STUDY).rmdir()
 
 
 def forget_checkpoints(folder: Path) -> None:
     with folder_errors(folder), suppress(FileNotFoundError):
-        shutil.rmtree(folder / _STUDY)
+        shutil.rmtree(folder / STUDY)
 
 
 @contextmanager
