@@ -26,6 +26,7 @@ class Study:
     cohort: Cohort
     current: Path  # The model to compare with. The new one keeps its other tasks.
     folder: Path  # Exists and is private. The model is written in it, and scratch files too.
+    checkpoints: Path | None = None  # Set by the study itself, for a fine-tuning run and all its folds.
 
 
 @dataclass(frozen=True)

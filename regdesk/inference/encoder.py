@@ -12,7 +12,7 @@ from regdesk.inference.runtime import Floats, open_session
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 
 _BATCH_TOKENS = 1024  # Small enough to stay in the processor's cache.
-_TOKENS_AT_ONCE = 16_384  # About twice the longest real report.
+TOKENS_AT_ONCE = 16_384  # About twice the longest real report.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +25,7 @@ class Encoder:
     def __init__(self, files: Files, spec: EncoderSpec) -> None:
         self.tokenize = WordTokenizer(Tokenizer.from_str(content_of(files, spec.tokenizer).decode()))
         self._session = open_session(part(files, spec.file))
-        self._max_tokens = spec.max_tokens or _TOKENS_AT_ONCE
+        self._max_tokens = spec.max_tokens or TOKENS_AT_ONCE
         # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
         self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS
 

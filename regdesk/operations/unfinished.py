@@ -14,11 +14,11 @@ from regdesk.store.location import UNFINISHED, folder_errors
 
 def has_unfinished(folder: Path) -> bool:
     """Of any recipe and cohort. Another fine-tuning run discards it."""
-    return any((folder.parent / UNFINISHED).glob("*/*"))
+    return any((folder.parent / UNFINISHED).glob("*/[!.]*"))
 
 
 def can_resume(folder: Path, recipe: Recipe, cohort: Cohort) -> bool:
-    return has_unfinished(folder) and any(_place(folder, recipe, cohort).glob("*"))
+    return has_unfinished(folder) and any(place_for(folder, recipe, cohort).glob("[!.]*"))
 
 
 def discard(folder: Path) -> None:
@@ -26,18 +26,18 @@ def discard(folder: Path) -> None:
         shutil.rmtree(folder.parent / UNFINISHED)
 
 
-def open_run(folder: Path, recipe: Recipe, cohort: Cohort) -> Path:
-    """This run's place for checkpoints. Whatever another run left is deleted."""
-    place = _place(folder, recipe, cohort)
-    if not place.is_dir():
-        discard(folder)
-    with folder_errors(folder.parent):
+def claim(place: Path) -> None:
+    """Makes a run's place. Whatever another run left is deleted, as is any file that a killed one half wrote."""
+    with folder_errors(place.parent):
+        if place.parent.is_dir() and not place.is_dir():
+            shutil.rmtree(place.parent)
         place.parent.mkdir(mode=0o700, exist_ok=True)
         place.mkdir(exist_ok=True)
-    return place
+        for each in place.glob(".*"):
+            shutil.rmtree(each) if each.is_dir() else each.unlink()
 
 
-def _place(folder: Path, recipe: Recipe, cohort: Cohort) -> Path:
+def place_for(folder: Path, recipe: Recipe, cohort: Cohort) -> Path:
     # Neither consent to a download nor the size of a batch changes what is learned.
     tuning = replace(recipe.tuning, download=False, batch_size=None, accumulation=None)
     settings = asdict(replace(recipe, tuning=tuning, effort=float(recipe.effort))), recipe.tuning.reports_per_update

@@ -5,7 +5,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -17,12 +17,13 @@ from regdesk.inference.encoder import Reading, focus_by_word
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 from regdesk.training.example import FOCUS_CHANNELS, Example
 from regdesk.training.heads import allowed_classes, noisy_label_loss
-from regdesk.training.networks import GatedAttentionHead
+from regdesk.training.networks import EMBEDDING_WIDTH, GatedAttentionHead
 
 log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = 2048
 _EVIDENCE_WEIGHT = 0.2
+MOST_GRADIENT = 2.0
 _UNWATCHED = Monitor()
 # Learning rates, relative to the schedule's. Word vectors move fast, since most words are rare; the rest of a
 # pretrained body moves slowly, so as to keep what it knows.
@@ -35,20 +36,27 @@ class Schedule:
     learning_rate: float
     reports_per_step: int = 48
     weight_decay: float = 0.05
+    batch_tokens: int = _BATCH_TOKENS
 
     def scaled(self, effort: float) -> Self:
         return replace(self, epochs=math.ceil(self.epochs * effort))
 
-    batch_tokens: int = _BATCH_TOKENS
+    def rate(self, done: float) -> float:
+        return self.learning_rate * min(done / 0.05 + 0.01, (1 - done) / 0.7, 1)
+
+    def optimizer(self, groups: list[dict[str, Any]]) -> torch.optim.AdamW:
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=self.weight_decay, fused=True)
 
 
 class Reader(nn.Module):
     """An encoder with its tokenizer and a head per task."""
 
-    def __init__(self, encoder: nn.Module, tokenize: WordTokenizer, tasks: Sequence[Task]) -> None:
+    def __init__(
+        self, encoder: nn.Module, tokenize: WordTokenizer, tasks: Sequence[Task], width: int = EMBEDDING_WIDTH
+    ) -> None:
         super().__init__()
         self.encoder, self.tokenize, self.tasks = encoder, tokenize, tasks
-        self.heads = {task.name: GatedAttentionHead(len(task.classes)) for task in tasks}
+        self.heads = {task.name: GatedAttentionHead(len(task.classes), width) for task in tasks}
         self._registered_heads = nn.ModuleDict(self.heads)
 
     def fit(
@@ -60,9 +68,8 @@ class Reader(nn.Module):
     ) -> None:
         """Trains everything but the heads' attention, with each report as a bag of one."""
         learning = dict(self.named_parameters())
-        rates = [schedule.learning_rate * _pace(name) for name in learning]
-        groups = [{"params": [weight]} for weight in learning.values()]
-        optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=schedule.weight_decay, fused=True)
+        paces = [_pace(name) for name in learning]
+        optimizer = schedule.optimizer([{"params": [weight]} for weight in learning.values()])
         for epoch in range(schedule.epochs):
             examples = draw_epoch()
             tokens = [self.tokenize(example.words) for example in examples]
@@ -76,9 +83,9 @@ class Reader(nn.Module):
                 waiting, total = waiting + len(batch), total + loss.item()
                 if waiting >= schedule.reports_per_step:
                     done = (epoch + number / len(batches)) / schedule.epochs
-                    for group, rate in zip(optimizer.param_groups, rates, strict=True):
-                        group["lr"] = rate * min(done / 0.05 + 0.01, (1 - done) / 0.7, 1)
-                    nn.utils.clip_grad_norm_(learning.values(), 2.0)
+                    for group, pace in zip(optimizer.param_groups, paces, strict=True):
+                        group["lr"] = pace * schedule.rate(done)
+                    nn.utils.clip_grad_norm_(learning.values(), MOST_GRADIENT)
                     optimizer.step()
                     optimizer.zero_grad()
                     waiting = 0

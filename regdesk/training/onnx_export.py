@@ -1,6 +1,8 @@
 """Writes a trained reader into a model folder as ONNX, and reads its weights back."""
 
 import logging
+import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import onnx
@@ -21,19 +23,35 @@ def head_file(encoder: str, task: str) -> str:
 
 def export_reader(reader: Reader, name: str, folder: Path, max_tokens: int | None = None) -> EncoderSpec:
     """A second reader, which has `max_tokens`, is quantized to eight bits."""
-    spec = EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
-    (folder / spec.tokenizer).write_text(reader.tokenize.tokenizer.to_str(), encoding="utf-8", newline="\n")
+    spec = write_tokenizer(reader, name, folder, max_tokens)
     reader.eval()
     _export(reader.encoder, "ids", torch.ones(3, 48, dtype=torch.int64), ["embeddings", "focus"], folder / spec.file)
     if max_tokens:
-        from onnxruntime.quantization import quantize_dynamic
-
-        # Seven bits of weight, because processors without VNNI overflow on eight and would give other answers.
-        path, options = folder / spec.file, {"DefaultTensorType": onnx.TensorProto.FLOAT}
-        quantize_dynamic(path, path, per_channel=True, reduce_range=True, extra_options=options)
+        quantize(folder / spec.file)
     for task, head in reader.heads.items():
         export_head(head, folder / head_file(name, task))
     return spec
+
+
+def write_tokenizer(reader: Reader, name: str, folder: Path, max_tokens: int | None = None) -> EncoderSpec:
+    spec = EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
+    (folder / spec.tokenizer).write_text(reader.tokenize.tokenizer.to_str(), encoding="utf-8", newline="\n")
+    return spec
+
+
+def quantize(path: Path) -> None:
+    from onnxruntime.quantization import quantize_dynamic
+
+    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+    # It copies the weights to a temp folder, and they may have been learned from patients' reports.
+    shared, tempfile.tempdir = tempfile.tempdir, str(path.parent)
+    logging.disable(logging.WARNING)  # Its advice is for developers.
+    try:
+        # Seven bits of weight, because processors without VNNI overflow on eight and would give other answers.
+        quantize_dynamic(path, path, per_channel=True, reduce_range=True, extra_options=options)
+    finally:
+        tempfile.tempdir = shared
+        logging.disable(logging.NOTSET)
 
 
 def export_head(head: GatedAttentionHead, path: Path) -> None:
@@ -54,8 +72,15 @@ def load_weights(network: nn.Module, path: Path) -> None:
 
 def _export(network: nn.Module, name: str, example: Tensor, outputs: list[str], path: Path) -> None:
     varying = {0: Dim.DYNAMIC, 1: 4 * Dim("quads", max=1 << 20)} if name == "ids" else {0: Dim.DYNAMIC}
+    onnx.save(traced(network, {name: example}, outputs, [varying]), path)
+
+
+def traced(
+    network: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str], varying: Sequence[Mapping[int, object]]
+) -> onnx.ModelProto:
+    examples, shapes = tuple(inputs.values()), list(varying)
     program = torch.onnx.export(
-        network, (example,), input_names=[name], output_names=outputs, dynamic_shapes=[varying], verbose=False
+        network, examples, input_names=list(inputs), output_names=outputs, dynamic_shapes=shapes, verbose=False
     )
     assert program is not None
     model = program.model_proto
@@ -64,4 +89,4 @@ def _export(network: nn.Module, name: str, example: Tensor, outputs: list[str], 
     # The exporter's notes hold stack traces, with the paths of the machine that trained.
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]
-    onnx.save(model, path)
+    return model

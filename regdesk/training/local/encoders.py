@@ -21,11 +21,15 @@ _SCRATCH = Course(Schedule(epochs=10, learning_rate=1.5e-3), rehearsed=2.0, warm
 _HISAN = Course(hisan.SCHEDULE, rehearsed=1.0, warm_up=Schedule(4, hisan.SCHEDULE.learning_rate))
 
 
+def from_starter(starter: Starter, task: Task) -> Learner:
+    return Learner(starter.reader(task), _KNOWN_TASK if task.name in starter.specs else _NEW_TASK)
+
+
 def open_learner(study: Study, task: Task, starter: Starter, rehearsal: Rehearsal, texts: Iterable[str]) -> Learner:
     """`texts` are the training patients' reports."""
     name, written = study.recipe.encoder, (report.text for report in rehearsal.written)
     if name == STARTER:
-        return Learner(starter.reader(task), _KNOWN_TASK if task.name in starter.specs else _NEW_TASK)
+        return from_starter(starter, task)
     if name == SCRATCH:
         # Its word pieces come from the written reports, so no local word can end up in a shared model.
         tokenizer = learn_tokenizer(written)

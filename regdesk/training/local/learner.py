@@ -29,12 +29,14 @@ class Course:
     rehearsed: float  # Written reports for each local one.
     warm_up: Schedule | None = None  # On the written reports, for an encoder that knows nothing yet.
     most_per_epoch: int = 6000  # Local reports. A larger registry gives each epoch other ones.
+    varied: bool = True  # Whether texts are roughened, and written ones drawn, anew for each epoch.
 
 
 class Learner:
     def __init__(self, reader: Reader, course: Course, local_vocabulary: bool = False) -> None:
         self.reader, self.course, self.local_vocabulary = reader, course, local_vocabulary
         (self.task,) = reader.tasks
+        self.notes: list[str] = []  # On the last export, for the findings.
 
     @property
     def head(self) -> GatedAttentionHead:

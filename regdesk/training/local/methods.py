@@ -37,10 +37,11 @@ class Taught:
     kept: set[int]
     notes: Sequence[str]
     exhibits: Sequence[Exhibit] = ()
+    distilled: bool = False  # The method taught a larger encoder, whose answers taught this one.
 
     @property
     def frozen(self) -> bool:
-        return self.method is Method.ABMIL_WS
+        return self.method is Method.ABMIL_WS and not self.distilled
 
 
 def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
@@ -82,6 +83,13 @@ def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
     return Taught(method, learner, _logits(room, learner), kept, notes, exhibits)
 
 
+def teach_like(room: Classroom, teacher: Taught, learner: Learner, labels: dict[int, str], monitor: Monitor) -> Taught:
+    """`labels` are the teacher's answers, by position in the cohort."""
+    labels = labels | dict(report_labels(room.cases, room.split.training))
+    _tune(room, teacher.method, learner, [(room.cases[at].text, label) for at, label in labels.items()], monitor)
+    return replace(teacher, learner=learner, logits=_logits(room, learner), distilled=True)
+
+
 def _concatenated(room: Classroom, patient: Sequence[int]) -> _Lesson:
     words = " ".join(room.cases[at].text for at in patient).split()[:_CONCATENATED_TOKENS]
     fitting = (room.learner.reader.tokenize(words).word_ends <= _CONCATENATED_TOKENS).sum()
@@ -96,13 +104,18 @@ def _tune(room: Classroom, method: Method, learner: Learner, lessons: Sequence[_
     rng, course, task = room.rng, learner.course, room.task
     quotas = _quotas({code: len(texts) for code, texts in by_label.items()}, course.most_per_epoch)
 
+    written = round(sum(quotas.values()) * course.rehearsed)
+    pool = [] if course.varied else room.rehearsal.draw(written)
+
     def draw() -> list[Example]:
-        local = [
-            roughened(Example.unmarked(text, {task.name: code}), rng)
+        local = (
+            Example.unmarked(text, {task.name: code})
             for code, texts in by_label.items()
             for text in texts * (quotas[code] // len(texts)) + rng.sample(texts, quotas[code] % len(texts))
-        ]
-        return local + room.rehearsal.draw(round(len(local) * course.rehearsed))
+        )
+        if not course.varied:
+            return [*local, *pool]
+        return [roughened(example, rng) for example in local] + room.rehearsal.draw(written)
 
     def measured(series: str, epoch: float, value: float) -> None:
         monitor.measured(series, epoch, value)

@@ -14,7 +14,9 @@ from regdesk.domain.study import Aim, Findings, Monitor, Study
 from regdesk.domain.wording import counted
 from regdesk.evaluation.exhibits import comparison, exhibits, figures
 from regdesk.inference.model import Model
+from regdesk.operations import unfinished
 from regdesk.training.local.classroom import Classroom
+from regdesk.training.local.distilling import distil
 from regdesk.training.local.examining import Answers, Candidate, examine, finish, local_trial, written_trial
 from regdesk.training.local.folds import cross_validate
 from regdesk.training.local.methods import teach
@@ -28,13 +30,23 @@ _BY_PATIENT = (
 
 
 def conduct(study: Study, monitor: Monitor) -> Findings:
+    if not study.recipe.fine_tunes:
+        return _conduct(study, monitor)
+    place = unfinished.place_for(study.folder, study.recipe, study.cohort)
+    findings = _conduct(replace(study, checkpoints=place), monitor)
+    unfinished.discard(study.folder)
+    return findings
+
+
+def _conduct(study: Study, monitor: Monitor) -> Findings:
     if study.aim in (Aim.CROSS_VALIDATE, Aim.PER_TYPE):
         return cross_validate(study, monitor)
     methods = possible_methods(study.cohort) if study.aim is Aim.COMPARE else [method_for(study.cohort, study.recipe)]
     # Rough shares of the time, so that the time left can be told from the progress.
     preparing = 0.25 if study.recipe.encoder == STARTER else 0.5
     efforts = [0.15 if method is Method.ABMIL_WS else 1.0 for method in methods]
-    unit = 0.95 / (preparing + sum(efforts))
+    distils = study.recipe.fine_tunes and study.recipe.tuning.distil
+    unit = 0.95 / (preparing + sum(efforts) + 0.4 * distils)
     room, done = Classroom(study, methods[0], part(monitor.progress, 0, preparing * unit)), preparing * unit
     candidates = []
     for method, effort in zip(methods, efforts, strict=True):
@@ -44,11 +56,20 @@ def conduct(study: Study, monitor: Monitor) -> Findings:
         candidates.append(finish(room, taught, folder, part(progress, 1 - 0.14 / effort, 1)))
         done += effort * unit
     best = max(candidates, key=lambda each: room.yardstick.score(each.taught.logits))
-    findings = _findings(room, best, candidates, part(monitor.progress, done, 1))
-    for path in best.folder.iterdir():
+    kept, folders = best, [candidate.folder for candidate in candidates]
+    if distils:
+        compact, notes, side_by_side = distil(room, best, part(monitor.progress, done, 0.95))
+        kept, done = best if study.recipe.tuning.keep_large else compact, 0.95
+        taught = replace(
+            kept.taught, notes=[*best.taught.notes, *notes], exhibits=[side_by_side, *best.taught.exhibits]
+        )
+        kept = replace(kept, taught=taught)
+        folders.append(compact.folder)
+    findings = _findings(room, kept, candidates, part(monitor.progress, done, 1))
+    for path in kept.folder.iterdir():
         path.replace(study.folder / path.name)
-    for candidate in candidates:
-        shutil.rmtree(candidate.folder)
+    for folder in folders:
+        shutil.rmtree(folder)
     return findings
 
 
@@ -73,6 +94,7 @@ def _findings(room: Classroom, best: Candidate, candidates: Sequence[Candidate],
         f"and held out {held_out:,} more.",
         *room.syllabus.notes,
         *taught.notes,
+        *taught.learner.notes,
         *_support_in_words(traced),
         best.promised.in_words,
         *_always_reviewed(room, best),

@@ -1,0 +1,127 @@
+"""A Hugging Face encoder as a learner, whose long steps are shared among a crew and survive a stop."""
+
+import copy
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from regdesk.domain.progress import Progress, silent
+from regdesk.domain.recipe import Recipe
+from regdesk.domain.splits import split
+from regdesk.domain.study import Monitor, Study
+from regdesk.domain.task import Task
+from regdesk.domain.tuning import Tuning
+from regdesk.inference.manifest import EncoderSpec
+from regdesk.inference.tokens import Tokens
+from regdesk.operations.unfinished import claim
+from regdesk.training.example import Example
+from regdesk.training.fitting import Schedule
+from regdesk.training.local.learner import Course, Learner
+from regdesk.training.local.rehearsal import Rehearsal
+from regdesk.training.pretrained import checkpoints
+from regdesk.training.pretrained.crew import crew
+from regdesk.training.pretrained.exporting import export_checked
+from regdesk.training.pretrained.plan import Plan
+from regdesk.training.pretrained.reader import SegmentReader
+from regdesk.training.pretrained.run import Run
+
+WARM_UP_REPORTS = 3000
+_CHUNK = 256  # Reports for each process, between saves.
+
+
+def course_for(tuning: Tuning) -> Course:
+    return Course(Schedule(tuning.epochs, 1e-3, tuning.reports_per_update), rehearsed=1.0, varied=False)
+
+
+class PretrainedLearner(Learner):
+    reader: SegmentReader
+
+    def __init__(self, reader: SegmentReader, study: Study, place: Path) -> None:
+        super().__init__(reader, course_for(study.recipe.tuning))
+        self.study, self.place = study, place
+        weights = (checkpoints.digest(each.detach().cpu().numpy().tobytes()) for each in reader.parameters())
+        # Names the weights by how they came about. It is empty while they are changing.
+        self.lineage = checkpoints.digest(reader.tokenize.tokenizer.to_str(), self.task, *weights)
+
+    def copy(self) -> Self:
+        reader = self.reader
+        shared = [self.study, reader.tokenize, reader.machine, *(w for w in reader.parameters() if not w.requires_grad)]
+        return copy.deepcopy(self, {id(each): each for each in shared})
+
+    def warm_up(self, rehearsal: Rehearsal, effort: float, rng: random.Random, progress: Progress) -> None:
+        """The pooling and the evidence start from nothing. The paper's embedding needs neither, and is left as it is."""
+        count = max(round(WARM_UP_REPORTS * min(effort, 1)), 1)
+        plan = Plan.drawn(self.reader, lambda: rehearsal.draw(count), replace(self.course.schedule, epochs=1), rng)
+        self._run("warm-up", replace(plan, body_learns=not self.study.recipe.tuning.first_512), Monitor(progress))
+
+    def tune(
+        self, name: str, draw: Callable[[], Sequence[Example]], effort: float, rng: random.Random, monitor: Monitor
+    ) -> None:
+        self._run(name, Plan.drawn(self.reader, draw, self.course.schedule.scaled(effort), rng), monitor)
+
+    def embed(self, texts: Sequence[str], progress: Progress = silent) -> Tensor:
+        parts, size = [self.reader.embeddings([])], _CHUNK * crew().size
+        for start in range(0, len(texts), size):
+            progress("Reading the reports", start / len(texts))
+            parts.append(self._embed(texts[start : start + size]))
+        return torch.cat(parts)
+
+    def export(self, name: str, folder: Path) -> EncoderSpec:
+        cases = self.study.cohort.cases
+        held_out = [cases[at] for patient in split(cases).choosing for at in patient]
+        spec, self.notes = export_checked(self.reader, name, folder, held_out)
+        return spec
+
+    def _run(self, name: str, plan: Plan, monitor: Monitor) -> None:
+        lineage, self.lineage = checkpoints.digest(self.lineage, str(name), plan.digest()), ""
+        crew().tell(plan)
+        Run(self.reader, plan, self.place / f"{lineage}.checkpoint").finish(monitor)
+        self.lineage = crew().holds = lineage
+
+    def _embed(self, texts: Sequence[str]) -> Tensor:
+        file = self.place / f"{checkpoints.digest(self.lineage, *texts)}.embeddings"
+        if saved := checkpoints.load(file):
+            return saved["embeddings"]
+        reports = [self.reader.tokens(text.split()) for text in texts]
+        if not self.lineage:  # A held-out score in the middle of a run, which the assistants are busy with.
+            return self.reader.embeddings(reports)
+        embeddings = _read_together(self.reader, *crew().tell((reports, crew().holds != self.lineage)))
+        crew().holds = self.lineage
+        checkpoints.save(file, {"embeddings": embeddings})
+        return embeddings
+
+
+def open_pretrained(study: Study, task: Task) -> Learner:
+    assert study.checkpoints
+    reader = SegmentReader(study.recipe, task, crew().device)
+    crew().tell((study.recipe, task))
+    crew().holds = ""
+    claim(study.checkpoints)  # Only now, so that a mistyped encoder costs no earlier run its checkpoint.
+    return PretrainedLearner(reader, study, study.checkpoints)
+
+
+def assist() -> None:
+    """What every process but the main one does, until it is told nothing. It reads no file but the encoder's."""
+    while order := crew().tell():
+        match order:
+            case Recipe() as recipe, task:
+                reader = SegmentReader(recipe, task, crew().device)
+            case Plan() as plan:
+                Run(reader, plan).finish(Monitor())
+            case reports, other_weights:
+                _read_together(reader, reports, other_weights)
+
+
+def _read_together(reader: SegmentReader, reports: Sequence[Tokens], other_weights: bool) -> Tensor:
+    rank, size = crew().rank, crew().size
+    crew().agree(reader.learning().values() if other_weights else ())
+    shares = crew().gather(reader.embeddings(reports[rank::size]))
+    embeddings = torch.empty(len(reports), shares[0].shape[1])
+    for each, share in enumerate(shares):
+        embeddings[each::size] = share
+    return embeddings
