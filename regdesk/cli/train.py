@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common, tumors
 from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
 from regdesk.domain.recipe import STARTER, Method, Recipe, Rule, Sieve
-from regdesk.domain.study import Aim, Monitor, Study
-from regdesk.domain.tally import Tally
 from regdesk.domain.task import TUMOR_GROUP
+from regdesk.domain.tuning import Precision, Tuning
 from regdesk.evaluation.audit import STANDARD
 from regdesk.intake.layout import Choices, LabelChoices
 
@@ -22,7 +20,13 @@ def _advanced(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Advanced", **settings)
 
 
-Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the model.")]
+def _tuning(name: str, help_text: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help_text, metavar=metavar, rich_help_panel="Advanced: a Hugging Face encoder")
+
+
+Reports = Annotated[list[Path] | None, get_args(tumors.Reports)[1]]
+JobFile = Annotated[Path | None, typer.Option("--job", metavar="FILE", help="Run a job that the window saved.")]
+Folder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the model.")]
 Labels = Annotated[
     Path | None,
     typer.Option(
@@ -48,16 +52,26 @@ Threshold = Annotated[
 Target = Annotated[float | None, _advanced("--target", min=STANDARD, max=0.9999, help="The accuracy to guarantee.")]
 Effort = Annotated[float, _advanced("--effort", min=0.01, max=100, help="Scales how long the encoder trains.")]
 Seed = Annotated[int, _advanced("--seed", min=0, max=2**32, help="The same seed gives the same model.")]
+Download = Annotated[bool, _tuning("--download", "Agree to fetch the encoder from Hugging Face. No report is sent.")]
+Layers = Annotated[int, _tuning("--layers", "How many of the top layers train.", "N")]
+Epochs = Annotated[int, _tuning("--epochs", "Passes over the reports.", "N")]
+First512 = Annotated[bool, _tuning("--first-512", "Read only a report's first 512 tokens, by CLS, as the paper does.")]
+PrecisionOption = Annotated[Precision | None, _tuning("--precision", "By default, the fastest that the device has.")]
+BatchSize = Annotated[int | None, _tuning("--batch-size", "Segments read at once. By default, what fits.", "N")]
+Accumulation = Annotated[int | None, _tuning("--accumulation", "An update has this times --batch-size reports.", "N")]
+ToCompact = Annotated[bool, _tuning("--to-compact", "Distil the result into the compact encoder, and keep that.")]
+KeepLarge = Annotated[bool, _tuning("--keep-large", "With --to-compact: compare the two, but keep the large one.")]
 
 
 @with_layout_options
 def train(
-    reports: tumors.Reports,
-    output: Folder,
+    reports: Reports = None,
+    output: Folder = None,
     more_reports: tumors.MoreReports = None,
     labels: Labels = None,
     task: TaskName = TUMOR_GROUP.name,
     model: Current = None,
+    job_file: JobFile = None,
     join_on: tumors.JoinOn = None,
     groups: tumors.Groups = None,
     rejects: common.RejectsFile = None,
@@ -69,6 +83,15 @@ def train(
     target: Target = None,
     effort: Effort = 1.0,
     seed: Seed = 0,
+    download: Download = False,
+    layers: Layers = Tuning.layers,
+    epochs: Epochs = Tuning.epochs,
+    first_512: First512 = False,
+    precision: PrecisionOption = None,
+    batch_size: BatchSize = None,
+    accumulation: Accumulation = None,
+    to_compact: ToCompact = False,
+    keep_large: KeepLarge = False,
     labels_sheet: tumors.LabelsSheet = None,
     site_column: tumors.SiteColumn = None,
     histology_column: tumors.HistologyColumn = None,
@@ -78,32 +101,32 @@ def train(
     choices: Choices,
 ) -> None:
     """Teach a model from your registry's codes, or from labelled reports."""
-    from regdesk.domain.splits import method_for
-    from regdesk.inference.model import Model
-    from regdesk.operations import lessons
-    from regdesk.operations.teaching import run_study
+    from regdesk.cli.running import run_job
+    from regdesk.operations.jobs import Job, load_job
+    from regdesk.operations.lessons import LabelsFile
 
-    recipe = Recipe(task, method, encoder, sieve, _rule(threshold), target, effort, seed)
+    tuning = Tuning(layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large)
+    recipe = Recipe(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
     columns = (site_column, histology_column, behavior_column, group_column)
     label_choices = LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order)
-    labels_file = lessons.LabelsFile(labels, label_choices, groups) if labels else None
-    current, tally, files = model or STARTER_MODEL, Tally(), [*reports, *(more_reports or [])]
-    Model(current)  # A wrong one is refused now, and not after the training.
-    with lessons.model_folder(output) as folder:
-        choices = replace(choices, labels=(task,))
-        with common.open_reports(files, choices, tally, None, rejects) as sources, common.progress_bar() as progress:
-            cohort = lessons.gather(lessons.latest_reports(sources, tally, progress), labels_file, recipe)
-        common.account_for(sources, tally, rejects)
-        try:
-            method_for(cohort, recipe)
-        except UserError as error:
-            raise UserError(" ".join([str(error), *cohort.notes])) from None
-        with common.progress_bar() as progress:
-            study = Study(Aim.COMPARE if compare else Aim.TRAIN, recipe, cohort, current, folder)
-            findings = run_study(study, Monitor(progress))
-        lessons.save_findings(folder, findings)
-    print(*findings.summary, sep="\n")
-    print(f"Saved in {output}. Read {lessons.FINDINGS_FILE} there before you use the model.")
+    labels_file = LabelsFile(labels, label_choices, groups) if labels else None
+    job = Job(recipe, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, compare)
+    if job_file:
+        if job != Job(Recipe()) or groups or label_choices != LabelChoices():
+            raise UserError("A job file holds all its settings. Edit it, or give only -o, --download and --rejects.")
+        job = load_job(job_file)
+        if job.workspace and output:
+            raise UserError("This job's workspace keeps the model, so leave out -o.")
+        output = None if job.workspace else output or job_file.with_name(f"{job_file.stem}-model")
+    elif not (reports and output):
+        raise UserError("Give --reports FILE and -o DIR, or else --job FILE.")
+    elif tuning != Tuning() and not recipe.fine_tunes:
+        raise UserError(f"The fine-tuning options need a Hugging Face name or folder as --encoder, not {encoder}.")
+    elif keep_large and not to_compact:
+        raise UserError("--keep-large goes with --to-compact. Without either, the model holds the fine-tuned encoder.")
+    if download:
+        job = replace(job, recipe=replace(job.recipe, tuning=replace(job.recipe.tuning, download=True)))
+    run_job(job, output, rejects)
 
 
 def _rule(typed: str) -> Rule | float:

@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -79,9 +80,10 @@ def traced(
     network: nn.Module, inputs: Mapping[str, Tensor], outputs: list[str], varying: Sequence[Mapping[int, object]]
 ) -> onnx.ModelProto:
     examples, shapes = tuple(inputs.values()), list(varying)
-    program = torch.onnx.export(
-        network, examples, input_names=list(inputs), output_names=outputs, dynamic_shapes=shapes, verbose=False
-    )
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network, examples, input_names=list(inputs), output_names=outputs, dynamic_shapes=shapes, verbose=False
+        )
     assert program is not None
     model = program.model_proto
     graph = model.graph

@@ -60,6 +60,9 @@ class Crew:
                 tensor.copy_(total.view_as(tensor))
 
     def disband(self) -> None:
+        """The main process tells the rest that there is nothing more."""
+        if not self.rank:
+            self.tell(None)
         if self.size > 1:
             distributed.destroy_process_group()
 

@@ -1,6 +1,5 @@
 """Writes a fine-tuned encoder as ONNX, and holds the result against torch on held-out reports."""
 
-import copy
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,7 +16,7 @@ from regdesk.domain.wording import counted
 from regdesk.inference.encoder import Encoder
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.training.onnx_export import export_head, head_file, quantize, write_tokenizer
-from regdesk.training.pretrained.graph import body_graph, whole_graph
+from regdesk.training.pretrained.graph import body_graph, pooling_graph, whole_graph
 from regdesk.training.pretrained.reader import SegmentReader
 
 CHECKED, QUANTIZED_ON = 8, 200  # Reports.
@@ -38,14 +37,14 @@ def export_checked(
     trials = [[], ["no", "tumor"] * body.longest, *reports[:CHECKED]]
     exact = _exactly(reader, trials)
     chances = _chances(head, reader.embeddings([reader.tokens(words) for words in reports]))
-    body_here, pooling = (
-        copy.deepcopy(part).cpu() if reader.machine.on_gpu else part for part in (body, reader.pooling)
-    )
+    # Traced on the CPU, where it will run. A copy would need the GPU's memory twice over.
+    reader.encoder.cpu()
+    segment, pool = body_graph(body), pooling_graph(reader.pooling, body.width)
+    reader.encoder.to(reader.machine.device)
 
     def write(segment: onnx.ModelProto) -> None:
-        onnx.save(whole_graph(segment, body, pooling, reader.most_tokens), file)
+        onnx.save(whole_graph(segment, pool, body, reader.most_tokens), file)
 
-    segment = body_graph(body_here)
     write(segment)
     if not torch.allclose(_read(folder, spec, trials), exact, rtol=_TOLERANCE, atol=_TOLERANCE):
         raise UserError("This encoder gives other answers once exported to ONNX, so no model was made. Choose another.")

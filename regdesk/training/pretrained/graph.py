@@ -74,13 +74,16 @@ def body_graph(body: Body) -> ModelProto:
     return traced(_Alone(body).eval(), {"ids": example}, ["states"], [{1: Dim.DYNAMIC}])
 
 
-def whole_graph(segment: ModelProto, body: Body, pooling: Pooling, most_tokens: int) -> ModelProto:
-    """`segment` is the body's graph, quantized or not."""
-    states = torch.ones(3, 5, body.width)
+def pooling_graph(pooling: Pooling, width: int) -> ModelProto:
+    states = torch.ones(3, 5, width)
     examples = {"states": states, "present": torch.ones(3, 5, dtype=torch.bool), "opening": states[:, 0].clone()}
     reports, tokens = Dim("reports"), Dim("tokens")
     shapes = [{0: reports, 1: tokens}, {0: reports, 1: tokens}, {0: reports}]
-    pool = traced(pooling.eval(), examples, ["embeddings", "focus"], shapes)
+    return traced(pooling.eval(), examples, ["embeddings", "focus"], shapes)
+
+
+def whole_graph(segment: ModelProto, pool: ModelProto, body: Body, most_tokens: int) -> ModelProto:
+    """`segment` is the body's graph, quantized or not."""
     sizes = {"longest": body.longest, "most": most_tokens, "width": body.width}
     graph = parser.parse_graph(_FRAME.format(opening=body.opening, closing=body.closing, **sizes))
     (scan,) = (node for node in graph.node if node.op_type == "Scan")

@@ -54,7 +54,7 @@ class PretrainedLearner(Learner):
         return copy.deepcopy(self, {id(each): each for each in shared})
 
     def warm_up(self, rehearsal: Rehearsal, effort: float, rng: random.Random, progress: Progress) -> None:
-        """The pooling and the evidence start from nothing. The paper's embedding needs neither, and is left as it is."""
+        """The pooling and the evidence start from nothing. The paper's embedding is left as it is."""
         count = max(round(WARM_UP_REPORTS * min(effort, 1)), 1)
         plan = Plan.drawn(self.reader, lambda: rehearsal.draw(count), replace(self.course.schedule, epochs=1), rng)
         self._run("warm-up", replace(plan, body_learns=not self.study.recipe.tuning.first_512), Monitor(progress))

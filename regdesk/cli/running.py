@@ -1,0 +1,96 @@
+"""Runs a training job, from the options of regdesk train or from a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from regdesk.bundled import STARTER_MODEL
+from regdesk.cli import common
+from regdesk.cli.workspace import open_workspace
+from regdesk.domain.cohort import Cohort
+from regdesk.domain.errors import UserError
+from regdesk.domain.labels import task_name
+from regdesk.domain.splits import method_for
+from regdesk.domain.study import Aim, Findings, Monitor, Study
+from regdesk.domain.tally import Tally
+from regdesk.inference.model import Model
+from regdesk.operations import lessons, models, unfinished
+from regdesk.operations.jobs import Job
+from regdesk.operations.teaching import NOT_INSTALLED, can_teach, run_study
+from regdesk.operations.tumors import join_tumors
+
+
+def run_job(job: Job, output: Path | None, rejects: Path | None) -> None:
+    """With no `output`, the job is a workspace's, which keeps the model."""
+    with _launched(job) as is_main:
+        if is_main and output:
+            _from_files(job, output, rejects)
+        elif is_main:
+            _from_workspace(job)
+
+
+@contextmanager
+def _launched(job: Job) -> Iterator[bool]:
+    """Under `accelerate launch`, every process but the main one assists until that one is done."""
+    if job.recipe.fine_tunes and not can_teach():
+        raise UserError(NOT_INSTALLED)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield True
+        return
+    if not job.recipe.fine_tunes:
+        raise UserError("Only a Hugging Face encoder trains in several processes. Run this one without a launcher.")
+    from regdesk.training.pretrained.crew import crew
+    from regdesk.training.pretrained.learner import assist
+
+    if crew().rank:
+        assist()
+    yield not crew().rank
+    crew().disband()
+
+
+def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
+    current, tally, choices = job.model or STARTER_MODEL, Tally(), replace(job.choices, labels=(job.recipe.task,))
+    Model(current)  # A wrong one is refused now, and not after the training.
+    with lessons.model_folder(output) as folder:
+        with (
+            common.open_reports(list(job.reports), choices, tally, None, rejects) as sources,
+            common.progress_bar() as progress,
+        ):
+            cohort = lessons.gather(lessons.latest_reports(sources, tally, progress), job.labels, job.recipe)
+        common.account_for(sources, tally, rejects)
+        findings = _study(job, cohort, current, folder)
+        lessons.save_findings(folder, findings)
+    print(*findings.summary, sep="\n")
+    print(f"Saved in {output}. Read {lessons.FINDINGS_FILE} there before you use the model.")
+
+
+def _from_workspace(job: Job) -> None:
+    with open_workspace(job.workspace) as workspace, models.study_folders(workspace) as (current, folder):
+        with common.progress_bar() as progress:
+            stored = list(models.teaching_material(workspace, task_name(job.recipe.task), progress))
+        reports, decisions, embeddings = zip(*stored, strict=True) if stored else ((), (), ())
+        labels = job.labels
+        joined = join_tumors(reports, labels.read(job.recipe.task), labels.choices.join_on) if labels else None
+        cohort = lessons.joined_cohort(reports, joined, job.recipe, None, decisions, embeddings)
+        findings = _study(job, cohort, job.model or current, folder)
+        kept = models.keep(workspace, folder, findings)
+    print(*findings.summary, sep="\n")
+    print(f"Kept {kept.version} in the workspace. It codes nothing until you activate it.")
+
+
+def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> Findings:
+    try:
+        method_for(cohort, job.recipe)
+    except UserError as error:
+        raise UserError(" ".join([str(error), *cohort.notes])) from None
+    study, conduct = Study(Aim.COMPARE if job.compare else Aim.TRAIN, job.recipe, cohort, current, folder), run_study
+    if job.recipe.fine_tunes:  # In this process, which is the one that a launcher gave a GPU.
+        from regdesk.training.local import studies
+
+        conduct = studies.conduct
+        if unfinished.can_resume(folder, job.recipe, cohort):
+            print("Resuming the run that was stopped.", flush=True)
+    with common.progress_bar() as progress:
+        return conduct(study, Monitor(progress))
