@@ -99,9 +99,12 @@ def judge(model: Model, cohort: Cohort, progress: Progress = silent) -> list[Jud
 def write_checks(output: Path, checks: Sequence[Check], tally: Tally) -> list[str]:
     """Returns the headline figures, in sentences."""
     found = findings_of(checks)
-    tables = [_wrongly_coded(checks), *([reject_table(tally.rejects)] if tally.rejects else [])]
-    write_findings(output, [tally.summary(), *found.summary], found.exhibits, tables)
+    write_findings(output, [tally.summary(), *found.summary], found.exhibits, listings(checks, tally))
     return list(found.summary)
+
+
+def listings(checks: Sequence[Check], tally: Tally) -> list[Table]:
+    return [_wrongly_coded(checks), *([reject_table(tally.rejects)] if tally.rejects else [])]
 
 
 def findings_of(checks: Sequence[Check]) -> Findings:

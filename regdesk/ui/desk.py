@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
+from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.model import Model, starter_model
@@ -30,6 +31,7 @@ class Desk(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs = Jobs(self)
+        self.teaching = Jobs(self)  # It may take hours, so it holds up no other work, and Esc does not cancel it.
         self.workspace: Workspace | None = None
         self.overview = _EMPTY
         self._tasks = _EMPTY.tasks
@@ -51,6 +53,12 @@ class Desk(QObject):
         if self.jobs.busy:
             self.said.emit("One moment: let the work in progress finish, or cancel it.")
         return not self.jobs.busy
+
+    def is_alone(self) -> bool:
+        """Whether a long job may start that teaching could undo or be undone by. Tells the user if not."""
+        if self.teaching.busy:
+            self.jobs.failed.emit(UserError("A model is being taught. Let it finish, or cancel it under Models."))
+        return not self.teaching.busy and self.is_free()
 
     def switch(self, opening: Callable[[], Workspace | None], then: Callable[[], Any], failed: Failed | None) -> None:
         """The open workspace stays open unless `opening` succeeds."""
@@ -97,6 +105,7 @@ class Desk(QObject):
         self.changed.emit(None)
 
     def close(self) -> None:
+        self.teaching.close()
         self.jobs.close()
         _release(self.workspace, self._practice_folder)
         self.workspace = self._practice_folder = None
@@ -118,7 +127,8 @@ class Desk(QObject):
             self.start_afresh()
             self.counted.emit()
 
-        self.jobs.run_long(_OPENING, lambda _: opening(), adopt, failed)
+        if self.is_alone():
+            self.jobs.run_long(_OPENING, lambda _: opening(), adopt, failed)
 
     def _count(self) -> None:
         def counted(found: Overview) -> None:

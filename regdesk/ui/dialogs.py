@@ -7,9 +7,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
+from regdesk.inference.package import MODEL_SUFFIX
 from regdesk.ui.widgets.basics import Part, button, column, label
 
 SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
+MODELS = (f"regdesk model (*{MODEL_SUFFIX})",)
 _Role = QDialogButtonBox.ButtonRole
 
 

@@ -37,6 +37,9 @@ QLabel[kind="heading"] {{ font-weight: 600; }}
 QLabel[kind="figure"] {{ font-size: 19pt; font-weight: 600; }}
 QLabel[kind="quiet"] {{ color: {c.quiet}; }}
 QLabel[kind="attention"] {{ color: {c.attention}; }}
+QLabel[kind="step"], QLabel[kind="this step"] {{ padding: 4px 0; border: none; border-bottom: 2px solid {c.line}; }}
+QLabel[kind="step"] {{ color: {c.quiet}; }}
+QLabel[kind="this step"] {{ border-bottom-color: {c.accent}; font-weight: 600; }}
 QFrame[kind="card"] {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 6px; }}
 QFrame[kind="notice"] {{ background: {c.notice}; border-radius: 4px; }}
 QFrame[kind="drop"] {{ background: {c.surface}; border: 2px dashed {c.line}; border-radius: 10px; }}
@@ -50,6 +53,8 @@ QPushButton[kind="primary"]:enabled {{ background: {c.accent}; color: {c.on_acce
 QPushButton[kind="primary"]:focus {{ border: 2px solid {c.text}; padding: 4px 11px; }}
 QPushButton[kind="choice"] {{ text-align: left; padding: 4px 7px; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 2px; }}
+QPushButton[kind="plain"] {{ background: transparent; border-color: transparent; padding: 3px 2px; }}
+QPushButton[kind="plain"]:focus {{ border-color: {c.accent}; }}
 QLineEdit {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 4px; padding: 3px 5px; }}
 QLineEdit:focus {{ border-color: {c.accent}; }}
 QCheckBox::indicator, QRadioButton::indicator {{
@@ -62,8 +67,8 @@ QSlider::handle {{
     width: 12px; margin: -6px 0; background: {c.accent}; border: 2px solid {c.accent}; border-radius: 8px;
 }}
 QSlider::handle:focus {{ border-color: {c.text}; }}
-QTableView, QPlainTextEdit {{ background: {c.surface}; border: 1px solid {c.line}; outline: none; }}
-QTableView:focus, QPlainTextEdit:focus {{ border-color: {c.accent}; }}
+QTableView, QPlainTextEdit, QTextEdit {{ background: {c.surface}; border: 1px solid {c.line}; outline: none; }}
+QTableView:focus, QPlainTextEdit:focus, QTextEdit:focus {{ border-color: {c.accent}; }}
 QTableView {{ selection-background-color: {c.selected}; selection-color: {c.text}; }}
 QHeaderView {{ background: {c.surface}; }}
 QHeaderView::section {{

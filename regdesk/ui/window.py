@@ -15,6 +15,7 @@ from regdesk.store.location import holds_workspace
 from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.importing import ImportPage
+from regdesk.ui.pages.models import ModelsPage
 from regdesk.ui.pages.page import Page
 from regdesk.ui.pages.patients import PatientsPage
 from regdesk.ui.pages.quality import QualityPage
@@ -28,6 +29,7 @@ _ABOUT = (
     "registrars, and not for the care of patients.\n\nApache License 2.0. Uses Qt, under the LGPL."
 )
 _PRACTICE = "These are made-up sample reports, for practice. Nothing that you do with them is kept."
+_STILL_TEACHING = "A model is being taught. The active model and all of your decisions stay as they are."
 _SHUT = "Your workspace is not open, so its reports are not shown."
 
 
@@ -39,7 +41,9 @@ class Window(QMainWindow):
         self.workspaces = Workspaces(self, desk, folder)
         self.importing, self.review = ImportPage(desk, self.workspaces), ReviewPage(desk)
         self.reports, self.patients, self.quality = ReportsPage(desk), PatientsPage(desk), QualityPage(desk)
-        self._pages: list[Page] = [self.importing, self.review, self.reports, self.patients, self.quality]
+        self.models = ModelsPage(desk, self.workspaces)
+        self.models.wants_patient.connect(self._open_patient)
+        self._pages: list[Page] = [self.importing, self.review, self.reports, self.patients, self.quality, self.models]
         self._needing_reports: list[QAction] = []
         self._needing_own_workspace: list[QAction] = []
         self._build_pages()
@@ -80,8 +84,22 @@ class Window(QMainWindow):
         self.importing.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.hide()
-        self.desk.close()
+        if self.desk.teaching.busy and event.spontaneous():
+            event.ignore()
+            self._quit()
+        else:
+            self.hide()
+            self.desk.close()
+
+    def _quit(self) -> None:
+        if self.desk.teaching.busy:
+            dialogs.Dialog(self, "Stop teaching, and quit?", [label(_STILL_TEACHING, wrap=True)], "Quit", self.close)
+        else:
+            self.close()
+
+    def _open_patient(self, patient_id: str) -> None:
+        self.go_to(self.patients.title)
+        self.patients.show_patient(patient_id)
 
     def _build_pages(self) -> None:
         self._sidebar, self._stack = QListWidget(), QStackedWidget()
@@ -94,6 +112,7 @@ class Window(QMainWindow):
             self._sidebar.addItem(page.title)
             self._stack.addWidget(page)
             page.wants_page.connect(self.go_to)
+        self.models.noted.connect(self._sidebar.item(self._pages.index(self.models)).setText)
         self._sidebar.currentRowChanged.connect(self._stack.setCurrentIndex)
         self._sidebar.itemClicked.connect(lambda: self.page.enter(0))
         self._sidebar.itemActivated.connect(lambda: self.page.enter(0))
@@ -149,7 +168,7 @@ class Window(QMainWindow):
         add(workspace, "&Restore a backup…", "Ctrl+R", self.workspaces.restore)
         add(workspace, "&Open or start another workspace…", "Ctrl+O", self.workspaces.choose)
         workspace.addSeparator()
-        add(workspace, "&Quit", "Ctrl+Q", self.close)
+        add(workspace, "&Quit", "Ctrl+Q", self._quit)
         for number, page in enumerate(self._pages, start=1):
             add(view, page.title, f"Ctrl+{number}", partial(self.go_to, page.title))
         add(view, "&Search", "Ctrl+F", lambda: self.page.focus_search())

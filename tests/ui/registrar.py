@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLabel, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLabel, QPushButton, QWidget
 
 from regdesk.domain.filter import Filter
 from regdesk.operations.browsing import report_page
@@ -77,7 +77,7 @@ class Registrar:
         for key in keys:
             self.hurry(key)
             if key.startswith("Alt+"):  # Qt shows the button held down for a moment before it acts.
-                self.wait(lambda: not any(each.isDown() for each in self.window.findChildren(QAbstractButton)))
+                self.wait(lambda: not any(each.isDown() for each in self.window.findChildren(QPushButton)))
             self.wait()
 
     def type(self, text):

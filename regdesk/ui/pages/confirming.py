@@ -25,9 +25,9 @@ class Confirming(QWidget):
     confirmed = Signal(list, Tally)
     abandoned = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, action: str = "&Code these reports") -> None:
         super().__init__()
-        self._desk = desk
+        self._desk, self._action = desk, action
         self._sources: list[Source] = []
         self._unconfirmed: dict[int, Choices] = {}  # By position in the sources. The first is on screen.
         self._tally = Tally()
@@ -39,18 +39,19 @@ class Confirming(QWidget):
         advice = label("Only the report text is required. regdesk remembers these columns.", "quiet")
         self.setLayout(column(self.heading, self.picker, row(advice, STRETCH, button("&Back", self._abandon), self.go)))
 
-    def start(self, paths: Sequence[Path]) -> None:
-        tally = Tally()
+    def start(self, paths: Sequence[Path], labels: Sequence[str] = ()) -> None:
+        """`labels` are the headers of columns that may hold the right answers."""
+        tally, plain = Tally(), Choices(labels=tuple(labels))
 
         def work(progress: Progress) -> list[Source]:
-            sources = open_sources(paths, Choices(), tally)
+            sources = open_sources(paths, plain, tally)
             progress(_LOOKING, 1)  # Stops here if the user has cancelled.
             return sources
 
         def opened(sources: list[Source]) -> None:
             self._sources, self._tally = sources, tally
             self._desk.files_read += [source.path for source in sources]
-            self._unconfirmed = {at: Choices() for at, source in enumerate(sources) if source.headers}
+            self._unconfirmed = {at: plain for at, source in enumerate(sources) if source.headers}
             self._next()
 
         self._desk.jobs.run_long(_LOOKING, work, opened)
@@ -74,7 +75,7 @@ class Confirming(QWidget):
         self.heading.setText(f"Check the columns of {source.path.name}{more}")
         self.picker.show_source(source, choices)
         last = all(_alike(source, self._sources[other]) for other, _ in rest)
-        self.go.setText("&Code these reports" if last else "&Check the next file")
+        self.go.setText(self._action if last else "&Check the next file")
         self.go.setEnabled(not source.questions)
 
     def _reopen(self, choices: Choices) -> None:
@@ -101,7 +102,8 @@ class Confirming(QWidget):
     def _confirm(self) -> None:
         first, *rest = self._unconfirmed
         confirmed = self._sources[first]
-        carried = Choices(columns=confirmed.columns)  # Each file's dates speak for themselves, so not their order.
+        # Each file's dates speak for themselves, so their order is not carried over.
+        carried = Choices(columns=confirmed.columns, labels=self._unconfirmed[first].labels)
         alike = {at: self._sources[at].path for at in rest if _alike(confirmed, self._sources[at])}
 
         def work(progress: Progress) -> dict[int, Source]:

@@ -69,6 +69,12 @@ class PatientsPage(Page):
         desk.emptied.connect(self.table.empty)
         desk.emptied.connect(self._search.clear)
 
+    def show_patient(self, patient_id: str) -> None:
+        self.listing.setCurrentIndex(0)
+        self._search.setText(patient_id)
+        self.table.empty()
+        self.refresh()
+
     def focus_search(self) -> None:
         self._search.setFocus()
         self._search.selectAll()

@@ -36,6 +36,13 @@ def label(text: str = "", kind: str = "", wrap: bool = False, cut: bool = False)
     return made
 
 
+def restyle(widget: QWidget, kind: str) -> None:
+    if widget.property("kind") != kind:
+        widget.setProperty("kind", kind)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
 def button(text: str, pressed: Callable[[], Any], kind: str = "") -> QPushButton:
     made = _Button(text, autoDefault=True)  # So that Enter presses it when it has the focus.
     made.setProperty("kind", kind)
@@ -77,6 +84,13 @@ def row(*parts: Part, spacing: int = 8) -> QHBoxLayout:
 
 def column(*parts: Part, spacing: int = 8) -> QVBoxLayout:
     return _boxed(QVBoxLayout(), parts, spacing)
+
+
+def evenly(box: _Box) -> _Box:
+    """Each part gets a share of 10 of the room."""
+    for at in range(box.count()):
+        box.setStretch(at, 10)
+    return box
 
 
 def frame(layout: QLayout, kind: str = "", margin: int = 0) -> QFrame:

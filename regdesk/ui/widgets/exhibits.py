@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from regdesk.domain.exhibit import Exhibit, Plot, Series, Value, in_words
-from regdesk.ui.widgets.basics import STRETCH, column, combo, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, centered, column, combo, frame, label, row, split
 from regdesk.ui.widgets.table import Column, RecordTable
 
 if TYPE_CHECKING:
@@ -43,15 +43,19 @@ class LivePlot(PlotView):
         super().__init__()
         self._titles = (x_title, y_title)
         self.points: dict[str, tuple[list[float], list[float]]] = {}
+        self._waiting = frame(centered(label("The line begins after the first pass.", "quiet")), "card")
+        self._box.addWidget(self._waiting)
 
     def add(self, series: str, x: float, y: float) -> None:
         xs, ys = self.points.setdefault(series, ([], []))
         xs.append(x)
         ys.append(y)
+        self._waiting.hide()
         self.show_plot(Plot(*self._titles, [Series(name, *each) for name, each in self.points.items()]), percents=False)
 
     def clear(self) -> None:
         self.points = {}
+        self._waiting.show()
         if self.canvas:
             self.canvas.hide()
 
@@ -88,7 +92,7 @@ class ExhibitsView(QWidget):
         self.chooser.setEnabled(bool(self._exhibits))
         self.note.setText(exhibit.note)
         self.table.setAccessibleName(exhibit.title)
-        self.table.set_columns([_column(exhibit, at) for at in range(len(exhibit.headers))], exhibit.rows)
+        self.table.set_columns(exhibit_columns(exhibit), exhibit.rows)
         self._fit_table()
         self.table.setShowGrid(exhibit.plot is None)
         self.plot.setVisible(exhibit.plot is not None)
@@ -105,6 +109,10 @@ class ExhibitsView(QWidget):
         room = self.width() - self._panes.handleWidth()
         needed = min(header.length() + self.table.verticalScrollBar().sizeHint().width() + 8, room * 7 // 10)
         self._panes.setSizes([needed, room - needed])
+
+
+def exhibit_columns(exhibit: Exhibit) -> list[Column[Sequence[Value]]]:
+    return [_column(exhibit, at) for at in range(len(exhibit.headers))]
 
 
 def _column(exhibit: Exhibit, at: int) -> Column[Sequence[Value]]:

@@ -1,0 +1,89 @@
+"""Teaches a model in a workspace, and takes up a fine-tuning run that was stopped."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress
+from regdesk.domain.recipe import Recipe
+from regdesk.domain.study import Aim, Findings, Monitor, Study
+from regdesk.domain.tally import Tally
+from regdesk.intake.layout import Choices
+from regdesk.operations import models, unfinished
+from regdesk.operations.gathering import Gathered, Material, gather
+from regdesk.operations.jobs import Job, load_job, save_job
+from regdesk.operations.material import model_place, study_folders
+from regdesk.operations.reading import open_sources
+from regdesk.operations.teaching import run_study
+from regdesk.store.location import UNFINISHED, folder_errors
+from regdesk.store.workspace import Workspace
+
+_JOB, _AS_OF = "job.json", "as-of.txt"
+_CHANGED = "The run cannot be resumed, since its reports or codes have changed. Discard it, and teach a new model."
+
+
+@dataclass(frozen=True)
+class Course:
+    aim: Aim
+    recipe: Recipe
+    gathered: Gathered
+
+    @property
+    def gives_a_model(self) -> bool:
+        return self.aim in (Aim.TRAIN, Aim.COMPARE)
+
+    def job(self, workspace: Workspace) -> Job:
+        material = self.gathered.material
+        job = Job(self.recipe, labels=material.labels, compare=self.aim is Aim.COMPARE)
+        if not material.sources:
+            return replace(job, workspace=workspace.folder)
+        first, *rest = material.sources
+        # A job has one set of choices for all of its files, so what they differ in is left to be guessed.
+        choices = Choices(
+            first.sheet if all(each.sheet == first.sheet for each in rest) else None,
+            first.columns if all(each.columns == first.columns for each in rest) else {},
+            usual_date_order=first.date_order,
+        )
+        return replace(job, reports=[source.path for source in material.sources], choices=choices)
+
+
+def teach(workspace: Workspace, course: Course, monitor: Monitor) -> tuple[Findings, str]:
+    """Gives the findings, and the version of the model that was kept, if any. It activates nothing."""
+    cohort = course.gathered.cohort
+    assert cohort
+    with study_folders(workspace) as (current, folder):
+        if course.recipe.fine_tunes and course.gives_a_model:
+            notes = unfinished.open_run(folder, course.recipe, cohort).parent
+            save_job(course.job(workspace), notes / _JOB)
+            with folder_errors(workspace.folder):
+                (notes / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
+        try:
+            findings = run_study(Study(course.aim, course.recipe, cohort, current, folder), monitor)
+            return findings, models.keep(workspace, folder, findings).version if course.gives_a_model else ""
+        finally:
+            if not was_stopped(workspace):
+                discard_run(workspace)
+
+
+def was_stopped(workspace: Workspace) -> bool:
+    """Whether a fine-tuning run has left a checkpoint."""
+    return unfinished.has_unfinished(model_place(workspace))
+
+
+def discard_run(workspace: Workspace) -> None:
+    unfinished.discard(model_place(workspace))
+
+
+def stopped_course(workspace: Workspace, progress: Progress) -> Course:
+    """With the reports and decisions that it had, since review goes on while a model is taught."""
+    notes = model_place(workspace).parent / UNFINISHED
+    try:
+        as_of = datetime.fromisoformat((notes / _AS_OF).read_text())
+    except (OSError, ValueError):
+        raise UserError("That run cannot be resumed here. Start it again as it was started, or discard it.") from None
+    job, tally = load_job(notes / _JOB), Tally()
+    sources = open_sources(job.reports, replace(job.choices, labels=(job.recipe.task,)), tally)
+    found = gather(workspace, Material(job.recipe.task, sources, tally.rejects, job.labels, as_of), progress)
+    if not found.cohort or not unfinished.can_resume(model_place(workspace), job.recipe, found.cohort):
+        raise UserError(found.problem or _CHANGED)
+    return Course(Aim.COMPARE if job.compare else Aim.TRAIN, job.recipe, found)

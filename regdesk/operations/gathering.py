@@ -1,0 +1,121 @@
+"""Gathers a cohort for the window, which shows what matched, or asks what is still unclear."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from regdesk.domain.cohort import Cohort
+from regdesk.domain.errors import UserError
+from regdesk.domain.joining import Join
+from regdesk.domain.labels import task_name
+from regdesk.domain.progress import Progress
+from regdesk.domain.recipe import Method, Recipe
+from regdesk.domain.report import Reject, Report
+from regdesk.domain.splits import classes_of, method_for, patients, possible_methods
+from regdesk.domain.tally import Tally
+from regdesk.domain.tumor import TumorFile
+from regdesk.domain.wording import without_options
+from regdesk.intake.failures import system_errors
+from regdesk.intake.kinds import find_kind
+from regdesk.intake.source import Source
+from regdesk.intake.table import Table, open_tables
+from regdesk.operations.lessons import LabelsFile, joined_cohort, latest_reports
+from regdesk.operations.material import teaching_material
+from regdesk.operations.tumors import join_tumors, save_match
+from regdesk.store.workspace import Workspace
+
+_MATCHING = "Matching codes to reports"
+
+
+@dataclass(frozen=True)
+class Material:
+    task: str
+    sources: Sequence[Source] = ()  # With none, the workspace's reports and decisions.
+    unread: Sequence[Reject] = ()  # Files that could not be opened.
+    labels: LabelsFile | None = None
+    as_of: datetime = field(default_factory=lambda: datetime.now().astimezone())  # Later work does not count.
+
+
+@dataclass
+class Gathered:
+    """As far as it got."""
+
+    material: Material
+    problem: str = ""
+    answerable: bool = False  # By other choices of the labels' columns.
+    notes: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # Those that might hold labels.
+    tables: Sequence[Table] = ()  # The sheets of the labels' file, unless that is NAACCR XML.
+    tally: Tally = field(default_factory=Tally)
+    reports: Sequence[Report] = ()
+    tumors: TumorFile | None = None
+    joined: Join | None = None
+    cohort: Cohort | None = None  # Only if there is enough to learn from.
+    methods: Sequence[Method] = ()  # Those that it has enough for, the recommended one first.
+    patients: int = 0  # Who have a code or a label.
+    their_reports: int = 0
+    labelled: int = 0
+    classes: Mapping[str, int] = field(default_factory=dict)  # Patients, by description.
+    left_out: Mapping[str, int] = field(default_factory=dict)  # Patients, by why.
+
+    def save_match(self, path: Path) -> int:
+        assert self.tumors and self.joined
+        return save_match(path, self.reports, self.tumors, self.joined, self.tally.rejects)
+
+
+def gather(workspace: Workspace, material: Material, progress: Progress) -> Gathered:
+    found = Gathered(material, tally=Tally(rejects=list(material.unread)))
+    try:
+        _gather(found, workspace, material, progress)
+    except UserError as error:
+        found.problem = without_options(str(error))
+        found.answerable = found.problem != str(error)
+    return found
+
+
+def _gather(found: Gathered, workspace: Workspace, material: Material, progress: Progress) -> None:
+    recipe, name = Recipe(material.task), task_name(material.task)
+    stored = [] if material.sources else list(teaching_material(workspace, name, progress, as_of=material.as_of))
+    found.reports = [report for report, _, _ in stored]
+    if material.sources:
+        found.reports = latest_reports(material.sources, found.tally, progress)
+        found.notes.append(found.tally.summary())
+    found.columns += dict.fromkeys(header for report in found.reports for header in report.extra)
+    if material.labels:
+        progress(_MATCHING, -1)
+        _join(found, material.labels, recipe.task)
+    progress(_MATCHING, -1)
+    decisions, embeddings = [code for _, code, _ in stored], [vector for _, _, vector in stored]
+    cohort = joined_cohort(found.reports, found.joined, recipe, None, decisions, embeddings)
+    _count(found, cohort)
+    progress(_MATCHING, -1)
+    found.methods = list(dict.fromkeys([method_for(cohort, recipe), *possible_methods(cohort)]))
+    found.cohort = replace(cohort, notes=found.notes)
+
+
+def _join(found: Gathered, labels: LabelsFile, task: str) -> None:
+    with suppress(UserError), system_errors(labels.path):  # Reading the tumors tells of any fault.
+        found.tables = open_tables(labels.path, *find_kind(labels.path))
+    try:
+        found.tumors = tumors = labels.read(task)
+    except UserError:  # Its labels may be for a task that has yet to be chosen.
+        found.columns += [header for table in found.tables if table.has_header for header in table.headers]
+        raise
+    found.columns += dict.fromkeys(header for tumor in tumors.tumors for header in tumor.extra)
+    found.notes.append(tumors.summary())
+    found.joined = join_tumors(found.reports, tumors, labels.choices.join_on)
+
+
+def _count(found: Gathered, cohort: Cohort) -> None:
+    cases, everyone = cohort.cases, patients(cohort.cases)
+    found.notes += cohort.notes
+    found.patients, found.their_reports = len(everyone), sum(map(len, everyone))
+    found.labelled = sum(bool(case.label) for case in cases)
+    sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
+    found.classes = {cohort.task.describe(code): size for code, size in sizes.most_common()}
+    uncoded = len({case.patient_id or at for at, case in enumerate(cases)}) - len(everyone)
+    left_out = {why: len(ids) for why, ids in cohort.left_out.items()} | {"They have reports, but no code": uncoded}
+    found.left_out = {why: count for why, count in left_out.items() if count}

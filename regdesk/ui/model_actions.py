@@ -1,0 +1,153 @@
+"""Activating, rolling back, removing, sharing and checking a model, as the user meets them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
+
+from regdesk.domain.exhibit import Exhibit, Value
+from regdesk.domain.progress import Progress
+from regdesk.domain.wording import counted
+from regdesk.inference.package import MODEL_SUFFIX
+from regdesk.operations import courses, models
+from regdesk.operations.models import Kept, Recoded
+from regdesk.operations.teaching import NOT_INSTALLED, can_teach
+from regdesk.store.workspace import Workspace
+from regdesk.ui import dialogs
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import Part, column, label
+from regdesk.ui.widgets.exhibits import exhibit_columns
+from regdesk.ui.widgets.hub_model import HubModel
+from regdesk.ui.widgets.table import RecordTable
+
+
+def consequences(desk: Desk) -> str:
+    if not desk.overview.reports:
+        return "regdesk codes with it from now on. You can roll back."
+    return (
+        f"regdesk recodes {counted(desk.overview.reports, 'stored report')} with it, and uses it from now on. No "
+        "reviewer's decision changes. A report goes to review if its auto-coded answer would change. For a question "
+        "that it has learned anew, your own threshold and audit samples stop counting. You can roll back."
+    )
+
+
+def recode(desk: Desk, change: Callable[[Workspace, Progress], Recoded]) -> None:
+    def done(recoded: Recoded) -> None:
+        desk.said.emit(recoded.summary())
+        desk.changed.emit(None)
+
+    def stopped(error: Exception) -> None:
+        desk.changed.emit(None)
+        desk.jobs.failed.emit(error)
+
+    desk.run_long("Recoding reports", change, done, stopped)
+
+
+def activate_now(desk: Desk, version: str) -> None:
+    recode(desk, lambda store, progress: models.activate(store, version, progress))
+
+
+def activate(parent: QWidget, desk: Desk, kept: Kept, active: Kept, comparison: Exhibit | None) -> None:
+    """`comparison` is with the active model."""
+    parts: list[Part] = [label(consequences(desk), wrap=True)]
+    if comparison:
+        table = RecordTable[Sequence[Value]]("Comparison")
+        table.set_columns(exhibit_columns(comparison), comparison.rows)
+        table.keep_in_view()
+        table.resizeColumnsToContents()
+        table.setMinimumWidth(760)
+        table.setFixedHeight(table.rowHeight(0) * (min(len(comparison.rows), 8) + 1) + 12)
+        parts[:0] = table, label(comparison.note, "quiet", wrap=True)
+    elif not kept.active:
+        advice = "It has not been compared with the active model here. To do so, check it against labelled reports."
+        parts.insert(0, label(advice, "attention", wrap=True))
+    if lost := [task.title for task in active.tasks if task.name not in {each.name for each in kept.tasks}]:
+        parts.append(
+            label(f"It does not answer these, so they leave the results: {', '.join(lost)}.", "attention", True)
+        )
+    title, action = (
+        (f"Recode with {kept.version}?", "Recode") if kept.active else (f"Activate {kept.version}?", "Activate")
+    )
+    if desk.is_free():
+        dialogs.Dialog(parent, title, parts, action, lambda: activate_now(desk, kept.version))
+
+
+def roll_back(parent: QWidget, desk: Desk, earlier: str) -> None:
+    message = label("Its answers come back, and it codes any newer reports. No reviewer's decision changes.", wrap=True)
+    if desk.is_free():
+        dialogs.Dialog(
+            parent, f"Roll back to {earlier}?", [message], "Roll back", lambda: recode(desk, models.roll_back)
+        )
+
+
+def remove(parent: QWidget, desk: Desk, version: str) -> None:
+    def done(_: None) -> None:
+        desk.said.emit(f"Removed {version}.")
+        desk.changed.emit(None)
+
+    def accepted() -> None:
+        desk.run_long("Removing the model", lambda store, _: models.remove(store, version), done)
+
+    message = "Its results and its list of the reports that explain each code go with it. This cannot be undone."
+    if desk.is_free():
+        dialogs.Dialog(parent, f"Remove {version}?", [label(message, wrap=True)], "Remove", accepted)
+
+
+def discard_run(parent: QWidget, desk: Desk) -> None:
+    def accepted() -> None:
+        desk.run_long("Discarding", lambda store, _: courses.discard_run(store), lambda _: desk.changed.emit(None))
+
+    if desk.is_free():
+        dialogs.Dialog(
+            parent, "Discard the stopped run?", [label("It cannot be resumed afterwards.")], "Discard", accepted
+        )
+
+
+def export(parent: QWidget, desk: Desk, kept: Kept) -> None:
+    def chosen(path: Path) -> None:
+        desk.run_long(
+            "Saving the model",
+            lambda store, _: models.export_model(store, kept.version, path, agreed=kept.needs_consent),
+            lambda written: desk.said.emit(f"Saved {written}"),
+        )
+
+    def accepted() -> None:
+        dialogs.choose_destination(parent, "Save the model", kept.version + MODEL_SUFFIX, chosen, dialogs.MODELS)
+
+    if desk.is_free():
+        consent = [QCheckBox("These words &may leave the registry")] if kept.needs_consent else []
+        parts: list[Part] = [label(kept.sharing_notice, wrap=True), *consent]
+        dialog = dialogs.Dialog(parent, f"Export {kept.version}", parts, "Save as…", accepted)
+        for box in consent:
+            dialog.go.setEnabled(False)
+            box.toggled.connect(dialog.go.setEnabled)
+            box.setFocus()
+
+
+def ask_how_to_check(parent: QWidget, kept: Sequence[Kept], given: Callable[[bool, tuple[str, bool]], Any]) -> None:
+    """Gives whether to check against files, and any language model with the consent to download it."""
+    files, decisions = (
+        QRadioButton("A &file of labelled reports"),
+        QRadioButton("Reviewers' &decisions in this workspace"),
+    )
+    files.setChecked(True)
+    named = " or ".join(task.name for task in kept[0].tasks)
+    hint = label(f"A file has the right answers in a column named {named}.", "quiet", wrap=True)
+    asking, language_model = QCheckBox("Also ask a local &language model about metastasis"), HubModel("Language model")
+    asking.setEnabled(can_teach())
+    language_model.setEnabled(False)
+    about = "An instruction-tuned model, asked zero-shot. It can be very slow." if can_teach() else NOT_INSTALLED
+    advanced = column(label("Advanced", "heading"), asking, language_model, label(about, "quiet", wrap=True))
+
+    def accepted() -> None:
+        given(files.isChecked(), (language_model.name * asking.isChecked(), language_model.agreed.isChecked()))
+
+    def allow() -> None:
+        language_model.setEnabled(asking.isChecked())
+        dialog.go.setEnabled(bool(language_model.name) or not asking.isChecked())
+
+    title = f"Check {' beside '.join(each.version for each in kept)} against"
+    dialog = dialogs.Dialog(parent, title, [column(files, decisions, hint), advanced], "Check", accepted)
+    asking.toggled.connect(allow)
+    language_model.changed.connect(allow)

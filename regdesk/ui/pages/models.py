@@ -1,0 +1,166 @@
+"""The workspace's models, and the way to teach another. Its parts are built on first use, for a quick start."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from regdesk.domain.tally import Tally
+from regdesk.intake.source import Source
+from regdesk.operations import models
+from regdesk.ui import dialogs
+from regdesk.ui.desk import Desk
+from regdesk.ui.pages.confirming import Confirming
+from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import button, centered, frame, label, row
+from regdesk.ui.workspaces import Workspaces
+
+if TYPE_CHECKING:
+    from regdesk.ui.teaching.wizard import Wizard
+    from regdesk.ui.widgets.model_library import ModelLibrary
+
+_ELSEWHERE = "Run that in regdesk's own folder, or ask IT to. A model taught on another PC can be imported without it."
+_Opened = Callable[[list[Source], Tally], Any]
+
+
+class ModelsPage(Page):
+    wants_patient = Signal(str)
+    noted = Signal(str)  # What the sidebar calls it.
+
+    def __init__(self, desk: Desk, workspaces: Workspaces) -> None:
+        super().__init__(desk, "Models")
+        self._workspaces = workspaces
+        self.wizard: Wizard | None = None
+        self._awaiting_files: _Opened | None = None
+        self._parts = QStackedLayout()
+        self._buttons = frame(
+            row(
+                button("&Import a model…", self._choose_model),
+                button("&Teach a new model", self._teach, "primary"),
+                spacing=6,
+            )
+        )
+        self.lay_out(self._parts, self._buttons)
+        desk.emptied.connect(self._forget)
+
+    @cached_property
+    def library(self) -> "ModelLibrary":
+        from regdesk.ui.widgets.model_library import ModelLibrary
+
+        library = ModelLibrary(self.desk)
+        library.wants_resuming.connect(lambda: self._teach(resuming=True))
+        library.wants_files.connect(self._choose_reports)
+        library.details.explained.wants_patient.connect(self.wants_patient)
+        return library
+
+    @cached_property
+    def confirming(self) -> Confirming:
+        confirming = Confirming(self.desk, "&Use these reports")
+        confirming.asking.connect(lambda: self._show(confirming))
+        confirming.asking.connect(confirming.enter)
+        confirming.abandoned.connect(self._return_from_files)
+        confirming.confirmed.connect(self._hand_over_files)
+        return confirming
+
+    @cached_property
+    def _invitation(self) -> QWidget:
+        advice = "Import your reports first. Your registry's coded tumors can then teach it your labs' words."
+        start = button("Go to Import", lambda: self.wants_page.emit("Import", 0))
+        invitation = frame(centered(label("regdesk uses its starter model", "title"), label(advice, "quiet"), start))
+        invitation.setFocusProxy(start)
+        return invitation
+
+    def refresh(self) -> None:
+        if not (self._awaiting_files and self._parts.currentWidget() is self.confirming):
+            self._show_usual()
+        if self.desk.workspace and not self.wizard:
+            self.library.refresh()
+
+    def enter(self, import_key: int) -> None:
+        if self.wizard:
+            self.wizard.enter()
+        else:
+            (self.library.table if self.desk.workspace else self._invitation).setFocus()
+
+    def focus_search(self) -> None:
+        if self.desk.workspace and not self.wizard:
+            self.library.details.focus_search()
+
+    def _show_usual(self) -> None:
+        self._show(self.wizard or (self.library if self.desk.workspace else self._invitation))
+
+    def _show(self, part: QWidget) -> None:
+        if self._parts.indexOf(part) < 0:
+            self._parts.addWidget(part)
+        self._parts.setCurrentWidget(part)
+        self._buttons.setVisible(not self.wizard and not isinstance(part, Confirming))
+        self.subtitle.setText("Teach a new model" if self.wizard else "")
+
+    def _teach(self, resuming: bool = False) -> None:
+        from regdesk.operations.teaching import NOT_INSTALLED, can_teach
+        from regdesk.ui.teaching.wizard import Wizard
+
+        def begin() -> None:
+            self.wizard = Wizard(self.desk)
+            self.wizard.data.wants_files.connect(self._choose_reports)
+            self.wizard.noted.connect(lambda note: self.noted.emit(f"{self.title} ({note})" if note else self.title))
+            self.wizard.closed.connect(self._leave_wizard)
+            self._show_usual()
+            self.wizard.begin(resuming, self.library.has_stopped_run)
+
+        if not can_teach():
+            dialogs.tell(self, "Teaching is not installed", f"{NOT_INSTALLED}\n\n{_ELSEWHERE}")
+        elif self.desk.is_free():
+            self._workspaces.ensure_real(begin)
+
+    def _leave_wizard(self, version: str) -> None:
+        self._forget()
+        self._show_usual()
+        self.library.refresh(version)
+        self.enter(0)
+
+    def _forget(self) -> None:
+        if self.wizard:
+            self.wizard.stop_work()
+            self._parts.removeWidget(self.wizard)
+            self.wizard.deleteLater()
+            self.noted.emit(self.title)
+        self.wizard = self._awaiting_files = None
+
+    def _choose_model(self) -> None:
+        def kept(model: models.Kept) -> None:
+            self.desk.said.emit(
+                f"Added {model.version}." + " It codes nothing until you activate it." * (not model.active)
+            )
+            self._show_usual()
+            self.library.refresh(model.version)
+
+        def chosen(path: Path) -> None:
+            self._workspaces.ensure_real(
+                lambda: self.desk.run_long("Reading the model", lambda store, _: models.keep(store, path), kept)
+            )
+
+        if self.desk.is_free():
+            dialogs.choose_file(self, "Choose a model", chosen, dialogs.MODELS)
+
+    def _choose_reports(self, labels: Sequence[str], opened: _Opened) -> None:
+        def chosen(paths: list[Path]) -> None:
+            self._awaiting_files = opened
+            self.confirming.start(paths, labels)
+
+        if self.desk.is_free():
+            dialogs.choose_files(self, "Choose files of reports", chosen)
+
+    def _hand_over_files(self, sources: list[Source], tally: Tally) -> None:
+        opened = self._awaiting_files
+        self._return_from_files()
+        if opened:
+            opened(sources, tally)
+
+    def _return_from_files(self) -> None:
+        self._awaiting_files = None
+        self._show_usual()
+        self.enter(0)

@@ -1,0 +1,170 @@
+"""Which reports to learn from, the registry's codes, and what to learn."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QRadioButton, QWidget
+
+from regdesk.domain.labels import task_name
+from regdesk.domain.tally import Tally
+from regdesk.domain.wording import counted
+from regdesk.intake.layout import LabelChoices
+from regdesk.intake.source import Source
+from regdesk.operations.gathering import Gathered, Material, gather
+from regdesk.operations.lessons import LabelsFile
+from regdesk.ui import dialogs
+from regdesk.ui.desk import Desk
+from regdesk.ui.teaching.match_card import MatchCard
+from regdesk.ui.teaching.step import LatestJob, Step, explained, in_words, indented
+from regdesk.ui.teaching.tumor_columns import ask_for_columns
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, label, row
+
+_CODED = ("site", "histology", "laterality")
+_TUMORS = "A table, a CanReg5 export or NAACCR XML. Not needed if the reports have labels."
+_FIRST = "Choose the file of tumors that your registry has coded. regdesk then matches it to the reports."
+
+
+class FileChoice(QWidget):
+    changed = Signal()
+
+    def __init__(self, name: str, text: str, without: str, *more: QWidget) -> None:
+        super().__init__()
+        self.path: Path | None = None
+        self._without, self._name = without, label(cut=True)
+        self.choose = button(text, lambda: dialogs.choose_file(self, f"Choose {name}", self._take))
+        self._remove = button("Remove", lambda: self._take(None))
+        self._remove.setAccessibleName(f"Remove {name}")
+        layout = row(self.choose, self._name, *more, self._remove, spacing=6)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._take(None)
+
+    def _take(self, path: Path | None) -> None:
+        self.path = path
+        self._name.setText(path.name if path else self._without)
+        self._remove.setVisible(bool(path))
+        self.changed.emit()
+
+
+class DataStep(Step):
+    wants_files = Signal(list, object)
+    settled = Signal()  # The tumors that were just chosen are enough to go on with.
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Reports and codes")
+        self._desk, self._job = desk, LatestJob(desk, self)
+        self.found: Gathered | None = None
+        self._files, self._choices = Material(""), LabelChoices()
+        self._stored, self._counts = QRadioButton(), (-1, -1)
+        self._from_files, self._file_names = QRadioButton("Reports in files"), label(cut=True)
+        for choice in (self._stored, self._from_files):
+            choice.clicked.connect(self.check)
+        desk.counted.connect(self._follow_workspace)
+        choose_files = button("Choose &files…", self._choose_files)
+        self._columns = button("C&olumns…", self._ask_for_columns)
+        self.tumors = FileChoice("the coded tumors", "Choose the &tumors…", "None chosen", self._columns)
+        self.tumors.changed.connect(lambda: self._choose_columns(LabelChoices()))
+        self._groups = FileChoice("your group table", "Your own &group table…", "Optional")
+        self._groups.changed.connect(self.check)
+        self.tumors.choose.setMinimumWidth(self._groups.choose.sizeHint().width())
+        self._task = combo("What to learn", self.check, 26)
+        self._offer_tasks([])
+        self.card = MatchCard(desk)
+        self.first_stop = self.tumors.choose
+        self.lay_out(
+            column(
+                label("Reports", "heading"),
+                explained(self._stored, "Your reviewers' decisions are used too."),
+                self._from_files,
+                indented(row(choose_files, self._file_names, STRETCH, spacing=6)),
+                spacing=6,
+            ),
+            column(label("Coded tumors", "heading"), label(_TUMORS, "quiet", wrap=True), self.tumors, self._groups),
+            column(
+                label("What to learn", "heading"),
+                row(self._task, STRETCH),
+                label("The model's other answers stay as they are.", "quiet", wrap=True),
+            ),
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_workspace()
+
+    def check(self) -> None:
+        labels = LabelsFile(self.tumors.path, self._choices, self._groups.path) if self.tumors.path else None
+        files = self._files if self._from_files.isChecked() else Material("")
+        material = Material(self._task.currentData(), files.sources, files.unread, labels)
+        self._desk.files_read += filter(None, (self.tumors.path, self._groups.path))
+        self._groups.setEnabled(bool(labels))
+        self._job.cancel()
+        if self._from_files.isChecked() and not files.sources:
+            self._show(None, "Choose the files of reports to learn from.")
+            return
+        self._show(None, "Checking…")
+        self._job.run(
+            "Checking what matches",
+            lambda store, progress: gather(store, material, progress),
+            self._show_found,
+            lambda error: self._show(None, f"{in_words(self._desk, error)} Change a choice to check again."),
+        )
+
+    def stop_work(self) -> None:
+        self._job.cancel()
+
+    def _follow_workspace(self) -> None:
+        """The user may import or review, and come back."""
+        reports, waiting = self._desk.overview.reports, self._desk.overview.waiting
+        if self.isVisible() and self._counts != (reports, waiting):
+            self._counts = reports, waiting
+            self._stored.setText(f"The reports in this workspace ({reports:,})")
+            self._stored.setEnabled(bool(reports))
+            if not self._files.sources:
+                (self._stored if reports else self._from_files).setChecked(True)
+            self.check()
+
+    def _show_found(self, found: Gathered) -> None:
+        verdict, asking = found.problem, found.answerable and found.material.labels
+        if asking:
+            verdict += " Say which under Columns."
+        elif verdict and found.reports and not found.material.labels:
+            verdict = f"{_FIRST}\n\n{verdict}" if found.patients else _FIRST
+        self._offer_tasks(found.columns)
+        self._show(found, verdict)
+        if asking and self.isVisible():
+            self._ask_for_columns()
+        elif found.cohort and self.tumors.choose is self.window().focusWidget():
+            self.settled.emit()
+
+    def _show(self, found: Gathered | None, verdict: str) -> None:
+        self.found = found
+        self._columns.setVisible(bool(self.tumors.path))
+        self._columns.setEnabled(bool(found and (found.tables or found.tumors)))
+        self.card.show_match(found, verdict)
+        self.changed.emit()
+
+    def _offer_tasks(self, columns: Sequence[str]) -> None:
+        titles = {task.name: task.title for task in self._desk.overview.tasks}
+        titles |= {name: name.capitalize() for name in _CODED if name not in titles}
+        titles |= {task_name(header): f"Column: {header}" for header in columns if task_name(header) not in titles}
+        if chosen := self._task.currentData():
+            titles.setdefault(chosen, self._task.currentText())
+        fill(self._task, [(title, name) for name, title in titles.items() if name], chosen)
+
+    def _choose_files(self) -> None:
+        def opened(sources: list[Source], tally: Tally) -> None:
+            self._files = Material("", sources, tally.rejects)
+            self._file_names.setText(sources[0].path.name if len(sources) == 1 else counted(len(sources), "file"))
+            self._from_files.setChecked(True)
+            self.check()
+
+        self.wants_files.emit([self._task.itemData(at) for at in range(self._task.count())], opened)
+
+    def _ask_for_columns(self) -> None:
+        if self.found:
+            ask_for_columns(self, self.found, self._choose_columns)
+
+    def _choose_columns(self, choices: LabelChoices) -> None:
+        self._choices = choices
+        self.check()

@@ -1,0 +1,63 @@
+"""What the new model starts from."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QButtonGroup, QRadioButton
+
+from regdesk.domain.recipe import HISAN, SCRATCH, STARTER
+from regdesk.domain.tuning import RECOMMENDED
+from regdesk.ui.teaching.step import Advanced, Step, explained
+from regdesk.ui.widgets.basics import button, column, frame, label, row
+from regdesk.ui.widgets.hub_model import HubModel
+
+_HUB = ""
+TITLES = {STARTER: "The starter", SCRATCH: "Scratch", HISAN: "HiSAN"}
+_ABOUT = {
+    STARTER: "It already reads pathology, and learns your labs' words on top of that. It takes minutes on any PC.",
+    SCRATCH: "The compact encoder, with random weights. It needs more patients, and takes longer.",
+    HISAN: "A hierarchical self-attention network. Its vocabulary is taken from your reports, and may hold names.",
+    _HUB: "Fine-tunes a pretrained transformer. A large one needs a graphics card. No code that comes with it is run.",
+}
+
+
+class EncoderStep(Step):
+    def __init__(self) -> None:
+        super().__init__("Starting point")
+        titles = {**TITLES, STARTER: f"{TITLES[STARTER]} (recommended)", _HUB: "A Hugging Face encoder"}
+        self._choices = {name: QRadioButton(title) for name, title in titles.items()}
+        group = QButtonGroup(self)
+        for choice in self._choices.values():
+            group.addButton(choice)
+        self.hub = HubModel("Encoder")
+        suggestions = [
+            row(button(each.title, partial(self.choose, each.name)), label(each.why, "quiet", wrap=True))
+            for each in RECOMMENDED
+        ]
+        for suggestion in suggestions:
+            suggestion.itemAt(0).widget().setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
+        self._hub_parts = frame(column(self.hub, *suggestions))
+        self._hub_parts.setContentsMargins(0, 6, 0, 0)
+        self.first_stop = self._choices[STARTER]
+        self.lay_out(
+            label("What should the new model start from?", "heading"),
+            explained(self._choices[STARTER], _ABOUT[STARTER]),
+            Advanced(
+                *(explained(self._choices[name], _ABOUT[name]) for name in (SCRATCH, HISAN)),
+                explained(self._choices[_HUB], _ABOUT[_HUB], self._hub_parts),
+            ),
+        )
+        self._choices[_HUB].toggled.connect(self._hub_parts.setVisible)
+        self._hub_parts.hide()
+        self.choose(STARTER)
+        group.buttonToggled.connect(self.changed)
+        self.hub.changed.connect(self.changed)
+
+    @property
+    def encoder(self) -> str:
+        """Empty while a Hugging Face encoder has no name."""
+        return next((name for name, choice in self._choices.items() if choice.isChecked()), _HUB) or self.hub.name
+
+    def choose(self, encoder: str) -> None:
+        if encoder not in TITLES:
+            self.hub.box.setText(encoder)
+        self._choices[encoder if encoder in TITLES else _HUB].setChecked(True)

@@ -1,0 +1,94 @@
+"""What this computer can fine-tune, and how long that would take."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+
+from regdesk.domain.cohort import Cohort
+from regdesk.domain.recipe import STARTER, Recipe
+from regdesk.domain.study import Monitor
+from regdesk.domain.tuning import MINILM, Hardware
+from regdesk.operations.hardware import survey
+from regdesk.ui.desk import Desk
+from regdesk.ui.teaching.step import LatestJob, Step, in_words
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
+from regdesk.ui.wording import duration
+
+_CAPTIONS = ("Graphics card", "Memory", "Time needed", "Precision", "Batch")
+_MEASURING = "Loading the encoder, and timing a few steps…"
+_SERVER = "To run it on a server, save it as a job. The job names your files, and holds no report text."
+
+
+class HardwareStep(Step):
+    wants_encoder = Signal(str)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Hardware")
+        self._desk, self._job = desk, LatestJob(desk, self)
+        self.found: Hardware | None = None
+        self._asked: tuple[Recipe, int] | None = None
+        self._values = {caption: label("–", "heading", cut=True) for caption in _CAPTIONS}
+        self.summary, self.notice = label(wrap=True), label(wrap=True)
+        self._minilm = button(f"Use {MINILM.title}", partial(self.wants_encoder.emit, MINILM.name))
+        starter = button("Use the starter", partial(self.wants_encoder.emit, STARTER))
+        self._offers = frame(row(starter, self._minilm, STRETCH, spacing=6))
+        self._notice = frame(column(self.notice, self._offers), "notice", 10)
+        values = (column(label(caption, "quiet"), value, spacing=2) for caption, value in self._values.items())
+        self.lay_out(
+            label("Can this computer do it?", "heading"),
+            frame(row(*values, spacing=18), "card", 14),
+            self.summary,
+            self._notice,
+            label(_SERVER, "quiet", wrap=True),
+        )
+
+    def measure(self, recipe: Recipe, cohort: Cohort) -> None:
+        if self.found and self._asked == (recipe, id(cohort)):
+            return
+        self._asked = recipe, id(cohort)
+        self._minilm.setVisible(recipe.encoder != MINILM.name)
+        self._show(None, "", _MEASURING)
+        self._job.run(
+            "Measuring this computer",
+            lambda _, progress: survey(recipe, cohort, Monitor(progress)),
+            lambda found: self._show(found, _advice(found), "\n".join(found.summary)),
+            lambda error: self._show(None, f"{in_words(self._desk, error)} Go back, then on, to try again.", ""),
+        )
+
+    def estimate(self, recipe: Recipe) -> str:
+        """Empty unless these very settings were timed."""
+        return duration(self.found.seconds) if self.found and self._asked and self._asked[0] == recipe else ""
+
+    def stop_work(self) -> None:
+        self._job.cancel()
+        self.found = None
+
+    def _show(self, found: Hardware | None, notice: str, summary: str) -> None:
+        self.found = found
+        for value, text in zip(self._values.values(), _values(found) if found else "–" * len(_CAPTIONS), strict=True):
+            value.setText(text)
+        self.summary.setText(summary)
+        self.summary.setVisible(bool(summary))
+        self.notice.setText(notice)
+        self._notice.setVisible(bool(notice))
+        self._offers.setVisible(bool(found))
+        self.changed.emit()
+
+
+def _values(found: Hardware) -> list[str]:
+    gpus = found.gpus
+    return [
+        f"{len(gpus)} × " * (len(gpus) > 1) + gpus[0].name if gpus else "None found",
+        f"{(gpus[0].memory if gpus else found.memory) / 2**30:.0f} GB",
+        duration(found.seconds).capitalize(),
+        found.precision,
+        f"{found.batch_size} × {found.accumulation} steps",
+    ]
+
+
+def _advice(found: Hardware) -> str:
+    if found.gpus:
+        return ""
+    if found.feasible:
+        return "With no graphics card, this runs on the processor. The starter takes minutes on any PC."
+    return f"With no graphics card, this would take over a day. A processor can finish the starter, or {MINILM.title}."

@@ -1,0 +1,53 @@
+"""What Start will do, in a few lines."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QFormLayout, QFrame
+
+from regdesk.domain.recipe import Recipe
+from regdesk.domain.wording import counted
+from regdesk.operations.courses import Course
+from regdesk.ui.teaching.encoder_step import TITLES
+from regdesk.ui.teaching.method_step import AIMS, METHODS
+from regdesk.ui.widgets.basics import column, frame, label, row
+
+_ROWS = ("Run", "Learns", "From", "Starts from", "Method", "Time needed")
+_SAFE = "Your reports stay on this PC. You can go on reviewing meanwhile."
+_MODEL = "The active model stays in use until you have seen the comparison and activated the new one."
+_NO_MODEL = "This only measures. It keeps no model."
+
+
+class PlanCard(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self._form = QFormLayout(horizontalSpacing=18, verticalSpacing=8)
+        self._values = {name: label(wrap=True, cut=True) for name in _ROWS}
+        for name, value in self._values.items():
+            self._form.addRow(label(name, "quiet"), value)
+        self._promise, self.obstacle = label("", "quiet", wrap=True), label(wrap=True)
+        self._obstacle = frame(row(self.obstacle), "notice", 10)
+        layout = column(label("What will happen", "heading"), self._form, self._promise, self._obstacle, spacing=14)
+        layout.addStretch()
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+
+    def show_course(self, course: Course, time: str, obstacle: str) -> None:
+        recipe, found = course.recipe, course.gathered
+        usual = Recipe(recipe.task, recipe.method, recipe.encoder)
+        changed = replace(recipe, tuning=replace(recipe.tuning, download=False)) != usual
+        values = (
+            AIMS[course.aim],
+            found.cohort.task.title if found.cohort else "",
+            f"{counted(found.their_reports, 'report')} of {counted(found.patients, 'patient')}",
+            TITLES.get(recipe.encoder) or Path(recipe.encoder).name,
+            METHODS[recipe.method] + ", with your own settings" * changed,
+            time.capitalize(),
+        )
+        for value, text in zip(self._values.values(), values, strict=True):
+            value.setText(text)
+            self._form.setRowVisible(value, bool(text))
+        self._promise.setText(f"{_SAFE} {_MODEL if course.gives_a_model else _NO_MODEL}")
+        self.obstacle.setText(obstacle)
+        self._obstacle.setVisible(bool(obstacle))

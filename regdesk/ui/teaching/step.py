@@ -1,0 +1,120 @@
+"""What the wizard's steps are made of."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QAbstractButton, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+
+from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.progress import Progress
+from regdesk.domain.wording import without_options
+from regdesk.store.workspace import Workspace
+from regdesk.ui.desk import Desk
+from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row
+
+_Outcome = TypeVar("_Outcome")
+_INDENT = 22
+
+
+class Step(QWidget):
+    changed = Signal()
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.title = title
+        self.first_stop: QWidget = self
+
+    def lay_out(self, *parts: Part) -> None:
+        """From the top. On a small screen, they scroll."""
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scrolling.setWidget(frame(column(*parts, STRETCH, spacing=14)))
+        self.setLayout(column(scrolling))
+
+
+class Advanced(QWidget):
+    def __init__(self, *parts: Part) -> None:
+        super().__init__()
+        self._inside = frame(indented(*parts, spacing=12))
+        self.toggle = button("", lambda: self._open(self._inside.isHidden()), "plain")
+        self.toggle.setAccessibleName("Advanced")
+        self.setLayout(column(row(self.toggle, STRETCH), self._inside))
+        self._open(False)
+
+    def _open(self, opened: bool) -> None:
+        self._inside.setVisible(opened)
+        self.toggle.setText("▾  A&dvanced" if opened else "▸  A&dvanced")
+        self.toggle.setAccessibleDescription("Expanded" if opened else "Collapsed")
+
+
+def indented(*parts: Part, spacing: int = 4) -> QLayout:
+    layout = row()
+    layout.addSpacing(_INDENT)
+    layout.addLayout(column(*parts, spacing=spacing))
+    return layout
+
+
+def explained(choice: QAbstractButton, explanation: str, *more: Part) -> QLayout:
+    choice.setAccessibleDescription(explanation)
+    return column(choice, indented(label(explanation, "quiet", wrap=True), *more), spacing=2)
+
+
+def form(*controls: QWidget) -> QFormLayout:
+    """Each is labelled with its accessible name."""
+    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=12)
+    for control in controls:
+        control.setMaximumWidth(control.fontMetrics().horizontalAdvance("0") * 50)
+        layout.addRow(control.accessibleName(), control)
+    return layout
+
+
+class LatestJob:
+    """A long job that waits its turn, and gives way to a later one: the user may change a choice while it runs."""
+
+    def __init__(self, desk: Desk, owner: Step) -> None:
+        self._desk = desk
+        self._waiting: Callable[[], Any] | None = None
+        self._running: object = None
+        desk.jobs.busy_changed.connect(owner.changed, Qt.ConnectionType.QueuedConnection)
+        owner.changed.connect(self._start)
+
+    def run(
+        self,
+        doing: str,
+        work: Callable[[Workspace, Progress], _Outcome],
+        done: Callable[[_Outcome], Any],
+        failed: Callable[[Exception], Any],
+    ) -> None:
+        def deliver(then: Callable[[Any], Any], outcome: object) -> None:
+            if self._running is start:
+                self._running = None
+                then(outcome)
+
+        def start() -> None:
+            self._desk.run_long(doing, work, lambda got: deliver(done, got), lambda error: deliver(failed, error))
+
+        self.cancel()
+        self._waiting = start
+        self._start()
+
+    def cancel(self) -> None:
+        if self._running:
+            self._desk.jobs.cancel()
+        self._waiting = self._running = None
+
+    def _start(self) -> None:
+        if self._waiting and not self._desk.jobs.busy:
+            start, self._running, self._waiting = self._waiting, self._waiting, None
+            start()
+
+
+def in_words(desk: Desk, error: Exception) -> str:
+    """For a step to show. A fault of regdesk's own gets the usual dialog as well."""
+    if isinstance(error, UserError):
+        return without_options(str(error))
+    if isinstance(error, Cancelled):
+        return "Cancelled."
+    desk.jobs.failed.emit(error)
+    return "Something went wrong."

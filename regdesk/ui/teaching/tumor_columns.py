@@ -1,0 +1,72 @@
+"""Asks what the columns of the tumors' file hold, over a preview."""
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from regdesk.intake.layout import NO_COLUMN, DateOrder, LabelChoices
+from regdesk.operations.gathering import Gathered
+from regdesk.ui import dialogs
+from regdesk.ui.widgets.basics import Part, combo, fill, frame, label, row
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_TITLES = {
+    "join_on": "Id that the lab shares",
+    "group": "Tumor group",
+    "site": "ICD-O-3 site",
+    "histology": "Histology",
+    "behavior": "Behavior",
+    "date_order": "Date order",
+    "sheet": "Sheet",
+}
+_OTHER = "To learn another column than the tumor group, cancel, and choose it under What to learn."
+_AUTOMATIC = ("Automatic", "")
+
+
+def ask_for_columns(parent: QWidget, found: Gathered, given: Callable[[LabelChoices], Any]) -> None:
+    labels, tables = found.material.labels, found.tables
+    assert labels
+    boxes = {name: combo(title, lambda: offer()) for name, title in _TITLES.items()}
+    preview = RecordTable[Sequence[str]]("Preview", when_empty="NAACCR XML has no columns to show")
+    preview.setMinimumSize(780, 220)
+
+    def chosen() -> dict[str, Any]:
+        return {name: box.currentData() or None for name, box in boxes.items()}
+
+    def offer(before: dict[str, Any] | None = None) -> None:
+        now = before or chosen()
+        table = next((each for each in tables if each.sheet.name == now["sheet"]), tables[0] if tables else None)
+        headers = table.headers if table else []
+        ids = dict.fromkeys([*(found.tumors.keys if found.tumors else ()), *headers])
+        entries = dict.fromkeys(_TITLES, [("None", NO_COLUMN), *zip(headers, headers, strict=True)] * bool(table)) | {
+            "join_on": list(zip(ids, ids, strict=True)),
+            "date_order": [(each.name.replace("_", " ").capitalize(), each.value) for each in DateOrder] * bool(table),
+            "sheet": [(each.sheet.name, each.sheet.name) for each in tables] * (len(tables) > 1),
+        }
+        for name, box in boxes.items():
+            fill(box, [_AUTOMATIC, *entries[name]], str(now[name] or ""))
+            box.setEnabled(bool(entries[name]))
+        columns = [Column[Sequence[str]](header, itemgetter(at), 15) for at, header in enumerate(headers)]
+        preview.set_columns(columns, table.sample if table else [])
+
+    def accepted() -> None:
+        now = chosen()
+        given(LabelChoices(**now | {"date_order": now["date_order"] and DateOrder(now["date_order"])}))
+
+    grid = QGridLayout()
+    grid.setVerticalSpacing(3)
+    for position, box in enumerate(boxes.values()):
+        grid.addWidget(label(box.accessibleName(), "quiet"), position // 4 * 2, position % 4)
+        grid.addWidget(box, position // 4 * 2 + 1, position % 4)
+    offer(vars(labels.choices))
+    question: list[Part] = [frame(row(label(found.problem, wrap=True)), "notice", 10)] if found.answerable else []
+    dialogs.Dialog(
+        parent,
+        f"Check the columns of {labels.path.name}",
+        [*question, grid, preview, label(_OTHER, "quiet")],
+        "Use these",
+        accepted,
+    )
+    boxes["join_on"].setFocus()

@@ -1,0 +1,148 @@
+"""The workspace's models, and what can be done with the selected one."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from regdesk.domain.progress import Progress
+from regdesk.domain.tally import Tally
+from regdesk.domain.wording import counted
+from regdesk.intake.source import Source
+from regdesk.operations import courses, models
+from regdesk.operations.checking import Checked, check
+from regdesk.operations.models import Kept, Standing
+from regdesk.store.workspace import Workspace
+from regdesk.ui import model_actions
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row, split
+from regdesk.ui.widgets.findings import load_plots
+from regdesk.ui.widgets.model_details import ModelDetails
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_STOPPED = "Teaching was stopped part-way. What it had learned waits in the workspace's folder, and is not encrypted."
+
+
+class ModelLibrary(QWidget):
+    wants_files = Signal(list, object)  # With the headers of labels, and who gets the sources and their tally.
+    wants_resuming = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._wanted = desk, ""
+        self._standing = Standing("", "", 0, "", 0)
+        self.notice, self._mend = label(cut=True), button("", self._catch_up)
+        self._behind = frame(row(self.notice, STRETCH, self._mend), "notice", 6)
+        resume = button("Res&ume", self.wants_resuming.emit)
+        discard = button("&Discard…", lambda: model_actions.discard_run(self, desk))
+        self._stopped = frame(row(label(_STOPPED, cut=True), STRETCH, resume, discard, spacing=6), "notice", 6)
+        self.table, self.details = RecordTable[Kept]("Models", _MODELS), ModelDetails(desk)
+        self.table.picked.connect(self._show_model)
+        self._activate = button("&Activate…", self._ask_to_activate)
+        self._roll_back = button("Roll &back…", lambda: model_actions.roll_back(self, desk, self._standing.earlier))
+        checking = button("&Check against labelled reports…", self._ask_to_check)
+        export = button("E&xport the model…", lambda: model_actions.export(self, desk, self._selected))
+        self._remove = button("Re&move…", lambda: model_actions.remove(self, desk, self._selected.version))
+        actions = (self._activate, self._roll_back, checking, STRETCH, self.details.saving, export, self._remove)
+        self._actions = frame(row(*actions, spacing=6))
+        top = column(split((self.table, 5), (self.details.summary, 6)), self._actions)
+        top.setStretch(0, 1)
+        layout = column(self._behind, self._stopped, split((frame(top), 4), (self.details, 7), vertical=True))
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        desk.emptied.connect(self._forget)
+        self._forget()
+
+    @property
+    def has_stopped_run(self) -> bool:
+        return not self._stopped.isHidden()
+
+    def refresh(self, select: str = "") -> None:
+        def show(found: tuple[list[Kept], Standing]) -> None:
+            kept, self._standing = found
+            wanted = self._wanted or (self.table.current.version if self.table.current else self._standing.active)
+            self._wanted = ""
+            self.table.rows.reset(kept)
+            self.table.pick(self.table.position(lambda each: each.version == wanted) or 0)
+            self._show_standing()
+
+        self._wanted = select or self._wanted
+        self._desk.ask(Lane.LISTS, self, lambda store: (models.kept_models(store), models.standing(store)), show)
+        self._desk.ask(Lane.LISTS, self._stopped, courses.was_stopped, self._stopped.setVisible)
+
+    @property
+    def _selected(self) -> Kept:
+        assert self.table.current
+        return self.table.current
+
+    @property
+    def _active(self) -> Kept:
+        return next(each for each in self.table.rows.records if each.active)
+
+    def _forget(self) -> None:
+        self.table.empty()
+        self._behind.hide()
+        self._stopped.hide()
+
+    def _show_standing(self) -> None:
+        standing = self._standing
+        outdated = f"An earlier model coded {counted(standing.outdated, 'report')}. {standing.active} can recode them."
+        self.notice.setText(standing.in_words() if standing.unfinished else outdated)
+        self._mend.setText("&Finish the change" if standing.unfinished else "&Recode them…")
+        self._behind.setVisible(bool(standing.unfinished or standing.outdated))
+        self._roll_back.setEnabled(bool(standing.earlier))
+
+    def _show_model(self) -> None:
+        self._actions.setEnabled(bool(self.table.current))
+        if kept := self.table.current:
+            self._activate.setEnabled(not kept.active)
+            self._remove.setEnabled(not kept.active and not kept.starter)
+            self.details.show_model(kept)
+
+    def _catch_up(self) -> None:
+        if not self._standing.unfinished:
+            model_actions.activate(self, self._desk, self._active, self._active, None)
+        elif self._desk.is_free():
+            model_actions.recode(self._desk, models.finish_activation)
+
+    def _ask_to_activate(self) -> None:
+        kept, active = self._selected, self._active
+        model_actions.activate(self, self._desk, kept, active, self.details.comparison(kept, active))
+
+    def _ask_to_check(self) -> None:
+        kept = [self._selected] if self._selected.active else [self._selected, self._active]
+
+        def given(from_files: bool, language_model: tuple[str, bool]) -> None:
+            def start(sources: list[Source], tally: Tally) -> None:
+                def work(workspace: Workspace, progress: Progress) -> Checked:
+                    load_plots()
+                    return check(workspace, kept, sources, tally, language_model, progress)
+
+                self._desk.run_long("Checking the model", work, self._show_check)
+
+            if from_files:
+                self.wants_files.emit([header for task in kept[0].tasks for header in (task.name, task.title)], start)
+            else:
+                start([], Tally())
+
+        if self._desk.is_free():
+            model_actions.ask_how_to_check(self, kept, given)
+
+    def _show_check(self, checked: Checked) -> None:
+        self.table.pick(self.table.position(lambda each: each.version == checked.versions[0]) or 0)
+        self.details.show_check(checked)
+
+
+def _learned(kept: Kept) -> str:
+    if kept.starter:
+        return "Public and made-up reports"
+    task = next((each.title for each in kept.tasks if each.name == kept.training.get("task")), "")
+    patients = kept.training.get("patients")
+    return f"{task}, {counted(patients, 'patient')}" if task and isinstance(patients, int) else task
+
+
+_MODELS = [
+    Column[Kept]("Model", lambda kept: kept.version, 17),
+    Column[Kept]("In use", lambda kept: "● Active" * kept.active, 8),
+    Column[Kept]("Added", lambda kept: f"{kept.at:%Y-%m-%d %H:%M}" if kept.at else "With regdesk", 15),
+    Column[Kept]("Learned from", _learned, 20),
+]

@@ -1,0 +1,112 @@
+"""Which reports explain each of the registry's codes, as one model found it."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
+from regdesk.operations import models
+from regdesk.ui import transfers, wording
+from regdesk.ui.desk import Desk
+from regdesk.ui.jobs import Lane
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, label, row, split
+from regdesk.ui.widgets.filter_bar import SearchBox
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_FINDINGS = {
+    Support.CONTRADICTED: "Contradicted",
+    Support.UNSUPPORTED: "No report supports it",
+    Support.LEFT_OUT: "Left out",
+    Support.EXPLAINED: "Explained",
+}
+
+
+class ProvenanceList(QWidget):
+    wants_patient = Signal(str)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._version = desk, ""
+        self.finding = combo("Finding", self._load, 22)
+        self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
+        self._search.setMaximumWidth(180)
+        self._search.settled.connect(self._load)
+        self.counts = label("", "quiet", cut=True)
+        self._open = button("Open the &patient", self._open_patient)
+        export = button("Export all findings…", self._export)
+        self.codes = RecordTable[CodeProvenance]("Codes", _CODES, "No code is on this list")
+        self.codes.picked.connect(self._show_reports)
+        self.codes.activated.connect(self._open_patient)
+        self._search.returnPressed.connect(self.codes.setFocus)
+        self.reports = RecordTable[ReportProvenance]("The patient's reports", _REPORTS)
+        layout = column(
+            row(self.finding, self._search, self.counts, STRETCH, self._open, export),
+            split((self.codes, 2), (self.reports, 1)),
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def show_model(self, version: str, counts: dict[Support, int]) -> None:
+        self._version, total = version, sum(counts.values())
+        entries = [(f"{words} ({counts[support]:,})", support.value) for support, words in _FINDINGS.items()]
+        fill(self.finding, [(f"All findings ({total:,})", ""), *entries], self.finding.currentData())
+        doubted = counts[Support.CONTRADICTED] + counts[Support.UNSUPPORTED]
+        self.counts.setText(f"{counts[Support.EXPLAINED]:,} explained; {doubted:,} worth a second look")
+        self._load()
+
+    def forget(self) -> None:
+        self._desk.jobs.forget(self.codes)
+        self._search.clear()
+        self.codes.empty()
+
+    def focus_search(self) -> None:
+        self._search.setFocus()
+        self._search.selectAll()
+
+    def _load(self) -> None:
+        version, search = self._version, self._search.text().strip()
+        support = Support(self.finding.currentData()) if self.finding.currentData() else None
+        self.codes.load(
+            self._desk, lambda store, after: models.provenance_page(store, version, support, after, search), id
+        )
+
+    def _show_reports(self) -> None:
+        version, patient = self._version, self.codes.current.patient_id if self.codes.current else ""
+        self._open.setEnabled(bool(patient))
+        self._desk.jobs.forget(self.reports)
+        self.reports.empty()
+        if patient:
+            self._desk.ask(
+                Lane.LISTS,
+                self.reports,
+                lambda store: models.patient_provenance(store, version, patient),
+                self.reports.rows.reset,
+            )
+
+    def _open_patient(self) -> None:
+        if self.codes.current and self.codes.current.patient_id:
+            self.wants_patient.emit(self.codes.current.patient_id)
+
+    def _export(self) -> None:
+        version = self._version
+        transfers.save(
+            self, self._desk, "explained codes", lambda store, path, _: models.export_provenance(store, version, path)
+        )
+
+
+_CODES = [
+    Column[CodeProvenance]("Patient", lambda code: code.patient_id, 14),
+    Column[CodeProvenance]("Code", lambda code: code.code, 9),
+    Column[CodeProvenance](
+        "Finding",
+        lambda code: _FINDINGS[code.support],
+        19,
+        lambda code: code.support in (Support.CONTRADICTED, Support.UNSUPPORTED),
+    ),
+    Column[CodeProvenance]("By these reports", lambda code: ", ".join(code.reports), 24),
+    Column[CodeProvenance]("Note", lambda code: code.detail, 24),
+]
+_REPORTS = [
+    Column[ReportProvenance]("Report", lambda report: report.report_id, 15),
+    Column[ReportProvenance]("Supports the code", lambda report: wording.percent(report.relevance), 16, figures=True),
+    Column[ReportProvenance]("Learned from", lambda report: "Yes" if report.kept else "No", 11, figures=True),
+]
