@@ -1,6 +1,7 @@
 """Runs a training job, from the options of regdesk train or from a file."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -92,5 +93,10 @@ def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> Findings:
         conduct = studies.conduct
         if unfinished.can_resume(folder, job.recipe, cohort):
             print("Resuming the run that was stopped.", flush=True)
-    with common.progress_bar() as progress:
-        return conduct(study, Monitor(progress))
+    try:
+        with common.progress_bar() as progress:
+            return conduct(study, Monitor(progress))
+    except KeyboardInterrupt:
+        if job.recipe.fine_tunes and unfinished.has_unfinished(folder):
+            print(f"Stopped. Give the same command to resume, or delete {folder.parent}.", file=sys.stderr)
+        raise

@@ -35,8 +35,9 @@ class Body(nn.Module):
         self.frozen = max(len(self.layers) - learning, 0)
         self.layers[self.frozen :].requires_grad_(True)
         # RoBERTa counts positions from after its padding id.
-        positions = getattr(getattr(model, "embeddings", None), "position_embeddings", None)
-        skipped = 0 if getattr(positions, "padding_idx", None) is None else getattr(positions, "padding_idx", 0) + 1
+        positions = dict(model.named_modules()).get("embeddings.position_embeddings")
+        unused = getattr(positions, "padding_idx", None)
+        skipped = 0 if unused is None else unused + 1
         self.longest = min(SEGMENT, config.max_position_embeddings - skipped) - 2
         if config.model_type == "megatron-bert":
             for layer in self.layers:
@@ -127,7 +128,7 @@ def _model(folder: Path) -> Any:
         size = AutoModel.from_config(config, trust_remote_code=False).num_parameters()
     if size > _MOST_WEIGHTS:
         raise UserError(
-            f"This encoder has {size / 1e6:,.0f} million weights, and the limit is {_MOST_WEIGHTS / 1e6:.0f}."
+            f"This encoder has {size / 1e6:,.0f} million weights, and the limit is {_MOST_WEIGHTS / 1e6:.0f} million."
         )
     model, found = AutoModel.from_pretrained(folder, dtype=torch.float32, output_loading_info=True, **LOCAL_ONLY)
     if any("pooler" not in name for name in found["missing_keys"]):

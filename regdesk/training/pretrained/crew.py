@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
+from regdesk.domain.errors import UserError
+
 # Assistants wait for their next order while the main process exports and examines a model, which may take hours.
 _BETWEEN_ORDERS, _BETWEEN_UPDATES = timedelta(days=7), timedelta(hours=4)
 
@@ -33,7 +35,10 @@ class Crew:
         """Every process gets the main one's `order`."""
         told = [order]
         if self.size > 1:
-            distributed.broadcast_object_list(told, 0, self._orders)
+            try:
+                distributed.broadcast_object_list(told, 0, self._orders)
+            except RuntimeError:
+                raise UserError("Another of the launched processes stopped. Its own message says why.") from None
         return told[0]
 
     def gather(self, own: Tensor) -> list[Tensor]:

@@ -44,9 +44,10 @@ class PretrainedLearner(Learner):
     def __init__(self, reader: SegmentReader, study: Study, place: Path) -> None:
         super().__init__(reader, course_for(study.recipe.tuning))
         self.study, self.place = study, place
+        settings = reader.body.model.config.to_json_string()
         weights = (checkpoints.digest(each.detach().cpu().numpy().tobytes()) for each in reader.parameters())
         # Names the weights by how they came about. It is empty while they are changing.
-        self.lineage = checkpoints.digest(reader.tokenize.tokenizer.to_str(), self.task, *weights)
+        self.lineage = checkpoints.digest(settings, reader.tokenize.tokenizer.to_str(), self.task, *weights)
 
     def copy(self) -> Self:
         reader = self.reader

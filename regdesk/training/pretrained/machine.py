@@ -27,6 +27,7 @@ class Machine:
                 raise UserError("This graphics card has no bfloat16. Choose float16, or leave the precision automatic.")
             # Windows would else spill into the computer's memory, many times slower, and never say it had run out.
             torch.cuda.set_per_process_memory_fraction(0.92, device)
+            torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, and every batch has its own.
         asked = tuning.batch_size or (
             tuning.accumulation and math.ceil(tuning.reports_per_update / tuning.accumulation)
         )

@@ -95,9 +95,10 @@ class SegmentReader(Reader):
 
     def _encode(self, tokens: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         body, device = self.body, self.machine.device
-        cut = [body.segments(each.ids) for each in tokens]
+        reports = [each.ids[: self.most_tokens] for each in tokens]
+        cut = list(map(body.segments, reports))
         states, starts = self._states([segment for report in cut for segment in report])
-        present = padded([each.ids for each in tokens], 1) != PADDING
+        present = padded(reports, 1) != PADDING
         # The rows of `states` for each report's opening token, and then for its own tokens.
         rows = np.zeros((len(tokens), 1 + present.shape[1]), np.int64)
         for row, kept, report in zip(rows, present, cut, strict=True):

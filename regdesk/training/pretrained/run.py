@@ -14,7 +14,7 @@ from regdesk.domain.tuning import Precision
 from regdesk.training.fitting import MOST_GRADIENT
 from regdesk.training.pretrained import checkpoints
 from regdesk.training.pretrained.crew import crew
-from regdesk.training.pretrained.plan import Plan, Update
+from regdesk.training.pretrained.plan import Plan
 from regdesk.training.pretrained.reader import SegmentReader
 from regdesk.training.pretrained.stash import Stash
 
@@ -134,14 +134,7 @@ class Run:
 
     def _report(self, step: int, monitor: Monitor) -> None:
         """The mean loss, after each eighth of an epoch."""
-        updates = self.plan.updates
-        first = step
-        if step and _eighth(updates[step]) == _eighth(updates[step - 1]):
-            return
-        while first > 1 and _eighth(updates[first - 1]) == _eighth(updates[first - 2]):
-            first -= 1
-        monitor.measured(_LOSS, updates[step].epoch, float(self.losses[first : step + 1].mean()))
-
-
-def _eighth(update: Update) -> int:
-    return int(update.epoch * _LOSSES_PER_EPOCH)
+        epoch = self.plan.updates[step].epoch
+        if not step or int(epoch * _LOSSES_PER_EPOCH) > int(self.plan.updates[step - 1].epoch * _LOSSES_PER_EPOCH):
+            recent = self.losses[: step + 1][-max(round((step + 1) / epoch / _LOSSES_PER_EPOCH), 1) :]
+            monitor.measured(_LOSS, epoch, float(recent.mean()))

@@ -15,7 +15,7 @@ from regdesk.domain.recipe import Method, Recipe
 from regdesk.domain.splits import method_for, split
 from regdesk.domain.study import Monitor
 from regdesk.domain.tuning import MINILM, Gpu, Hardware
-from regdesk.domain.wording import counted
+from regdesk.domain.wording import counted, duration
 from regdesk.training.example import Example
 from regdesk.training.local.distilling import MOST_READ
 from regdesk.training.pretrained.crew import crew
@@ -47,7 +47,7 @@ def survey(asked: tuple[Recipe, Cohort], monitor: Monitor) -> Hardware:
         *_devices_in_words(gpus),
         f"The top {len(reader.body.layers) - reader.body.frozen} of {counted(len(reader.body.layers), 'layer')} will "
         f"train in {machine.precision}, in batches of {machine.batch_size}, with {accumulation} to an update.",
-        f"It should take {_roughly(seconds)}. It can be stopped, and resumed later.",
+        f"It should take {duration(seconds)}. It can be stopped, and resumed later.",
     ]
     if not feasible:
         smaller = "fewer layers" if recipe.encoder == MINILM.name else f"{MINILM.title}, fewer layers"
@@ -122,8 +122,3 @@ def _devices_in_words(gpus: Sequence[Gpu]) -> list[str]:
             "An NVIDIA driver is installed. To use its card, install a build of PyTorch with CUDA that suits it."
         )
     return said
-
-
-def _roughly(seconds: float) -> str:
-    size, unit = (_DAY, "day") if seconds > 2 * _DAY else (3600, "hour") if seconds > 5400 else (60, "minute")
-    return f"about {counted(max(round(seconds / size), 1), unit)}"
