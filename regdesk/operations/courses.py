@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress
@@ -49,16 +50,18 @@ class Course:
 
 def teach(workspace: Workspace, course: Course, monitor: Monitor) -> tuple[Findings, str]:
     """Gives the findings, and the version of the model that was kept, if any. It activates nothing."""
-    cohort = course.gathered.cohort
+    recipe, cohort = course.recipe, course.gathered.cohort
     assert cohort
+    if recipe.fine_tunes and Path(recipe.encoder).is_dir():  # As a job spells it, or the run would not be found again.
+        recipe = replace(recipe, encoder=Path(recipe.encoder).resolve().as_posix())
     with study_folders(workspace) as (current, folder):
-        if course.recipe.fine_tunes and course.gives_a_model:
-            notes = unfinished.open_run(folder, course.recipe, cohort).parent
-            save_job(course.job(workspace), notes / _JOB)
+        if recipe.fine_tunes and course.gives_a_model:
+            unfinished.claim(place := unfinished.place_for(folder, recipe, cohort))
+            save_job(course.job(workspace), place.parent / _JOB)
             with folder_errors(workspace.folder):
-                (notes / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
+                (place.parent / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
         try:
-            findings = run_study(Study(course.aim, course.recipe, cohort, current, folder), monitor)
+            findings = run_study(Study(course.aim, recipe, cohort, current, folder), monitor)
             return findings, models.keep(workspace, folder, findings).version if course.gives_a_model else ""
         finally:
             if not was_stopped(workspace):

@@ -6,7 +6,6 @@ from typing import Any
 from regdesk.domain.patient import Patient, PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.domain.wording import counted
 from regdesk.ui.widgets.table import Column
 
 HIDDEN = "hidden"
@@ -42,13 +41,6 @@ def status(result: Result) -> str:
 def report_name(result: Result) -> str:
     report = result.report
     return report.report_id or f"{report.file}, {report.place}"
-
-
-def duration(seconds: float) -> str:
-    if seconds < 60:
-        return "under a minute"
-    size, unit = (60, "minute") if seconds < 5400 else (3600, "hour") if seconds < 172_800 else (86_400, "day")
-    return f"about {counted(round(seconds / size), unit)}"
 
 
 def percent(share: float) -> str:

@@ -108,8 +108,9 @@ class ModelsPage(Page):
             self.wizard.data.wants_files.connect(self._choose_reports)
             self.wizard.noted.connect(lambda note: self.noted.emit(f"{self.title} ({note})" if note else self.title))
             self.wizard.closed.connect(self._leave_wizard)
-            self._show_usual()
             self.wizard.begin(resuming, self.library.has_stopped_run)
+            self._show_usual()
+            self.wizard.enter()
 
         if not can_teach():
             dialogs.tell(self, "Teaching is not installed", f"{NOT_INSTALLED}\n\n{_ELSEWHERE}")

@@ -59,8 +59,7 @@ class DataStep(Step):
         self._files, self._choices = Material(""), LabelChoices()
         self._stored, self._counts = QRadioButton(), (-1, -1)
         self._from_files, self._file_names = QRadioButton("Reports in files"), label(cut=True)
-        for choice in (self._stored, self._from_files):
-            choice.clicked.connect(self.check)
+        self._from_files.toggled.connect(self.check)
         desk.counted.connect(self._follow_workspace)
         choose_files = button("Choose &files…", self._choose_files)
         self._columns = button("C&olumns…", self._ask_for_columns)

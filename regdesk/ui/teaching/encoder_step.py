@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QButtonGroup, QRadioButton
+from PySide6.QtWidgets import QButtonGroup, QFormLayout, QRadioButton
 
 from regdesk.domain.recipe import HISAN, SCRATCH, STARTER
 from regdesk.domain.tuning import RECOMMENDED
 from regdesk.ui.teaching.step import Advanced, Step, explained
-from regdesk.ui.widgets.basics import button, column, frame, label, row
+from regdesk.ui.widgets.basics import button, column, frame, label
 from regdesk.ui.widgets.hub_model import HubModel
 
 _HUB = ""
@@ -29,13 +29,13 @@ class EncoderStep(Step):
         for choice in self._choices.values():
             group.addButton(choice)
         self.hub = HubModel("Encoder")
-        suggestions = [
-            row(button(each.title, partial(self.choose, each.name)), label(each.why, "quiet", wrap=True))
-            for each in RECOMMENDED
-        ]
-        for suggestion in suggestions:
-            suggestion.itemAt(0).widget().setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
-        self._hub_parts = frame(column(self.hub, *suggestions))
+        suggestions = QFormLayout(horizontalSpacing=12)
+        for each in RECOMMENDED:
+            suggestion = button(each.title, partial(self.choose, each.name))
+            suggestion.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 14)
+            suggestion.setAccessibleDescription(each.why)
+            suggestions.addRow(suggestion, label(each.why, "quiet", wrap=True))
+        self._hub_parts = frame(column(self.hub, suggestions))
         self._hub_parts.setContentsMargins(0, 6, 0, 0)
         self.first_stop = self._choices[STARTER]
         self.lay_out(

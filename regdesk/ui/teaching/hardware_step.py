@@ -8,14 +8,15 @@ from regdesk.domain.cohort import Cohort
 from regdesk.domain.recipe import STARTER, Recipe
 from regdesk.domain.study import Monitor
 from regdesk.domain.tuning import MINILM, Hardware
+from regdesk.domain.wording import duration
 from regdesk.operations.hardware import survey
 from regdesk.ui.desk import Desk
 from regdesk.ui.teaching.step import LatestJob, Step, in_words
 from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
-from regdesk.ui.wording import duration
 
 _CAPTIONS = ("Graphics card", "Memory", "Time needed", "Precision", "Batch")
 _MEASURING = "Loading the encoder, and timing a few steps…"
+_ON_A_CPU = "What a processor can finish by itself:"
 _SERVER = "To run it on a server, save it as a job. The job names your files, and holds no report text."
 
 
@@ -51,7 +52,7 @@ class HardwareStep(Step):
         self._job.run(
             "Measuring this computer",
             lambda _, progress: survey(recipe, cohort, Monitor(progress)),
-            lambda found: self._show(found, _advice(found), "\n".join(found.summary)),
+            lambda found: self._show(found, "" if found.gpus else _ON_A_CPU, "\n".join(found.summary)),
             lambda error: self._show(None, f"{in_words(self._desk, error)} Go back, then on, to try again.", ""),
         )
 
@@ -84,11 +85,3 @@ def _values(found: Hardware) -> list[str]:
         found.precision,
         f"{found.batch_size} × {found.accumulation} steps",
     ]
-
-
-def _advice(found: Hardware) -> str:
-    if found.gpus:
-        return ""
-    if found.feasible:
-        return "With no graphics card, this runs on the processor. The starter takes minutes on any PC."
-    return f"With no graphics card, this would take over a day. A processor can finish the starter, or {MINILM.title}."

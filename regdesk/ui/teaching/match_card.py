@@ -12,7 +12,7 @@ from regdesk.ui.widgets.findings import Sentences
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _Count = tuple[str, int]
-_CAPTIONS = ("patients to learn from", "reports of theirs", "labelled or decided one by one")
+_CAPTIONS = ("patients to learn from", "reports of theirs", "labelled or decided")
 
 
 class MatchCard(QFrame):
@@ -32,7 +32,7 @@ class MatchCard(QFrame):
         self._details = frame(column(details, row(self._save, STRETCH)))
         layout = column(
             label("What matched", "heading"),
-            row(*(column(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
+            row(*(column(figure, label(caption, "quiet", cut=True), spacing=0) for figure, caption in figures)),
             self._verdict,
             self._details,
             STRETCH,

@@ -48,7 +48,7 @@ class MethodStep(Step):
         self._effort = QDoubleSpinBox(minimum=0.01, maximum=100, singleStep=0.25)
         self._seed = QSpinBox(maximum=2**31 - 1)
         self._layers, self._epochs = QSpinBox(minimum=1, maximum=MOST_LAYERS), QSpinBox(minimum=1, maximum=MOST_EPOCHS)
-        numbers = {
+        numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
             "Confidence": self._confidence,
             "Target accuracy": self._target,
             "Effort": self._effort,

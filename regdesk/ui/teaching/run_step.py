@@ -7,6 +7,7 @@ from rich.progress import Progress as Clock
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.progress import Progress, part
 from regdesk.domain.study import Findings, Monitor
+from regdesk.domain.wording import duration
 from regdesk.operations import courses
 from regdesk.operations.courses import Course
 from regdesk.ui.desk import Desk
@@ -14,9 +15,8 @@ from regdesk.ui.teaching.step import Step, in_words
 from regdesk.ui.widgets.basics import STRETCH, column, evenly, frame, label, row
 from regdesk.ui.widgets.exhibits import LivePlot
 from regdesk.ui.widgets.findings import load_plots
-from regdesk.ui.wording import duration
 
-_RECENT_SECONDS = 300  # The time left is told from the pace over these.
+_SETTLING_SECONDS, _RECENT_SECONDS = 5, 300  # The time left is told from the recent pace, once there is one.
 _RESUME = "Cancelled. You can resume from where it got to, now or another day."
 _MEANWHILE = "You can go on with Review meanwhile. Closing regdesk stops the teaching."
 
@@ -28,6 +28,7 @@ class RunStep(Step):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Teaching")
         self._desk, self._clock = desk, Clock(disable=True, speed_estimate_period=_RECENT_SECONDS)
+        self._clock.add_task("", total=1)
         self.has_checkpoint, self.can_resume, self.note = False, False, ""
         self.doing, self.left, self.advice = label("", "heading", cut=True), label(), label(wrap=True)
         self.progress = QProgressBar(textVisible=False, maximum=1000)
@@ -72,7 +73,7 @@ class RunStep(Step):
             self.changed.emit()
 
         workspace = self._desk.workspace
-        self._timer = self._clock.add_task("", total=1)
+        self._clock.reset(self._clock.task_ids[0])
         if not self.can_resume:
             self.loss.clear()
             self.score.clear()
@@ -82,9 +83,12 @@ class RunStep(Step):
     def _show_progress(self, doing: str, fraction: float) -> None:
         if not self._desk.teaching.busy:
             return
-        fraction = max(fraction, 0)
-        self._clock.update(self._timer, completed=fraction)
-        seconds = self._clock.tasks[-1].time_remaining if fraction > 0.02 else None
+        fraction, timer = max(fraction, 0), self._clock.tasks[0]
+        if not 0 <= fraction - timer.completed < 0.1:  # Starting again, or skipping what a checkpoint holds.
+            self._clock.reset(timer.id)
+            timer.completed = fraction
+        self._clock.update(timer.id, completed=fraction)
+        seconds = timer.time_remaining if (timer.elapsed or 0) > _SETTLING_SECONDS else None
         self.doing.setText(doing)
         self.left.setText(f"{fraction:.0%}" + (f", {duration(seconds)} left" if seconds else ""))
         self.progress.setValue(int(fraction * 1000))

@@ -23,6 +23,7 @@ class Step(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.title = title
+        self.setAccessibleName(title)
         self.first_stop: QWidget = self
 
     def lay_out(self, *parts: Part) -> None:
@@ -45,6 +46,7 @@ class Advanced(QWidget):
 
     def _open(self, opened: bool) -> None:
         self._inside.setVisible(opened)
+        self._inside.setEnabled(opened)  # Else an arrow key could pick a choice that is out of sight.
         self.toggle.setText("▾  A&dvanced" if opened else "▸  A&dvanced")
         self.toggle.setAccessibleDescription("Expanded" if opened else "Collapsed")
 

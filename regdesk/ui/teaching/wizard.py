@@ -26,9 +26,15 @@ from regdesk.ui.widgets.findings import save_findings
 _TOO_FEW = "There are too few labels of the kind that this method needs. Choose the recommended one."
 _DISCARDS = "Starting discards the run that was stopped, unless its reports, codes and settings are the same."
 _RUN_THE_JOB = (
-    "On the server, run:\n\nregdesk train --job {name} -o NEW_FOLDER\n\nFor several graphics cards, start that with "
-    "accelerate launch. The server must reach the files or the workspace that the job names; files in the job's own "
-    "folder can be copied with it. Export the model there, then import it here."
+    'Run this, or for several graphics cards start it with accelerate launch:\n\nregdesk train --job "{name}"\n\n'
+)
+_FROM_FILES = (
+    "The server must reach the files that the job names. Those in the job's own folder can be copied with it. "
+    "The model keeps the starter's other answers. Export it there, and import it here."
+)
+_FROM_WORKSPACE = (
+    "It reads this workspace and keeps the model there, so close regdesk first. For another computer, teach from "
+    "reports in files."
 )
 
 
@@ -72,8 +78,6 @@ class Wizard(QWidget):
         self.run.has_checkpoint = has_checkpoint
         if resuming:
             self._begin_run()
-        else:
-            self._go(self.data)
 
     def enter(self) -> None:
         self.step.first_stop.setFocus()
@@ -178,13 +182,15 @@ class Wizard(QWidget):
         self.closed.emit(self.compare.version)
 
     def _choose_job_file(self) -> None:
+        course, window = self._course, self.window()
+        assert course
+
         def chosen(path: Path) -> None:
             advice = _RUN_THE_JOB.format(name=path.name)
-            window = self.window()
+            advice += _FROM_FILES if course.gathered.material.sources else _FROM_WORKSPACE
             self._desk.write(
-                lambda store: course and save_job(course.job(store), path),
+                lambda store: save_job(course.job(store), path),
                 lambda _: dialogs.tell(window, "The job is saved", advice),
             )
 
-        course = self._course
         dialogs.choose_destination(self, "Save the job", "teaching-job.json", chosen, ["regdesk job (*.json)"])
