@@ -56,8 +56,8 @@ class Registrar:
         widgets = (each for each in self.front.findChildren(QWidget) if isinstance(each, QLabel | QAbstractButton))
         return "\n".join(each.text() for each in widgets if each.isVisible())
 
-    def wait(self, until=None):
-        deadline, calm = time.monotonic() + 20, 0
+    def wait(self, until=None, seconds=20):
+        deadline, calm = time.monotonic() + seconds, 0
         while calm < 3:
             assert time.monotonic() < deadline, "The window never came to rest"
             if QApplication.activeWindow() is not self.front and not QApplication.activePopupWidget():
@@ -65,7 +65,7 @@ class Registrar:
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             calm = calm + 1 if (until() if until else not self.window.desk.jobs.unfinished) else 0
-            time.sleep(0.001)
+            time.sleep(seconds / 20_000)
 
     def hurry(self, *keys):
         """Presses keys with no pause for the window to answer."""

@@ -1,0 +1,183 @@
+"""The wizard, with a stand-in for the training itself."""
+
+import threading
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox
+
+from regdesk.domain.exhibit import Exhibit
+from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.recipe import Method, Recipe, Sieve
+from regdesk.domain.study import Aim, Findings
+from regdesk.domain.tuning import GATORTRON, Hardware, Precision
+from regdesk.operations import courses, teaching
+from regdesk.operations.browsing import PAGE_ROWS
+from regdesk.operations.jobs import load_job
+from regdesk.ui.teaching import hardware_step
+from tests.ui.registrar import BREAST, cells
+from tests.ui.teacher import CODES, begin, fill_in, listed, register, wait_for_teaching
+from tests.workspace.word_model import write_model
+
+PEOPLE = [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)]
+CONTRADICTED = CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")
+FINDINGS = Findings(
+    ["It <b>learned</b>."],
+    [Exhibit("Overall", "", ["Model", "Accuracy"], [["New model", 0.9], ["Current model", 0.8]])],
+    Provenance(
+        [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
+        [*(CodeProvenance(f"X{n}", "BR", Support.EXPLAINED) for n in range(450)), CONTRADICTED],
+    ),
+)
+
+
+@pytest.fixture
+def studies(monkeypatch, starter):
+    """Those that were started. Each runs until `go` is set."""
+
+    class Studies(list):
+        go = threading.Event()
+
+    def run(study, monitor):
+        started.append(study)
+        while not started.go.wait(0.01):
+            monitor.progress("Learning", 0.4)
+        study.folder.rmdir()
+        write_model(study.folder, training={"from": starter.version})
+        return FINDINGS
+
+    started = Studies()
+    monkeypatch.setattr(courses, "run_study", run)
+    return started
+
+
+@pytest.fixture
+def wizard(user, studies):
+    return begin(user, register(user, PEOPLE))
+
+
+def test_the_defaults_take_only_the_tumors_and_enter(user, wizard, studies, csv_rows):
+    assert sorted(cells(wizard.data.card.classes)) == [["Breast", "35"], ["Gastrointestinal", "35"], ["Lung", "35"]]
+    studies.go.set()
+    user.press("Return", "Return")
+    wait_for_teaching(user)
+    user.press("Return")
+    assert [(study.aim, study.recipe) for study in studies] == [(Aim.TRAIN, Recipe())]
+    assert wizard.compare.summary.toPlainText() == "It <b>learned</b>."
+    user.press("Alt+C")
+    assert listed(user) == [("words", False), ("starter", True)]
+    user.press("Alt+S")
+    assert csv_rows(user.name_file(user.folder / "found.csv"))[0]["Model"] == "New model"
+    user.press("Alt+A")
+    assert cells(user.find("Comparison")) == [["New model", "90.0%"], ["Current model", "80.0%"]]
+    user.press("Return")
+    assert listed(user) == [("words", True), ("starter", False)]
+
+    explained = user.window.models.library.details.explained
+    user.press("Ctrl+F", "Return", "Ctrl+End")
+    assert len(cells(explained.codes)) > PAGE_ROWS
+    user.choose("Finding", "Contradicted (1)")
+    assert cells(explained.codes) == [["P001", "LU", "Contradicted", "P001-0", "They read as BR"]]
+    assert cells(explained.reports) == [["P001-0", "2%", "No"]]
+    user.click("Export all findings")
+    assert len(csv_rows(user.name_file(user.folder / "codes.csv"))) == 451
+    user.press("Alt+P")
+    assert (user.window.page.title, user.window.patients.table.current.patient_id) == ("Patients", "P001")
+
+
+def test_while_it_runs_review_goes_on_and_nothing_pulls_the_workspace_away(user, wizard, studies):
+    user.press("Return", "Alt+S", "Ctrl+2", "Esc", "B", "Ctrl+4")
+    assert (user.decisions(), wizard.run.note) == ({"B-1": {"BR"}}, "40%")
+    user.click("Erase patient")
+    assert "A model is being taught" in user.sees()
+    user.press("Return", "Ctrl+1")
+    user.click("Try with sample")
+    assert "A model is being taught" in user.sees()
+    user.press("Return", "Ctrl+Q")
+    assert "Stop teaching, and quit?" in user.sees()
+    user.press("Esc", "Ctrl+6", "Alt+C")
+    wait_for_teaching(user)
+    assert "Start again" in user.sees()
+    user.press("Alt+C")
+    assert listed(user) == [("starter", True)]
+
+
+def test_unclear_columns_are_asked_about_and_too_few_labels_are_explained(user, studies):
+    register(user, PEOPLE)
+    rows = [(f"R{who}", code, who) for who, code, _ in PEOPLE]
+    wizard = begin(user, user.write(rows, "odd.csv", ("Serial", "Team", "Folio")))
+    assert "No column holds a tumor group" in user.sees() and "--" not in user.sees()
+    user.choose("Tumor group", "Team")
+    user.click("Use these")
+    assert "no patient id" in user.sees() and "--" not in user.sees()
+    user.choose("Id that the lab shares", "Folio")
+    user.click("Use these")
+    assert wizard.data.found.patients == 105
+
+    user.click("Choose the tumors")
+    user.name_file(user.write([(who, code) for who, code, _ in PEOPLE[:40]], "few.csv", ("patient_id", "tumor_group")))
+    user.press("Alt+N")
+    assert "Too few labels: found 40 patients" in user.sees()
+    assert "Left out 65 patients" in wizard.data.card.notes.toPlainText()
+
+
+def test_a_label_column_in_files_with_advanced_settings(user, studies):
+    rows = [(who, BREAST, "left" if n % 2 else "Right") for n, (who, _, _) in enumerate(PEOPLE)]
+    user.press("Ctrl+6", "Alt+T", "Return")  # Past the new workspace's recovery key.
+    user.click("Choose files")
+    user.name_file(user.write(rows, headers=("Patient ID", "Report text", "Body side")))
+    user.press("Return")
+    user.choose("What to learn", "Column: Body side")
+    user.press("Alt+N", "Alt+N", "Alt+D")
+    controls = user.window.models.wizard.findChildren(QComboBox) + user.window.findChildren(QAbstractSpinBox)
+    assert all(each.accessibleName() for each in controls)
+    user.choose("Sieve", "Attention")
+    user.choose("Method", "Propagation")
+    user.press("Alt+S")
+    assert "too few labels of the kind" in user.sees() and not studies
+    user.choose("Method", "Supervised")
+    user.choose("Run", "Five-fold")
+    user.choose("Threshold", "A fixed")
+    fill_in(user, "Confidence", "99")
+    fill_in(user, "Seed", "7")
+    studies.go.set()
+    user.press("Alt+S")
+    wait_for_teaching(user)
+    recipe = Recipe("body_side", Method.SUPERVISED, sieve=Sieve.ATTENTION, threshold=0.99, seed=7)
+    assert (studies[0].aim, studies[0].recipe) == (Aim.CROSS_VALIDATE, recipe)
+    assert {case.label for case in studies[0].cohort.cases} == {"left", "Right"}
+    assert "only measured" in user.sees() and "Activate" not in user.sees()
+
+
+def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard, monkeypatch):
+    surveyed = []
+
+    def survey(recipe, cohort, monitor):
+        surveyed.append((recipe.encoder, recipe.tuning.download))
+        return Hardware([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
+
+    monkeypatch.setattr(hardware_step, "survey", survey)
+    user.press("Return", "Down")
+    assert wizard.encoder.encoder == "starter"
+    user.press("Alt+D")
+    user.tab_to("The starter")
+    user.press("Down", "Down", "Down")
+    for name in ("MiniLM", "I agree to download", "GatorTron"):
+        user.click(name)
+    user.press("Alt+N", "Alt+B")
+    user.click("I agree to download")
+    user.press("Alt+N")
+    assert surveyed == [(GATORTRON.name, False), (GATORTRON.name, True)]
+    assert "About 3 days" in user.sees()
+    user.press("Alt+J")
+    job = load_job(user.name_file(user.folder / "job.json"))
+    assert (job.recipe.encoder, job.labels.path.name) == (GATORTRON.name, "tumors.csv")
+    assert job.workspace == user.window.desk.workspace.folder
+    user.press("Return")
+    user.click("Use the starter")
+    assert user.find("The starter", QAbstractButton).isChecked() and "Hardware" not in user.sees()
+
+
+def test_without_the_training_extra_it_says_how_to_get_it(user, monkeypatch):
+    monkeypatch.setattr(teaching, "find_spec", lambda _: None)
+    user.press("Ctrl+6", "Alt+T")
+    assert "pip install" in user.sees() and not user.window.desk.workspace
