@@ -53,7 +53,7 @@ def cohort_from_files(
             report.report_id,
             report.patient,
             tuple(codes[owner]),
-            (decisions[at] if decisions else "") or (column[at] if labelled_reports else ""),
+            (read(decisions[at]) if decisions else "") or (column[at] if labelled_reports else ""),
             _cancer_type(report, type_column),
             report.lab,
             embeddings[at] if embeddings else b"",

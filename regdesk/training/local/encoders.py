@@ -16,8 +16,8 @@ from regdesk.training.networks import CompactEncoder
 from regdesk.training.vocabulary import learn_tokenizer
 
 _KNOWN_TASK = Course(Schedule(epochs=4, learning_rate=3e-4), rehearsed=2.5)
-_NEW_TASK = Course(Schedule(epochs=10, learning_rate=1.5e-3), rehearsed=0.5)
-_SCRATCH = Course(Schedule(epochs=10, learning_rate=1.5e-3), rehearsed=2.0, warm_up=Schedule(6, 2e-3))
+_NEW_TASK = Course(Schedule(epochs=14, learning_rate=2e-3), rehearsed=0.5)
+_SCRATCH = Course(Schedule(epochs=12, learning_rate=6e-4), rehearsed=2.0, warm_up=Schedule(6, 2e-3))
 _HISAN = Course(hisan.SCHEDULE, rehearsed=1.0, warm_up=Schedule(4, hisan.SCHEDULE.learning_rate))
 
 

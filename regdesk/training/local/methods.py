@@ -1,8 +1,10 @@
 """The five ways to teach a learner. They differ in which texts get which labels."""
 
+import random
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import torch
 from torch import Tensor
@@ -12,10 +14,12 @@ from regdesk.domain.progress import part
 from regdesk.domain.recipe import Method
 from regdesk.domain.splits import patients
 from regdesk.domain.study import Monitor
+from regdesk.domain.task import METASTASIS
 from regdesk.domain.wording import counted
 from regdesk.training.example import Example
 from regdesk.training.heads import fit_head
 from regdesk.training.local.classroom import Classroom
+from regdesk.training.local.disguise import Disguise
 from regdesk.training.local.learner import Learner
 from regdesk.training.local.sieve import found_nothing, sift
 from regdesk.training.local.tracing import SUPPORTS
@@ -26,6 +30,7 @@ from regdesk.training.starter.noise import roughened
 _CONCATENATED_TOKENS = 2048
 _MOST_REPEATS = 6  # Of a rare class's reports, in one epoch.
 _FOR_ATTENTION = 2000
+_FOR_STYLE, _MOST_FOR_STYLE = 200, 3000  # Reports of each class, and in all.
 _Lesson = tuple[str, str]  # A text and its label.
 
 
@@ -103,7 +108,11 @@ def _tune(room: Classroom, method: Method, learner: Learner, lessons: Sequence[_
             by_label[code].append(text)
     rng, course, task = room.rng, learner.course, room.task
     quotas = _quotas({code: len(texts) for code, texts in by_label.items()}, course.most_per_epoch)
-
+    some = (
+        Example.unmarked(text, {task.name: code}) for code, texts in by_label.items() for text in texts[:_FOR_STYLE]
+    )
+    room.rehearsal.sound_like(list(islice(some, _MOST_FOR_STYLE)))
+    disguise = Disguise(room.rehearsal.written)
     written = round(sum(quotas.values()) * course.rehearsed)
     pool = [] if course.varied else room.rehearsal.draw(written)
 
@@ -115,7 +124,10 @@ def _tune(room: Classroom, method: Method, learner: Learner, lessons: Sequence[_
         )
         if not course.varied:
             return [*local, *pool]
-        return [roughened(example, rng) for example in local] + room.rehearsal.draw(written)
+        varied = list(local)
+        if task.name != METASTASIS.name:  # That may hang on one passage, and on its every word.
+            varied = disguise.applied([_clipped(example, rng) for example in varied], rng)
+        return [roughened(example, rng) for example in varied] + room.rehearsal.draw(written)
 
     def measured(series: str, epoch: float, value: float) -> None:
         monitor.measured(series, epoch, value)
@@ -128,6 +140,16 @@ def _tune(room: Classroom, method: Method, learner: Learner, lessons: Sequence[_
     examples = rng.sample(examples, min(len(examples), _FOR_ATTENTION))
     embeddings = learner.embed([example.text for example in examples])
     fit_head(learner.head, task, embeddings, patient_bags(task, examples, rng), attention_only=True)
+
+
+def _clipped(report: Example, rng: random.Random) -> Example:
+    """A long report names its cancer many times, so no one passage should be relied on."""
+    count = len(report.words)
+    if count < 150 or rng.random() < 0.3:
+        return report
+    lost = rng.randrange(count * 2 // 3)
+    start = rng.randrange(count - lost)
+    return Example.joined([report[:start], report[start + lost :]], report.labels)
 
 
 def _quotas(sizes: dict[str, int], most: int) -> dict[str, int]:

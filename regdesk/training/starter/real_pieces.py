@@ -23,13 +23,13 @@ _STEP = 16  # Words; a passage is three steps long.
 _FINDING = re.compile(r"(?i)negative|node|\bno\b|diagnos|unremarkable|normal")
 
 
-def neutral_passages(reports: Sequence[Example]) -> list[str]:
+def neutral_passages(reports: Sequence[Example], task: str = GROUP) -> list[str]:
     """Runs of sentences that name no disease and no organ: handling, fixation, disclaimers."""
-    sizes = Counter(report.labels[GROUP] for report in reports)
+    sizes = Counter(report.labels[task] for report in reports)
     usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for report in reports:
         for word in set(_WORD.findall(report.text.lower())):
-            usage[word][report.labels[GROUP]] += 1
+            usage[word][report.labels[task]] += 1
     large = [group for group, _ in sizes.most_common(5)]
     rates = {word: sorted(counts[group] / sizes[group] for group in large) for word, counts in usage.items()}
     everywhere = {word for word, rate in rates.items() if rate[-1] < 8 * rate[len(rate) // 2]}
