@@ -17,7 +17,7 @@ from regdesk.training.starter.readers import FIRST, SECOND
 _SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.99, "screen": 0.95}
 _SCREEN_THRESHOLD = 0.4
 # Most held-out reports have the same writer as the training text, so the targets alone would let too much through.
-_FLOORS = {"tumor_group": 0.95, "metastasis": 0.9}
+_FLOORS = {"tumor_group": 0.98, "metastasis": 0.95}
 
 
 def tune(folder: Path, held_out: Mapping[str, Sequence[Example]]) -> None:
