@@ -14,7 +14,7 @@ from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_name
 from regdesk.domain.splits import method_for
-from regdesk.domain.study import Aim, Findings, Monitor, Study
+from regdesk.domain.study import Findings, Monitor, Study
 from regdesk.domain.tally import Tally
 from regdesk.inference.model import Model
 from regdesk.operations import lessons, models, unfinished
@@ -52,19 +52,22 @@ def _launched(job: Job) -> Iterator[bool]:
 
 
 def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
-    current, tally, choices = job.model or STARTER_MODEL, Tally(), replace(job.choices, labels=(job.recipe.task,))
+    current, tally = job.model or STARTER_MODEL, Tally()
+    choices = replace(job.choices, labels=(job.recipe.task, *filter(None, [job.type_column])))
     Model(current)  # A wrong one is refused now, and not after the training.
     with lessons.model_folder(output) as folder:
         with (
             common.open_reports(list(job.reports), choices, tally, None, rejects) as sources,
             common.progress_bar() as progress,
         ):
-            cohort = lessons.gather(lessons.latest_reports(sources, tally, progress), job.labels, job.recipe)
+            reports = lessons.latest_reports(sources, tally, progress)
+        cohort = lessons.gather(reports, job.labels, job.recipe, job.type_column)
         common.account_for(sources, tally, rejects)
         findings = _study(job, cohort, current, folder)
         lessons.save_findings(folder, findings)
     print(*findings.summary, sep="\n")
-    print(f"Saved in {output}. Read {lessons.FINDINGS_FILE} there before you use the model.")
+    advice = " before you use the model" * job.aim.gives_a_model
+    print(f"Saved in {output}. Read {lessons.FINDINGS_FILE} there{advice}.")
 
 
 def _from_workspace(job: Job) -> None:
@@ -86,7 +89,7 @@ def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> Findings:
         method_for(cohort, job.recipe)
     except UserError as error:
         raise UserError(" ".join([str(error), *cohort.notes])) from None
-    study, conduct = Study(Aim.COMPARE if job.compare else Aim.TRAIN, job.recipe, cohort, current, folder), run_study
+    study, conduct = Study(job.aim, job.recipe, cohort, current, folder), run_study
     if job.recipe.fine_tunes:  # In this process, which is the one that a launcher gave a GPU.
         from regdesk.training.local import studies
 

@@ -7,9 +7,11 @@ from typing import Annotated, Any, get_args
 import typer
 
 from regdesk.cli import common, tumors
+from regdesk.cli.evaluate import TypeColumn
 from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
 from regdesk.domain.recipe import STARTER, Method, Recipe, Rule, Sieve
+from regdesk.domain.study import Aim
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.domain.tuning import Precision, Tuning
 from regdesk.evaluation.audit import STANDARD
@@ -45,6 +47,10 @@ Encoder = Annotated[
     str, _advanced("--encoder", metavar="NAME", help="starter, scratch, hisan, or a Hugging Face name or folder.")
 ]
 Compare = Annotated[bool, _advanced("--compare", help="Train by every method, show them side by side, keep the best.")]
+CrossValidate = Annotated[
+    bool, _advanced("--cross-validate", help="Measure the recipe on five folds by patient. It keeps no model.")
+]
+PerType = Annotated[bool, _advanced("--per-type", help="Cross-validate one model for each cancer type, too.")]
 SieveOption = Annotated[Sieve, _advanced("--sieve", help="What distil ranks a patient's reports by.")]
 Threshold = Annotated[
     str, _advanced("--threshold", metavar="RULE", help="guaranteed, knee, or a confidence from 0.5 to 1.")
@@ -78,6 +84,9 @@ def train(
     method: MethodOption = None,
     encoder: Encoder = STARTER,
     compare: Compare = False,
+    cross_validate: CrossValidate = False,
+    per_type: PerType = False,
+    type_column: TypeColumn = None,
     sieve: SieveOption = Sieve.RELEVANCE,
     threshold: Threshold = Rule.GUARANTEED.value,
     target: Target = None,
@@ -110,7 +119,10 @@ def train(
     columns = (site_column, histology_column, behavior_column, group_column)
     label_choices = LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order)
     labels_file = LabelsFile(labels, label_choices, groups) if labels else None
-    job = Job(recipe, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, compare)
+    if compare and (cross_validate or per_type):
+        raise UserError("Cross-validation measures one method. Leave out --compare, and name it with --method.")
+    aim = Aim.PER_TYPE if per_type else Aim.CROSS_VALIDATE if cross_validate else Aim.COMPARE if compare else Aim.TRAIN
+    job = Job(recipe, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, aim, type_column)
     if job_file:
         if job != Job(Recipe()) or groups or label_choices != LabelChoices():
             raise UserError("A job file holds all its settings. Edit it, or give only -o, --download and --rejects.")

@@ -18,6 +18,10 @@ class Aim(StrEnum):
     CROSS_VALIDATE = "cross-validate"  # Five folds by patient. It keeps no model.
     PER_TYPE = "per-type"  # The same, with one model per cancer type beside the pooled one.
 
+    @property
+    def gives_a_model(self) -> bool:
+        return self in (Aim.TRAIN, Aim.COMPARE)
+
 
 @dataclass(frozen=True)
 class Study:

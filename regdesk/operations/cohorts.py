@@ -11,6 +11,7 @@ from regdesk.domain.labels import LabelReader, task_named, tumor_label
 from regdesk.domain.report import CANCELLED, Report
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP, Task
+from regdesk.domain.tumor import Tumor
 from regdesk.domain.wording import counted
 from regdesk.intake.column_names import squeeze
 
@@ -54,7 +55,7 @@ def cohort_from_files(
             report.patient,
             tuple(codes[owner]),
             (read(decisions[at]) if decisions else "") or (column[at] if labelled_reports else ""),
-            _cancer_type(report, type_column),
+            _cancer_type(report, type_column, joined.tumors_of[at] if joined else ()),
             report.lab,
             embeddings[at] if embeddings else b"",
             report.problem,
@@ -95,10 +96,10 @@ def _cell(report: Report, *headers: str) -> str:
     return next((value for header, value in report.extra.items() if squeeze(header) in wanted), "")
 
 
-def _cancer_type(report: Report, column: str | None) -> str:
+def _cancer_type(report: Report, column: str | None, tumors: Sequence[Tumor]) -> str:
     if column:
         return _cell(report, column).strip()
-    group = _cell(report, TUMOR_GROUP.name).strip()
+    group = _cell(report, TUMOR_GROUP.name).strip() or "+".join(sorted({tumor.group for tumor in tumors} - {""}))
     return _cell(report, _TYPE_COLUMN).strip() or TUMOR_GROUP.code_for(group) or group
 
 

@@ -29,13 +29,9 @@ class Course:
     recipe: Recipe
     gathered: Gathered
 
-    @property
-    def gives_a_model(self) -> bool:
-        return self.aim in (Aim.TRAIN, Aim.COMPARE)
-
     def job(self, workspace: Workspace) -> Job:
         material = self.gathered.material
-        job = Job(self.recipe, labels=material.labels, compare=self.aim is Aim.COMPARE)
+        job = Job(self.recipe, labels=material.labels, aim=self.aim)
         if not material.sources:
             return replace(job, workspace=workspace.folder)
         first, *rest = material.sources
@@ -55,14 +51,14 @@ def teach(workspace: Workspace, course: Course, monitor: Monitor) -> tuple[Findi
     if recipe.fine_tunes and Path(recipe.encoder).is_dir():  # As a job spells it, or the run would not be found again.
         recipe = replace(recipe, encoder=Path(recipe.encoder).resolve().as_posix())
     with study_folders(workspace) as (current, folder):
-        if recipe.fine_tunes and course.gives_a_model:
+        if recipe.fine_tunes and course.aim.gives_a_model:
             unfinished.claim(place := unfinished.place_for(folder, recipe, cohort))
             save_job(course.job(workspace), place.parent / _JOB)
             with folder_errors(workspace.folder):
                 (place.parent / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
         try:
             findings = run_study(Study(course.aim, recipe, cohort, current, folder), monitor)
-            return findings, models.keep(workspace, folder, findings).version if course.gives_a_model else ""
+            return findings, models.keep(workspace, folder, findings).version if course.aim.gives_a_model else ""
         finally:
             if not was_stopped(workspace):
                 discard_run(workspace)
@@ -89,4 +85,4 @@ def stopped_course(workspace: Workspace, progress: Progress) -> Course:
     found = gather(workspace, Material(job.recipe.task, sources, tally.rejects, job.labels, as_of), progress)
     if not found.cohort or not unfinished.can_resume(model_place(workspace), job.recipe, found.cohort):
         raise UserError(found.problem or _CHANGED)
-    return Course(Aim.COMPARE if job.compare else Aim.TRAIN, job.recipe, found)
+    return Course(job.aim, job.recipe, found)

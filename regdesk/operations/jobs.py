@@ -6,6 +6,7 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.recipe import Recipe
+from regdesk.domain.study import Aim
 from regdesk.evaluation.audit import STANDARD
 from regdesk.intake.layout import Choices
 from regdesk.operations.lessons import LabelsFile
@@ -24,7 +25,8 @@ class Job:
     choices: Choices = field(default_factory=Choices)
     labels: LabelsFile | None = None
     model: Path | None = None  # The one in use, if it is neither the starter nor the workspace's.
-    compare: bool = False
+    aim: Aim = Aim.TRAIN
+    type_column: str | None = None
     format: int = FORMAT
 
 
@@ -70,6 +72,7 @@ def _fault(job: Job) -> str:
     rules = {
         "it was saved by a newer regdesk": job.format <= FORMAT,
         "it must name either reports or a workspace": bool(job.reports) != bool(job.workspace),
+        "cross-validation needs reports in files": job.aim.gives_a_model or not job.workspace,
         "effort must be from 0.01 to 100": 0.01 <= recipe.effort <= 100,
         "seed must be from 0 to 4,294,967,296": 0 <= recipe.seed <= 2**32,
         "threshold must be from 0.5 to 1": isinstance(recipe.threshold, str) or 0.5 <= recipe.threshold <= 1,

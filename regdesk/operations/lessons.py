@@ -103,7 +103,8 @@ def model_folder(output: Path) -> Iterator[Path]:
 
 def save_findings(folder: Path, findings: Findings) -> None:
     codes, reports = provenance_tables(findings.provenance)
-    write_tables(folder / PROVENANCE_FILE, [reports])
+    if findings.provenance.reports:
+        write_tables(folder / PROVENANCE_FILE, [reports])
     write_findings(
         folder / FINDINGS_FILE, findings.summary, findings.exhibits, [codes] if findings.provenance.codes else []
     )

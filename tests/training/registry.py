@@ -23,7 +23,11 @@ def patients(count, groups=("BR", "GI", "GU", "LU")):
     rng, pool = random.Random(0), reports_by_group()
     unused = {group: iter(rng.sample(texts, len(texts))) for group, texts in pool.items()}
     return [
-        (f"P{n:04}", groups[n % len(groups)], [next(unused[groups[n % len(groups)]]), *(next(unused["NONE"]) for _ in range(n % 3))])
+        (
+            f"P{n:04}",
+            groups[n % len(groups)],
+            [next(unused[groups[n % len(groups)]]), *(next(unused["NONE"]) for _ in range(n % 3))],
+        )
         for n in range(count)
     ]
 

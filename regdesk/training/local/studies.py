@@ -1,32 +1,19 @@
 """Carries out a study: teaches one model, or compares the methods."""
 
 import shutil
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
-from regdesk.domain.exhibit import Exhibit
-from regdesk.domain.progress import Progress, part
-from regdesk.domain.provenance import Provenance, Support
+from regdesk.domain.progress import part
 from regdesk.domain.recipe import STARTER, Method
-from regdesk.domain.splits import method_for, patients, possible_methods
+from regdesk.domain.splits import method_for, possible_methods
 from regdesk.domain.study import Aim, Findings, Monitor, Study
-from regdesk.domain.wording import counted
-from regdesk.evaluation.exhibits import comparison, exhibits, figures
-from regdesk.inference.model import Model
 from regdesk.operations import unfinished
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.distilling import distil
-from regdesk.training.local.examining import Answers, Candidate, examine, finish, local_trial, written_trial
+from regdesk.training.local.examining import finish
+from regdesk.training.local.findings import findings_of
 from regdesk.training.local.folds import cross_validate
 from regdesk.training.local.methods import teach
-from regdesk.training.local.tracing import provenance
-
-_NEW, _CURRENT = "New model", "Current model"
-_BY_PATIENT = (
-    "Your reports have no labels of their own, so each row is a held-out patient's code beside the report that comes "
-    "closest to it. That is fair for comparing models, but flatters them all."
-)
 
 
 def conduct(study: Study, monitor: Monitor) -> Findings:
@@ -39,7 +26,7 @@ def conduct(study: Study, monitor: Monitor) -> Findings:
 
 
 def _conduct(study: Study, monitor: Monitor) -> Findings:
-    if study.aim in (Aim.CROSS_VALIDATE, Aim.PER_TYPE):
+    if not study.aim.gives_a_model:
         return cross_validate(study, monitor)
     methods = possible_methods(study.cohort) if study.aim is Aim.COMPARE else [method_for(study.cohort, study.recipe)]
     # Rough shares of the time, so that the time left can be told from the progress.
@@ -65,86 +52,9 @@ def _conduct(study: Study, monitor: Monitor) -> Findings:
         )
         kept = replace(kept, taught=taught)
         folders.append(compact.folder)
-    findings = _findings(room, kept, candidates, part(monitor.progress, done, 1))
+    findings = findings_of(room, kept, candidates, part(monitor.progress, done, 1))
     for path in kept.folder.iterdir():
         path.replace(study.folder / path.name)
     for folder in folders:
         shutil.rmtree(folder)
     return findings
-
-
-def _findings(room: Classroom, best: Candidate, candidates: Sequence[Candidate], progress: Progress) -> Findings:
-    study, task, taught = room.study, room.task, best.taught
-    answers = {_NEW: best.answers}
-    current = Model(study.current)
-    if any(each.name == task.name for each in current.tasks):
-        answers[_CURRENT] = examine(room, current, progress)
-    trials = [local_trial(room, each, name) for name, each in answers.items()]
-    headline, *details = exhibits(task, trials) if trials[0].judged else [comparison(task, trials, "Overall")]
-    shown = [headline if room.has_report_labels else replace(headline, note=f"{_BY_PATIENT} {headline.note}")]
-    if len(candidates) > 1:
-        shown.append(_methods_compared(room, best, candidates))
-    if room.syllabus.as_the_starter:
-        shown.append(_not_forgotten(room, answers))
-    traced = provenance(study.cohort, room.syllabus, patients(room.cases), room.trace, taught.kept)
-    held_out = len(room.split.choosing) + len(room.split.reporting)
-    summary = [
-        *study.cohort.notes,
-        f"Learned {task.name} from {counted(len(room.split.training), 'patient')}, by the method {taught.method}, "
-        f"and held out {held_out:,} more.",
-        *room.syllabus.notes,
-        *taught.notes,
-        *taught.learner.notes,
-        *_support_in_words(traced),
-        best.promised.in_words,
-        *_always_reviewed(room, best),
-        *(_result_in_words(room, name, each) for name, each in answers.items()),
-    ]
-    if taught.learner.local_vocabulary:
-        summary.append("This model's vocabulary holds words from your reports, and they may include names.")
-    return Findings(summary, [*shown, *taught.exhibits, *details], traced)
-
-
-def _methods_compared(room: Classroom, best: Candidate, candidates: Sequence[Candidate]) -> Exhibit:
-    table = comparison(room.task, [local_trial(room, c.answers, c.taught.method) for c in candidates], "The methods")
-    chosen = f"The model that was kept is {best.taught.method}'s. It scored best on {room.yardstick.in_words}."
-    return replace(
-        table,
-        note=" ".join([chosen, *([] if room.has_report_labels else [_BY_PATIENT]), table.note]),
-        headers=[*table.headers, "Score, choosing half"],
-        rows=[[*row, room.yardstick.score(c.taught.logits)] for row, c in zip(table.rows, candidates, strict=True)],
-    )
-
-
-def _not_forgotten(room: Classroom, answers: dict[str, Answers]) -> Exhibit:
-    table = comparison(room.task, [written_trial(room, each, name) for name, each in answers.items()], "Not forgotten")
-    note = "The starter's held-out, model-written reports, which cover benign findings and every group."
-    return replace(table, note=f"{note} {table.note}")
-
-
-def _support_in_words(traced: Provenance) -> list[str]:
-    found = Counter(each.support for each in traced.codes)
-    left_out = Counter(each.detail for each in traced.codes if each.support is Support.LEFT_OUT)
-    words = [f"Left out {counted(count, 'patient')}: {why[0].lower()}{why[1:]}." for why, count in left_out.items()]
-    if judged := found.total() - left_out.total():
-        words.append(
-            f"Of {counted(judged, 'code')}, reports explain {found[Support.EXPLAINED]:,} and contradict "
-            f"{found[Support.CONTRADICTED]:,}. No report supports the other {found[Support.UNSUPPORTED]:,}."
-        )
-    return words
-
-
-def _always_reviewed(room: Classroom, best: Candidate) -> list[str]:
-    automatic = best.promised.thresholds
-    rare = [code for code in room.task.classes if code not in (*automatic, *room.syllabus.never_auto)]
-    names = ", ".join(rare[:12]) + (f" and {len(rare) - 12} more" if rare[12:] else "")
-    return [f"Too little evidence to auto-code, so always sent for review: {names}."] if rare and automatic else []
-
-
-def _result_in_words(room: Classroom, name: str, answers: Answers) -> str:
-    judged = local_trial(room, answers, name).judged
-    measured = figures(room.task, judged)
-    accuracy, auto = measured["Accuracy"] or 0, measured["Auto-coded"] or 0
-    if room.has_report_labels:
-        return f"{name}: right on {accuracy:.1%} of {counted(len(judged), 'held-out report')}; auto-codes {auto:.1%}."
-    return f"{name}: finds {accuracy:.1%} of {counted(len(judged), 'held-out code')} in the patient's reports."

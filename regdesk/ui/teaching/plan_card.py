@@ -48,6 +48,6 @@ class PlanCard(QFrame):
         for value, text in zip(self._values.values(), values, strict=True):
             value.setText(text)
             self._form.setRowVisible(value, bool(text))
-        self._promise.setText(f"{_SAFE} {_MODEL if course.gives_a_model else _NO_MODEL}")
+        self._promise.setText(f"{_SAFE} {_MODEL if course.aim.gives_a_model else _NO_MODEL}")
         self.obstacle.setText(obstacle)
         self._obstacle.setVisible(bool(obstacle))

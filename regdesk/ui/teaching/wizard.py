@@ -154,7 +154,7 @@ class Wizard(QWidget):
         self._start.setText("Re&sume" if self.run.can_resume else "&Start again" if stopped else "&Start")
         self._start.setEnabled(not obstacle and (stopped or not self._fine_tunes or bool(self.hardware.found)))
         self._save_job.setVisible(self._fine_tunes and step in (self.hardware, self.method))
-        self._save_job.setEnabled(bool(course and course.gives_a_model) and not obstacle)
+        self._save_job.setEnabled(bool(course and course.aim.gives_a_model) and not obstacle)
         self._save.setVisible(step is self.compare)
         self._activate.setVisible(step is self.compare and bool(self.compare.version))
         self.noted.emit(self.run.note if step is self.run else "ready" * (step is self.compare))
