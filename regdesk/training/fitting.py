@@ -27,7 +27,7 @@ MOST_GRADIENT = 2.0
 _UNWATCHED = Monitor()
 # Learning rates, relative to the schedule's. Word vectors move fast, since most words are rare; the rest of a
 # pretrained body moves slowly, so as to keep what it knows.
-_PACES = {".words.": 5.0, ".word_embeddings.": 1.0, ".body.": 0.2}
+_PACES = {".words.": 5.0, ".whole_words.": 30.0, ".word_embeddings.": 1.0, ".body.": 0.2}
 
 
 @dataclass(frozen=True)

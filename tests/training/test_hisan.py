@@ -1,19 +1,20 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from regdesk.domain.task import METASTASIS
-from regdesk.inference.encoder import Encoder
-from regdesk.inference.tokens import WordTokenizer, padded
-from regdesk.training.example import Example
+from regdesk.inference.encoder import Encoder, focus_by_word
+from regdesk.inference.tokens import PADDING, WordTokenizer, padded
+from regdesk.training.example import FOCUS_CHANNELS, Example
 from regdesk.training.fitting import Reader
 from regdesk.training.hisan import SCHEDULE, HisanEncoder, word_tokenizer
 from regdesk.training.onnx_export import export_reader
 
 FILLER = ["received", "in", "formalin", "is", "a", "tan", "firm", "piece", "of", "tissue"]
-FINDINGS = {"positive": "Metastatic carcinoma.", "negative": "Reactive node."}
+FINDINGS = {"positive": "Metastatic carcinoma.", "negative": "tissue"}
 
 
 def report(rng, label, length):
@@ -29,17 +30,49 @@ def reader():
     examples = [report(rng, label, rng.randrange(5, 40)) for label in FINDINGS for _ in range(48)]
     tokenizer = word_tokenizer(example.text for example in examples)
     reader = Reader(HisanEncoder(tokenizer.get_vocab_size()), WordTokenizer(tokenizer), [METASTASIS])
-    reader.fit(lambda: examples, SCHEDULE, rng)
+    reader.fit(lambda: examples, replace(SCHEDULE, reports_per_step=8, batch_tokens=384), rng)
     return reader
 
 
-def test_onnx_agrees_with_torch_at_any_length(reader, tmp_path):
+def test_learns_a_finding_and_points_at_it(reader):
+    rng = random.Random(1)
+    examples = [report(rng, label, 30) for label in FINDINGS for _ in range(5)]
+    best = reader.heads[METASTASIS.name].classifier(reader.embed(examples)).argmax(1)
+    assert [list(METASTASIS.classes)[number] for number in best] == [each.labels[METASTASIS.name] for each in examples]
+    for example, reading in zip(examples[:5], reader.read(examples[:5]), strict=True):
+        assert example.words[reading.focus[0].argmax()] not in FILLER
+
+
+@torch.no_grad()
+def test_an_answer_does_not_depend_on_batch_or_padding(reader):
     rng = random.Random(2)
-    reports = [[], *(rng.choices(FILLER, k=length) for length in (1, 14, 15, 16, 60, 61, 16_384))]
+    rows = [reader.tokenize(report(rng, "positive", length).words).ids for length in (1, 12, 13, 14, 58, 200)]
+    embeddings, focuses = reader.encoder(torch.from_numpy(padded(rows, 128)))
+    assert focuses.shape == (len(rows), FOCUS_CHANNELS, 256)
+    for row, embedding, focus in zip(rows, embeddings, focuses, strict=True):
+        embedding_alone, focus_alone = reader.encoder(torch.from_numpy(padded([row])))
+        np.testing.assert_allclose(embedding, embedding_alone[0], atol=1e-4)
+        np.testing.assert_allclose(focus[:, : len(row)], focus_alone[0, :, : len(row)], atol=1e-5)
+        np.testing.assert_allclose(focus[:, : len(row)].sum(1), 1, atol=1e-5)
+
+
+@torch.no_grad()
+def test_onnx_agrees_with_torch_at_any_length(reader, tmp_path):
+    rng = random.Random(3)
+    known = [*FILLER, "carcinoma", "unheard"]
+    reports = [[], ["..."], *(rng.choices(known, k=length) for length in (1, 14, 15, 16, 60, 61, 16_384))]
     exported = Encoder(tmp_path, export_reader(reader, "hisan", tmp_path))
     for words, reading in zip(reports, exported.read(reports), strict=True):
-        with torch.no_grad():
-            embeddings, focus = reader.encoder(torch.from_numpy(padded([reader.tokenize(words).ids])))
-        if words:
-            np.testing.assert_allclose(reading.embedding, embeddings[0], atol=1e-3)
-            np.testing.assert_allclose(reading.focus, focus[0, :, : len(words)], atol=1e-4)
+        tokens = reader.tokenize(words)
+        embeddings, focuses = reader.encoder(torch.from_numpy(padded([tokens.ids])))
+        np.testing.assert_allclose(reading.embedding, embeddings[0], atol=1e-3)
+        np.testing.assert_allclose(reading.focus, focus_by_word(focuses[0].numpy(), tokens), atol=1e-4)
+
+
+def test_vocabulary_has_no_numbers_ids_or_rare_words():
+    texts = ["NODES: 0/12, pN1. S21-004417"] * 5 + ["Okonkwo Okonkwo nodes"] * 4
+    tokenizer = word_tokenizer(texts)
+    assert set(tokenizer.get_vocab()) == {"[PAD]", "[UNK]", "#", "/", "zero", "nodes", "pn", "s"}
+    assert tokenizer.token_to_id("[PAD]") == PADDING
+    assert tokenizer.encode("pN0 (10/20) Okonkwo").tokens == ["pn", "zero", "#", "/", "#", "[UNK]"]
+    assert word_tokenizer(reversed(texts)).to_str() == tokenizer.to_str()
