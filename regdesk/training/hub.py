@@ -8,7 +8,6 @@ from typing import Any
 import transformers
 from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import validate_repo_id
 
 from regdesk.domain.errors import UserError
 
@@ -30,12 +29,11 @@ def model_folder(name_or_folder: str, download: bool) -> Path:
             raise UserError(f"{folder} is not a Hugging Face model's folder: it has no {_CONFIG}.")
         return folder
     try:
-        validate_repo_id(name_or_folder)
+        config = try_to_load_from_cache(name_or_folder, _CONFIG)
     except HFValidationError:
         raise UserError(f"There is no folder {name_or_folder}, and it is not a Hugging Face name either.") from None
     if download:
         return _downloaded(name_or_folder)
-    config = try_to_load_from_cache(name_or_folder, _CONFIG)
     if not isinstance(config, str):
         raise UserError(
             f"{name_or_folder} is not on this computer. Give its folder, or agree to download it from Hugging Face "
