@@ -15,6 +15,23 @@ _METASTASIS = {
     **dict.fromkeys(("0", "n", "no", "false", "neg", "none", "absent"), "negative"),
     **dict.fromkeys(("8", "9", "unknown"), UNDETERMINED),
 }
+# Columns of the results, and the screen.
+_TAKEN = [
+    "collected",
+    "flags",
+    "lab",
+    "model",
+    "note",
+    "notes",
+    "patient_id",
+    "reason",
+    "report_id",
+    "reports",
+    "reviewer",
+    "screen",
+    "source",
+    "text",
+]
 _SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"), ("histology", "morphology")
 
 
@@ -26,8 +43,10 @@ def task_name(typed: str) -> str:
 def task_named(typed: str, known: Sequence[Task]) -> Task:
     """One of the known tasks, or a new one with no classes yet."""
     name = task_name(typed)
-    if not name or len(name) > LONGEST_NAME or name in ("screen", "report_id", "patient_id", "collected", "text"):
-        raise UserError(f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the column that holds the labels.')
+    if not name or len(name) > LONGEST_NAME or name in _TAKEN:
+        raise UserError(
+            f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the column that holds the labels, or rename it.'
+        )
     new = Task(name, name.replace("_", " ").capitalize(), {})
     return next((task for task in known if task.name == name), new)
 

@@ -55,7 +55,7 @@ def in_child(function: str, argument: object, monitor: Monitor) -> Any:
             else:
                 return content
     except (EOFError, ConnectionError):
-        raise UserError("Training stopped unexpectedly, most likely for lack of memory. Nothing was changed.") from None
+        raise UserError("The work stopped unexpectedly, most likely for lack of memory. Nothing was changed.") from None
     finally:
         child.kill()
         child.join()

@@ -135,7 +135,9 @@ def test_a_new_task_needs_only_a_column(taught, regdesk, classify, tmp_path):
     reports = write_csv(tmp_path / "labelled.csv", [["report_id", "text", "Organ System"], *rows])
     options = ("--task", "organ system", "--model", taught[1], "--threshold", "90%", "--effort", 0.3)
     assert regdesk("train", "--reports", reports, *options, "-o", tmp_path / "model").code == 0
-    breast, colon, benign, leukemia = classify(tmp_path / "model", BREAST, COLON, BENIGN, LEUKEMIA)
+    hedged = "Left breast, core biopsy: atypical cells, suspicious for invasive ductal carcinoma."
+    breast, colon, benign, leukemia, doubt = classify(tmp_path / "model", BREAST, COLON, BENIGN, LEUKEMIA, hedged)
+    assert doubt["organ_system_reason"] == doubt["tumor_group_reason"] != ""
     assert [row["organ_system_suggested"].lstrip("'") for row in (breast, colon, benign)] == ["=Breast", "Gut", "NONE"]
     assert leukemia["organ_system_status"] == "review"
     assert leukemia["tumor_group_confidence"] == classify(taught[1], LEUKEMIA)[0]["tumor_group_confidence"]

@@ -9,7 +9,7 @@ from typing import Any
 from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.recipe import STARTER
 from regdesk.domain.task import METASTASIS
-from regdesk.inference.manifest import MANIFEST_FILE, Cascade, EncoderSpec, HeadSpec, Manifest, TaskSpec
+from regdesk.inference.manifest import MANIFEST_FILE, Cascade, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
 from regdesk.inference.package import read_model
 from regdesk.training.calibration import best_weights
 from regdesk.training.example import DIAGNOSIS, SPREAD
@@ -38,7 +38,7 @@ def pack(room: Classroom, taught: Taught, folder: Path) -> Manifest:
         cascade = _with_second_reader(cascade, known.cascade, f"{name}.second", files, encoders)
 
     new = TaskSpec(task, cascade, {code: 0.0 for code in task.classes if code not in room.syllabus.never_auto})
-    manifest = replace(current, name=_LOCAL, tasks=_with_task(current, new), results={})
+    manifest = replace(current, name=_LOCAL, tasks=_with_task(current, new), screen=_screen(current, new), results={})
     used = {each.encoder for each in manifest.heads}
     manifest = replace(manifest, encoders={key: spec for key, spec in encoders.items() if key in used})
     inherited = any(key.startswith(_LOCAL) and key != name for key in used) and current.training.get("local_vocabulary")
@@ -81,6 +81,14 @@ def _borrow(name: str, files: dict[str, bytes], encoders: dict[str, EncoderSpec]
     encoders[key] = replace(spec, file=f"{key}.onnx", tokenizer=f"{key}.tokenizer.json")
     files[f"{key}.onnx"], files[f"{key}.tokenizer.json"] = network, (STARTER_MODEL / spec.tokenizer).read_bytes()
     return key
+
+
+def _screen(current: Manifest, new: TaskSpec) -> ScreenSpec:
+    """A new task goes to review for every one of the screen's reasons."""
+    screen, name = current.screen, new.task.name
+    if any(spec.task.name == name for spec in current.tasks):
+        return screen
+    return replace(screen, defers={code: [*tasks, name] for code, tasks in screen.defers.items()})
 
 
 def _with_task(current: Manifest, new: TaskSpec) -> list[TaskSpec]:
