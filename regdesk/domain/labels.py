@@ -45,7 +45,7 @@ def task_named(typed: str, known: Sequence[Task]) -> Task:
     name = task_name(typed)
     if not name or len(name) > LONGEST_NAME or name in _TAKEN:
         raise UserError(
-            f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the column that holds the labels, or rename it.'
+            f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the labels' column, or rename it.'
         )
     new = Task(name, name.replace("_", " ").capitalize(), {})
     return next((task for task in known if task.name == name), new)

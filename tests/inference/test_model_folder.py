@@ -1,9 +1,11 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from regdesk.bundled import SAMPLE_REPORTS, STARTER_MODEL
+from regdesk.inference.manifest import Manifest
 
 
 @pytest.fixture
@@ -51,3 +53,13 @@ def test_a_class_with_no_threshold_is_never_auto_coded(classify_with_copy, tmp_p
 
 def test_the_starter_stays_under_forty_megabytes():
     assert sum(path.stat().st_size for path in STARTER_MODEL.iterdir()) < 40_000_000
+
+
+def test_a_format_1_model_keeps_its_version_and_runs(classify_with_copy):
+    released = (Path(__file__).parent / "format-1-manifest.json").read_bytes()
+    assert Manifest.parse(released).version == "starter-94f29572"
+
+    def as_released(manifest):  # With today's weights, since those of that release are too large to keep here.
+        manifest.update(json.loads(released) | {"hashes": manifest["hashes"]})
+
+    assert classify_with_copy(edit_manifest(as_released)).code == 0
