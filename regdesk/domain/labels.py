@@ -44,9 +44,7 @@ def task_named(typed: str, known: Sequence[Task]) -> Task:
     """One of the known tasks, or a new one with no classes yet."""
     name = task_name(typed)
     if not name or len(name) > LONGEST_NAME or name in _TAKEN:
-        raise UserError(
-            f'"{typed[:LONGEST_NAME]}" cannot name a task. Name the labels' column, or rename it.'
-        )
+        raise UserError(f'"{typed[:LONGEST_NAME]}" cannot name a task. Give the column of labels another name.')
     new = Task(name, name.replace("_", " ").capitalize(), {})
     return next((task for task in known if task.name == name), new)
 
