@@ -160,7 +160,8 @@ def recoded(
         prediction, before = predictions[task.name], result.answers.get(task.name)
         if before:
             change = (_change(before, prediction) or before.hold or result.report.problem) * (task.name in amended)
-            coded_as = replace(before, decision=None).code or before.coded_as
+            # One in an audit sample was auto-coded until it was drawn.
+            coded_as = replace(before, decision=None, hold="" if before.blind else before.hold).code or before.coded_as
             answer = Answer(prediction, change or before.hold, before.decision, coded_as)
         else:
             # Of a report that found something, the current version may be a mere addendum.

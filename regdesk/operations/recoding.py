@@ -147,13 +147,21 @@ def _make_active(db: Connection, model: Model, recodes: bool) -> None:
 
 
 def _carry_over(db: Connection, outgoing: Manifest, incoming: Manifest) -> None:
-    """A task that both models judge alike keeps the registry's own threshold, and its audits."""
-    old, new = ({spec.task.name: each.judging(spec) for spec in each.tasks} for each in (outgoing, incoming))
-    judging = journal.setting(db, journal.JUDGING, {})
-    journal.set_setting(db, journal.JUDGING, judging | {outgoing.version: old, incoming.version: new})
+    """Models that judge a task alike share its audits, so they share the threshold that it was audited under."""
+    judging = journal.setting(db, journal.JUDGING, {}) | {
+        each.version: {spec.task.name: each.judging(spec) for spec in each.tasks} for each in (outgoing, incoming)
+    }
+    journal.set_setting(db, journal.JUDGING, judging)
     own = journal.setting(db, THRESHOLDS, {})
-    carried = {task: each for task, each in own.get(outgoing.version, {}).items() if old.get(task) == new.get(task)}
-    journal.set_setting(db, THRESHOLDS, own | {incoming.version: own.get(incoming.version, {}) | carried})
+    latest = {
+        (task, digest): own[version][task]
+        for version in (*judging, outgoing.version)
+        for task, digest in judging[version].items()
+        if task in own.get(version, {})
+    }
+    for version, by_task in judging.items():
+        own[version] = {task: latest[task, digest] for task, digest in by_task.items() if (task, digest) in latest}
+    journal.set_setting(db, THRESHOLDS, own)
 
 
 def _recoded(db: Connection, keys: Sequence[int], model: Model) -> Iterator[tuple[Result, Result]]:

@@ -131,6 +131,34 @@ def test_an_unchanged_task_is_not_rerun_and_keeps_its_threshold_and_audits(adopt
         assert all(answer.blind for answer in desk.result("pending").answers.values())
 
 
+def test_audits_that_count_again_bring_their_threshold_with_them(adopt, take, at_desk):
+    adopt("first")
+    take(checked="BR")
+    with at_desk() as desk:
+        thresholds.apply_threshold(desk.workspace, TUMOR_GROUP, 0.99, silent)
+        auditing.draw_sample(desk.workspace, 1)
+        desk.decide("checked", "BR")
+    adopt("retrained", reads=SWAPPED)
+    adopt("alike", WITH_SIDE)
+    with at_desk() as desk:
+        assert auditing.quality(desk.workspace, TUMOR_GROUP).overall == Audit(1, 0)
+        assert thresholds.current_threshold(desk.workspace, TUMOR_GROUP) == 0.99
+        thresholds.apply_threshold(desk.workspace, TUMOR_GROUP, 0.999, silent)
+        for name in ("retrained", "first"):
+            operations.activate(desk.workspace, name, silent)
+        assert thresholds.current_threshold(desk.workspace, TUMOR_GROUP) == 0.999
+
+
+def test_a_metastasis_in_an_audit_sample_stays_on_the_list_under_a_model_that_misses_it(adopt, at_desk, export):
+    adopt("first")
+    with at_desk() as desk:
+        reports = row("primary", "BR", collected="2020-01-31"), row("late", "BR positive")
+        desk.take(*reports, model=operations.active_model(desk.workspace))
+        auditing.draw_sample(desk.workspace, 2)
+    adopt("second", reads={"positive": "negative"})
+    assert [each["report_id"] for each in export("--late-metastasis", "120")] == ["late"]
+
+
 @pytest.mark.parametrize(("step", "left"), [("Recoding", "36 reports"), ("Putting", "0 reports")])
 def test_a_stopped_activation_changes_nothing_and_can_be_finished(adopt, take, at_desk, models, export, step, left):
     adopt("first")
