@@ -32,6 +32,7 @@ _TAKEN = [
     "source",
     "text",
 ]
+_BESIDE_A_TASK = ("suggested", "confidence", "status", "reason", "evidence", "reports")  # As in metastasis_status.
 _SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"), ("histology", "morphology")
 
 
@@ -43,7 +44,8 @@ def task_name(typed: str) -> str:
 def task_named(typed: str, known: Sequence[Task]) -> Task:
     """One of the known tasks, or a new one with no classes yet."""
     name = task_name(typed)
-    if not name or len(name) > LONGEST_NAME or name in _TAKEN:
+    beside_known = {f"{task.name}_{end}" for task in known for end in _BESIDE_A_TASK} - {task.name for task in known}
+    if not name or len(name) > LONGEST_NAME or name in _TAKEN or name in beside_known:
         raise UserError(f'"{typed[:LONGEST_NAME]}" cannot name a task. Give the column of labels another name.')
     new = Task(name, name.replace("_", " ").capitalize(), {})
     return next((task for task in known if task.name == name), new)

@@ -1,9 +1,12 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regdesk.domain.cohort import Case
+from regdesk.domain.errors import UserError
 from regdesk.domain.labels import LabelReader, task_named
 from regdesk.domain.splits import split
+from regdesk.domain.task import METASTASIS
 
 
 def cases(numbers):
@@ -34,3 +37,9 @@ def test_all_spellings_of_a_label_are_one_class():
     assert set(map(site, ["C50.4", "c509", " C50 "])) == {"C50"}
     assert set(map(histology, ["8500/3", "M-8500/2", "8500.0", "85003"])) == {"8500"}
     assert set(map(site, ["", "-", "N/A", "?", "#N/A"])) == {""}
+
+
+def test_no_task_takes_the_name_of_another_tasks_column():
+    with pytest.raises(UserError, match="cannot name a task"):
+        task_named("Metastasis status", [METASTASIS])
+    assert task_named("ER status", [METASTASIS]).name == "er_status"
