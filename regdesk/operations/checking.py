@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
@@ -9,12 +10,14 @@ from regdesk.domain.progress import Progress
 from regdesk.domain.study import Findings
 from regdesk.domain.tally import Tally
 from regdesk.domain.wording import without_options
+from regdesk.export.exhibits import write_findings
 from regdesk.export.tables import Table
 from regdesk.intake.source import Source
 from regdesk.operations import evaluating, models
 from regdesk.operations.cohorts import cohort_from_files
 from regdesk.operations.comparing import with_language_model
 from regdesk.operations.models import Kept
+from regdesk.store import journal
 from regdesk.store.workspace import Workspace
 
 _NAMES = ("This model", "Active model")
@@ -54,6 +57,14 @@ def check(
     if sources:
         found = replace(found, summary=[tally.summary(), *found.summary])
     return Checked([each.version for each in kept], found, evaluating.listings(checks, tally))
+
+
+def export_findings(workspace: Workspace, path: Path, findings: Findings, listings: Sequence[Table]) -> int:
+    """Gives the number of rows in the exhibits that the file holds. It is logged, since listings name patients."""
+    write_findings(path, findings.summary, findings.exhibits, listings)
+    with workspace.writing() as db:
+        journal.record(db, "exported", "A model's results")
+    return sum(len(each.rows) for each in findings.exhibits[: 1 if path.suffix.lower() == ".csv" else None])
 
 
 def _decided(workspace: Workspace, kept: Sequence[Kept], progress: Progress) -> Iterator[Cohort]:

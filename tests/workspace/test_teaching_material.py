@@ -7,6 +7,7 @@ from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenan
 from regdesk.domain.study import Findings
 from regdesk.inference.model import Model
 from regdesk.operations import models as operations
+from regdesk.operations.checking import export_findings
 from regdesk.operations.patients import erase_patient
 from tests.workspace.desk import BENIGN, BREAST, hl7_message, row
 from tests.workspace.word_model import write_model
@@ -88,3 +89,9 @@ def test_teaching_gets_current_versions_standing_decisions_and_fresh_embeddings(
     (embedding,) = starter.predict([BREAST])[0].embeddings.values()
     assert (decided[0].report_id, decided[1], len(decided[2])) == ("decided", "LU", 2 * len(embedding))
     assert (amended[0].text, *amended[1:]) == (BENIGN, "", b"")
+
+
+def test_saving_a_models_results_is_logged(taught, at_desk, export, tmp_path):
+    with at_desk() as desk:
+        export_findings(desk.workspace, tmp_path / "results.xlsx", operations.findings_of(desk.workspace, taught), [])
+    assert [each["detail"] for each in export("--log") if each["event"] == "exported"] == ["A model's results"]

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import QTextEdit, QWidget
 
-from regdesk.domain.progress import Progress
 from regdesk.domain.study import Findings
-from regdesk.export.exhibits import write_findings
 from regdesk.export.tables import Table
-from regdesk.store.workspace import Workspace
+from regdesk.operations.checking import export_findings
 from regdesk.ui import transfers
 from regdesk.ui.desk import Desk
 
@@ -40,8 +37,4 @@ def load_plots() -> None:
 
 
 def save_findings(parent: QWidget, desk: Desk, findings: Findings, tables: Sequence[Table] = ()) -> None:
-    def write(_: Workspace, path: Path, progress: Progress) -> int:
-        write_findings(path, findings.summary, findings.exhibits, tables)
-        return sum(len(each.rows) for each in findings.exhibits[: 1 if path.suffix.lower() == ".csv" else None])
-
-    transfers.save(parent, desk, "model results", write)
+    transfers.save(parent, desk, "model results", lambda store, path, _: export_findings(store, path, findings, tables))
