@@ -80,7 +80,7 @@ def _write_counts(
         for code in codes
     ]
     for row, (code, values) in enumerate(zip(codes, rows, strict=True), start=top + 1):
-        sheet.write_string(row, 0, task.describe(code) + f" ({code})" * (task.describe(code) != code))
+        workbook.write_text(sheet, row, 0, task.describe(code) + f" ({code})" * (task.describe(code) != code))
         sheet.write_row(row, 1, [*values, sum(values)], number)
     totals = [sum(column) for column in zip(*rows, strict=True)]
     last = top + len(rows) + 1

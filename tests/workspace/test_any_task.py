@@ -5,7 +5,7 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from tests.intake.files import write_csv
 from tests.workspace.word_model import SIDE
 
-CODES = ["01", "1", "=1+1", "a, b", *(f"C{number:03}" for number in range(496)), "NONE", "UNLISTED"]
+CODES = ["01", "1", "=1+1", "a, b", "<r>&</r>", *(f"C{number:03}" for number in range(495)), "NONE", "UNLISTED"]
 SITE = Task("site", "Site", {code: code for code in CODES}, "NONE")
 
 
@@ -26,7 +26,7 @@ def test_five_hundred_odd_codes_go_through_a_workbook_and_a_filter(regdesk, adop
     assert [each["site_status"] for each in export("--code", "Site=01")] == ["confirmed", "auto"]
     assert regdesk("export", "--by-patient", "-w", folder, "-o", tmp_path / "patients.xlsx").code == 0
     summary = {cells[0]: cells[4] for cells in openpyxl.load_workbook(tmp_path / "patients.xlsx")["Summary"].values}
-    assert (summary["01"], summary["=1+1"]) == (2, 0)
+    assert (summary["01"], summary["=1+1"], summary["<r>&</r>"]) == (2, 0, 0)
 
 
 @pytest.fixture
