@@ -1,7 +1,7 @@
 """Reads a task's labels as people write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
@@ -10,9 +10,10 @@ from regdesk.domain.tumor import Tumor, parse_morphology, parse_site
 MOST_CLASSES = 500
 LONGEST_NAME = 80
 _BLANK = re.compile(r"[-?. ]*|n/a|null|nan|#[a-z/0]+[!?]?", re.I)
+_NO_GROUP = ("na", "unk", "unknown", "not known", "missing")
 _METASTASIS = {
-    **dict.fromkeys(("1", "y", "yes", "true", "pos", "present"), "positive"),
-    **dict.fromkeys(("0", "n", "no", "false", "neg", "none", "absent"), "negative"),
+    **dict.fromkeys(("1", "y", "yes", "true", "pos", "+", "present"), "positive"),
+    **dict.fromkeys(("0", "n", "no", "false", "neg", "-", "none", "absent"), "negative"),
     **dict.fromkeys(("8", "9", "unknown"), UNDETERMINED),
 }
 # Columns of the results, and the screen.
@@ -61,15 +62,18 @@ def tumor_label(tumor: Tumor, task: str) -> str:
 class LabelReader:
     """Gives one code for all spellings of a label, and "" for a blank."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, cells: Iterable[str] = ()) -> None:
         self._task = task
-        self._codes: dict[str, str] = {}
+        self._codes: dict[str, str] = dict.fromkeys(_NO_GROUP, "") if task.name == TUMOR_GROUP.name else {}
+        self._spellings: dict[str, str] = {}
         self.new_classes: dict[str, str] = {}
+        self._has_signs = any(cell.strip() == "+" for cell in cells)  # Then a dash is an answer, and not a blank.
 
     def __call__(self, cell: str) -> str:
         written = " ".join(cell.split())
         if written.casefold() not in self._codes:
-            self._codes[written.casefold()] = "" if _BLANK.fullmatch(written) else self._code(written)
+            blank = _BLANK.fullmatch(written) and not (self._has_signs and written == "-")
+            self._codes[written.casefold()] = "" if blank else self._code(written)
         return self._codes[written.casefold()]
 
     def _code(self, written: str) -> str:
@@ -82,7 +86,7 @@ class LabelReader:
         if len(plain) > LONGEST_NAME or (plain not in self.new_classes and len(self.new_classes) == MOST_CLASSES):
             limits = f"{MOST_CLASSES} classes of up to {LONGEST_NAME} characters"
             raise UserError(f"The column {task.name} does not look like labels: a task has at most {limits}.")
-        code = next((code for code in self.new_classes if code.casefold() == plain.casefold()), plain)
+        code = self._spellings.setdefault(plain.lstrip("0") if plain.isdecimal() else plain.casefold(), plain)
         self.new_classes[code] = code
         return code
 
@@ -90,7 +94,7 @@ class LabelReader:
         name, plain = self._task.name, re.sub(r"^(\d+)\.0$", r"\1", written)
         if name == METASTASIS.name:
             return _METASTASIS.get(plain.casefold(), plain)
-        if name in (_SITE, *_SUBSITE) and written[0] in "Cc" and (site := parse_site(written)):
+        if name in (_SITE, *_SUBSITE) and len(plain) > 2 and (site := parse_site(written)):  # A bare 50 is unclear.
             return site[:3] if name == _SITE else f"{site[:3]}.{site[3]}"
         if name in _HISTOLOGY and (morphology := parse_morphology(written)):
             return str(morphology[0])

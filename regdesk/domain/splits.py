@@ -39,22 +39,20 @@ def classes_of(cases: Sequence[Case], patient: Sequence[int]) -> set[str]:
 
 
 def lot(case: Case, purpose: str) -> float:
-    """From 0 to 1, by the patient's id alone: a patient held out for one model is not trained on by the one before."""
+    """From 0 to 1, by the patient's id alone: as a registry grows, no patient once trained on is later held out."""
     name = case.patient_id or case.report_id or case.text
     return int.from_bytes(blake2b(f"{purpose}:{name}".encode(errors="replace"), digest_size=6).digest()) / 2**48
 
 
-def split(cases: Sequence[Case]) -> Split:
-    """Holds out a fifth of a small registry, and a tenth of a larger one. A rare class is all needed for training."""
-    everyone = patients(cases)
-    sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
+def split(cases: Sequence[Case], labelled_only: bool = False) -> Split:
+    """Holds out a fifth of a small registry, and a tenth of a larger one."""
+    everyone = [patient for patient in patients(cases) if not labelled_only or any(cases[at].label for at in patient)]
     share = min(max(_HELD_OUT_PATIENTS / len(everyone), 0.1), 0.2, _MOST_HELD_OUT / len(everyone))
     training: list[list[int]] = []
     choosing: list[list[int]] = []
     reporting: list[list[int]] = []
     for patient in everyone:
-        rare = any(sizes[code] < FEWEST_IN_A_CLASS for code in classes_of(cases, patient))
-        if rare or lot(cases[patient[0]], "held out") >= share:
+        if lot(cases[patient[0]], "held out") >= share:
             training.append(patient)
         elif lot(cases[patient[0]], "half") < 0.5:
             choosing.append(patient)
@@ -74,14 +72,16 @@ def possible_methods(cohort: Cohort) -> list[Method]:
 def method_for(cohort: Cohort, recipe: Recipe) -> Method:
     """Raises UserError where there is too little for it to learn from."""
     cases, name = cohort.cases, cohort.task.name
-    coded = {case.patient_id or at for at, case in enumerate(cases) if case.codes}
-    method = recipe.method or (Method.DISTIL if coded else Method.SUPERVISED)
+    coded = {case.patient_id or at for at, case in enumerate(cases) if set(case.codes) - {UNDETERMINED}}
+    by_codes = len(coded) >= min(FEWEST_PATIENTS, sum(bool(case.label) for case in cases) + 1)
+    method = recipe.method or (Method.DISTIL if by_codes else Method.SUPERVISED)
     if method is Method.SUPERVISED:
         usable = [[at for at in patient if cases[at].label] for patient in patients(cases)]
         sizes = Counter(code for patient in usable for code in {cases[at].label for at in patient} - {UNDETERMINED})
         found, what = sum(map(bool, usable)), f"a report that is labelled or decided for {name}"
     else:
         sizes = Counter(code for patient in patients(cases) for code in cases[patient[0]].codes)
+        del sizes[UNDETERMINED]
         found, what = len(coded), f"both a report and a code for {name}"
     if found < FEWEST_PATIENTS:
         advice = "Add more years of coded patients" if found else "Check the task's name, and the labels' ids"

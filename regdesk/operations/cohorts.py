@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 
 from regdesk.domain.cohort import Case, Cohort
 from regdesk.domain.errors import UserError
@@ -35,19 +37,21 @@ def cohort_from_files(
     the column's content decides.
     """
     task = task_named(task_name, known)
-    read = LabelReader(task)
-    column = [read(_label(report, task)) for report in reports]
+    cells = [_label(report, task) for report in reports]
+    of_tumors = [[tumor_label(tumor, task.name) for tumor in each] for each in joined.tumors_of] if joined else []
+    read = LabelReader(task, chain(cells, *of_tumors))
+    column, tumors_have_codes = list(map(read, cells)), any(map(any, of_tumors))
     owners: list[str | int] = [report.patient or position for position, report in enumerate(reports)]
     notes = [joined.summary()] if joined else []
     if labelled_reports is None:
-        labelled_reports = not _same_for_each_patient(owners, column)
+        labelled_reports = not _same_for_each_patient(task, owners, column)
         if not labelled_reports:
-            notes.append(f"All of a patient's reports have the same {task.name}, so it counts as the patient's code.")
+            notes.append(f"A patient's reports have the same {task.name}, so it counts as the patient's code.")
 
     codes: defaultdict[str | int, dict[str, None]] = defaultdict(dict)
     for at, owner in enumerate(owners):
-        written = [read(tumor_label(tumor, task.name)) for tumor in joined.tumors_of[at]] if joined else []
-        codes[owner].update(dict.fromkeys(filter(None, written if labelled_reports or joined else [column[at]])))
+        own = map(read, of_tumors[at]) if tumors_have_codes else [] if labelled_reports else [column[at]]
+        codes[owner].update(dict.fromkeys(filter(None, own)))
     cases = [
         Case(
             report.text,
@@ -92,8 +96,12 @@ def _label(report: Report, task: Task) -> str:
 
 
 def _cell(report: Report, *headers: str) -> str:
-    wanted = set(map(squeeze, headers))
-    return next((value for header, value in report.extra.items() if squeeze(header) in wanted), "")
+    return report.extra.get(_header(tuple(report.extra), headers), "")
+
+
+@lru_cache(maxsize=256)
+def _header(present: tuple[str, ...], wanted: tuple[str, ...]) -> str:
+    return next((header for header in present if squeeze(header) in map(squeeze, wanted)), "")
 
 
 def _cancer_type(report: Report, column: str | None, tumors: Sequence[Tumor]) -> str:
@@ -103,10 +111,12 @@ def _cancer_type(report: Report, column: str | None, tumors: Sequence[Tumor]) ->
     return _cell(report, _TYPE_COLUMN).strip() or TUMOR_GROUP.code_for(group) or group
 
 
-def _same_for_each_patient(owners: Sequence[str | int], column: Sequence[str]) -> bool:
+def _same_for_each_patient(task: Task, owners: Sequence[str | int], column: Sequence[str]) -> bool:
     """A registry that joins its codes to reports in a spreadsheet copies one code onto every row of a patient."""
     labelled = [(owner, label) for owner, label in zip(owners, column, strict=True) if label]
     reports, labels = Counter(owner for owner, _ in labelled), Counter(owner for owner, _ in set(labelled))
     several = [owner for owner, count in reports.items() if count > 1]
     varying = sum(labels[owner] > 1 for owner in several)
-    return len(several) >= _COPIED_FROM_PATIENTS and varying <= 0.02 * len(several)
+    # Second primaries vary too. But true labels of several reports would often be "nothing found".
+    allowed = 0.02 if task.nothing_found in column else 0.15
+    return len(several) >= _COPIED_FROM_PATIENTS and varying <= allowed * len(several)

@@ -37,6 +37,12 @@ def test_all_spellings_of_a_label_are_one_class():
     assert set(map(site, ["C50.4", "c509", " C50 "])) == {"C50"}
     assert set(map(histology, ["8500/3", "M-8500/2", "8500.0", "85003"])) == {"8500"}
     assert set(map(site, ["", "-", "N/A", "?", "#N/A"])) == {""}
+    assert set(map(site, ["50.4", "504"])) == {"C50"}
+
+
+def test_a_dash_is_an_answer_beside_a_plus():
+    cells = ["-", "+", "++", "", "01", "1"]
+    assert list(map(LabelReader(task_named("HER2", []), cells), cells)) == ["-", "+", "++", "", "01", "01"]
 
 
 def test_no_task_takes_the_name_of_another_tasks_column():

@@ -2,19 +2,24 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
+from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress, part
 from regdesk.domain.recipe import STARTER, Method
 from regdesk.domain.splits import split
 from regdesk.domain.study import Study
+from regdesk.domain.task import UNDETERMINED
+from regdesk.inference.manifest import Manifest
+from regdesk.inference.package import read_model
 from regdesk.training.heads import Bag, allowed_classes, fit_head
 from regdesk.training.local.encoders import open_learner
 from regdesk.training.local.rehearsal import Rehearsal
 from regdesk.training.local.starter_reader import Starter
-from regdesk.training.local.syllabus import syllabus_for
+from regdesk.training.local.syllabus import Syllabus, syllabus_for
 from regdesk.training.local.tracing import Patients, trace
 from regdesk.training.local.yardstick import FEWEST_LABELS, Labelled, Yardstick, report_labels, stand_ins
 from regdesk.training.networks import GatedAttentionHead
@@ -26,12 +31,19 @@ _REHEARSED_BY_HEADS, _WRITTEN_IN_YARDSTICK = 4000, 600
 class Classroom:
     def __init__(self, study: Study, method: Method, progress: Progress) -> None:
         recipe = study.recipe
-        self.study, self.cases, self.split = study, study.cohort.cases, split(study.cohort.cases)
+        self.uses_codes = method is not Method.SUPERVISED
+        self.study, self.cases = study, study.cohort.cases
+        self.split = split(self.cases, labelled_only=not self.uses_codes)
+        if not (self.split.choosing and self.split.reporting):
+            raise UserError("Too few labels: no patient is left to test the model on. Add more patients.")
         self.rng, self.starter = random.Random(recipe.seed), Starter()
         torch.manual_seed(recipe.seed)
         from_starter = recipe.encoder == STARTER
         embeddings = self.starter.embed(self.cases, part(progress, 0, 0.5 if from_starter else 0.05))
         self.syllabus = syllabus_for(study.cohort, self.starter.groups(embeddings))
+        _check_nothing_is_lost(study, self.syllabus)
+        # Decisions from the starter's time may name a group that the registry does not use.
+        self.cases = [replace(case, label="") if case.label in self.syllabus.replaced else case for case in self.cases]
         self.task, self.rehearsal = self.syllabus.task, Rehearsal(self.syllabus, self.rng)
         texts = (self.cases[at].text for patient in self.split.training for at in patient)
         self.learner = open_learner(study, self.task, self.starter, self.rehearsal, texts)
@@ -39,12 +51,12 @@ class Classroom:
             self.learner.warm_up(self.rehearsal, recipe.effort, self.rng, part(progress, 0.05, 0.7))
             embeddings = self.learner.embed([case.text for case in self.cases], part(progress, 0.7, 0.8))
         self._cache_with_rehearsal(embeddings)
-        self._uses_codes = method is not Method.SUPERVISED
         start, tracing = self.learner.head, part(progress, 0.8, 1)
         self.trace = trace(self.cases, self.syllabus, self.split.training, embeddings, start, self._abmil, tracing)
         halves = (self.split.choosing, self.split.reporting)
-        self.has_report_labels = not self._uses_codes or all(
-            len(report_labels(self.cases, half)) >= FEWEST_LABELS for half in halves
+        self.has_report_labels = not self.uses_codes or all(
+            sum(label != UNDETERMINED for _, label in report_labels(self.cases, half)) >= FEWEST_LABELS
+            for half in halves
         )
         self.yardstick = self._yardstick()
 
@@ -62,7 +74,7 @@ class Classroom:
     def _abmil(self, head: GatedAttentionHead, patients: Patients) -> None:
         known = self.syllabus.known
         bags = [Bag([at], known([label])) for at, label in report_labels(self.cases, patients)]
-        if self._uses_codes:
+        if self.uses_codes:
             bags += [Bag(patient, known(self.cases[patient[0]].codes)) for patient in patients]
         self.fit(head, [bag for bag in bags if bag.allowed])
 
@@ -75,7 +87,20 @@ class Classroom:
 
     def _yardstick(self) -> Yardstick:
         local = self.labelled(self.split.choosing)
-        written = [] if self.has_report_labels else self.rng.sample(self.rehearsal.held_out, _WRITTEN_IN_YARDSTICK)
+        # With no report that finds nothing, a model that had forgotten how would look perfect.
+        enough = self.has_report_labels and any(label == self.task.nothing_found for _, label in local)
+        enough |= self.has_report_labels and not self.syllabus.as_the_starter
+        written = [] if enough else self.rng.sample(self.rehearsal.held_out, _WRITTEN_IN_YARDSTICK)
         labels = [*(self.syllabus.known([label]) for _, label in local), *(report.one_of for report in written)]
         texts = [*(self.cases[at].text for at, _ in local), *(report.text for report in written)]
-        return Yardstick(texts, allowed_classes(self.task, labels), len(local))
+        return Yardstick(texts, allowed_classes(self.task, labels), len(local), self.has_report_labels)
+
+
+def _check_nothing_is_lost(study: Study, syllabus: Syllabus) -> None:
+    """Only the starter's classes can be rehearsed, so a registry's own must be in its labels again."""
+    before = (spec for spec in Manifest.load(read_model(study.current)).tasks if spec.task.name == syllabus.task.name)
+    if lost := [code for spec in before for code in spec.thresholds if code not in syllabus.task.classes]:
+        raise UserError(
+            f"The current model auto-codes {', '.join(lost[:8])}, and these labels have too few of that to learn it "
+            "again. Add those patients or, to give that up, go back to the starter first."
+        )

@@ -56,9 +56,10 @@ def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
     learner, notes, exhibits = room.learner.copy(), [], []
     training = {at for patient in room.split.training for at in patient}
     one_primary = [patient for patient in patients(cases) if len(cases[patient[0]].codes) == 1]
-    if method not in (Method.PROPAGATION, Method.CONCATENATION):
+    if method in (Method.DISTIL, Method.ABMIL_WS) or not room.uses_codes:
         learner.head.load_state_dict(traced.head.state_dict())
-    elif several := sum(len(cases[patient[0]].codes) > 1 for patient in patients(cases)):
+    several = sum(len(cases[patient[0]].codes) > 1 for patient in patients(cases))
+    if several and method in (Method.PROPAGATION, Method.CONCATENATION):
         notes.append(f"This method leaves out the {counted(several, 'patient')} with more than one code.")
 
     labels: dict[int, str] = {}

@@ -42,21 +42,33 @@ def promise(room: Classroom, local: Pairs, written: Pairs, earlier_target: float
     target = recipe.target or earlier_target or (STARTER_TARGET if known else STANDARD)
     floor = min(known.thresholds.values(), default=_FLOOR) if known else _FLOOR
     by_class = _automatable(room, thresholds(task, pooled, target, max(target, STARTER_TARGET), floor))
-    what = "labelled report" if room.has_report_labels else "best-matching report"
-    held_out = f"{counted(len(local), what)} of held-out patients"
+    kind = (
+        "labelled" if room.has_report_labels else "well-supported" if room.syllabus.as_the_starter else "best-matching"
+    )
+    held_out = f"{counted(len(local), f'{kind} report')} of held-out patients"
     ending = "" if room.has_report_labels else f" {_UNMEASURED}"
-    right = [label == said.suggested for label, said in local if Promise(by_class, "").applied(said).answer]
+    # Findings are judged apart, since many easy "nothing found" answers would hide their errors.
+    passing = [(label, said) for label, said in local if Promise(by_class, "").applied(said).answer]
+    findings = [(label, said) for label, said in passing if said.suggested != task.nothing_found]
+    if not _seem_right([(label, said) for label, said in passing if said.suggested == task.nothing_found]):
+        del by_class[task.nothing_found or ""]
     too_few = len(local) < _ENOUGH_TO_PROVE or not room.has_report_labels
-    if room.syllabus.as_the_starter and by_class and too_few and sum(right) >= STANDARD * len(right):
+    if room.syllabus.as_the_starter and by_class and too_few and _seem_right(findings):
         words = f"The thresholds show {target:.1%} accuracy on {held_out} and {len(written):,} model-written ones."
         return Promise(by_class, words + (ending or " Your own labels are too few to prove that alone."))
 
-    proven = guaranteed_threshold([said.confidence for _, said in local], [a == b.suggested for a, b in local], target)
-    if proven is None or not by_class:
+    proven = guaranteed_threshold([p.confidence for _, p in findings], [a == p.suggested for a, p in findings], target)
+    if proven is None:
         advice = "Every report would go to review for this task. More labels, or reviewers' decisions, may mend that."
         return Promise({}, f"No threshold shows {target:.1%} accuracy on the {held_out}. {advice}")
     by_class = {code: max(value, needed_confidence(task, code, proven)) for code, value in by_class.items()}
-    return Promise(by_class, f"The thresholds show {target:.1%} accuracy, with 95% confidence, on {held_out}.{ending}")
+    return Promise(
+        by_class, f"Auto-coded findings show {target:.1%} accuracy, with 95% confidence, on {held_out}.{ending}"
+    )
+
+
+def _seem_right(answers: Pairs) -> bool:
+    return sum(label == said.suggested for label, said in answers) >= STANDARD * len(answers)
 
 
 def _unguaranteed(room: Classroom, labelled: Pairs, pooled: Pairs) -> Promise:

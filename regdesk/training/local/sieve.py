@@ -18,7 +18,7 @@ from regdesk.training.local.yardstick import Labelled, Yardstick
 
 PERCENTILES = (0, 50, 75, 85, 90, 95, 99)
 _SURELY_NOTHING = 0.95
-_HOPELESS = 0.02  # Below this relevance, even a patient's best report is more likely about something else.
+_DOUBTFUL, _HOPELESS = 0.2, 0.02  # Below these relevances, a report, or even a patient's best, is about something else.
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _kept(room: Classroom, sieve: Sieve, percentile: int) -> set[int]:
     ranks = traced.attention if sieve is Sieve.ATTENTION else traced.relevance
     candidates = [at for patient in everyone for at in patient if traced.supported[at]]
     cut = np.percentile([ranks[at] for at in candidates] or [0], percentile)
-    kept = {at for at in candidates if ranks[at] >= cut}
+    kept = {at for at in candidates if ranks[at] >= cut and (sieve is Sieve.ATTENTION or ranks[at] >= _DOUBTFUL)}
     if sieve is Sieve.RELEVANCE:
         # A percentile alone would keep only what the encoder knows already, and drop the rare classes first.
         best = (traced.best(patient, code) for patient in everyone for code in cases[patient[0]].codes)

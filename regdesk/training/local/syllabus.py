@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.domain.cohort import Cohort
+from regdesk.domain.cohort import Case, Cohort
 from regdesk.domain.splits import FEWEST_IN_A_CLASS, classes_of, patients
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.domain.wording import counted
@@ -22,6 +22,7 @@ class Syllabus:
     source: str  # The written reports' label that `meanings` translates.
     meanings: Mapping[str, Sequence[str]]  # That label, to the classes that may then be right.
     never_auto: Sequence[str] = ()
+    replaced: Sequence[str] = ()  # The starter's groups that the registry's own have taken over.
     notes: Sequence[str] = ()
 
     @property
@@ -41,14 +42,16 @@ def syllabus_for(cohort: Cohort, groups: Sequence[str]) -> Syllabus:
     if cohort.task.name == METASTASIS.name:
         return Syllabus(METASTASIS, METASTASIS.name, {code: [code] for code in METASTASIS.classes})
     sizes = Counter(code for patient in patients(cohort.cases) for code in classes_of(cohort.cases, patient))
-    learnable = {code: cohort.task.classes[code] for code in sorted(sizes) if sizes[code] >= _FEWEST_FOR_A_CLASS}
+    # A new tumor group competes with the starter's, so it needs more patients than a class of a new task.
+    fewest = FEWEST_IN_A_CLASS if cohort.task.name == TUMOR_GROUP.name else _FEWEST_FOR_A_CLASS
+    learnable = {code: cohort.task.classes[code] for code in sorted(sizes) if sizes[code] >= fewest}
     seen = _seen(cohort, groups)
     if cohort.task.name == TUMOR_GROUP.name:
-        syllabus = _tumor_groups(learnable, sizes, seen)
+        syllabus = _tumor_groups(cohort.cases, learnable, sizes, seen)
     else:
         syllabus = _new_task(cohort.task, learnable, seen)
     if rare := len(sizes.keys() - syllabus.task.classes.keys()):
-        note = f"Too rare to learn, with under {_FEWEST_FOR_A_CLASS} patients each: {counted(rare, 'label')}."
+        note = f"Too rare to learn, with under {fewest} patients each: {counted(rare, 'label')}."
         return replace(syllabus, notes=[*syllabus.notes, note])
     return syllabus
 
@@ -66,7 +69,7 @@ def _seen(cohort: Cohort, groups: Sequence[str]) -> _Seen:
     return seen
 
 
-def _tumor_groups(learnable: Mapping[str, str], sizes: Counter[str], seen: _Seen) -> Syllabus:
+def _tumor_groups(cases: Sequence[Case], learnable: Mapping[str, str], sizes: Counter[str], seen: _Seen) -> Syllabus:
     """Every one of the starter's groups stays, so that none is forgotten for want of local patients."""
     meanings = {group: [group] for group in TUMOR_GROUP.classes}
     for code in learnable:
@@ -76,13 +79,16 @@ def _tumor_groups(learnable: Mapping[str, str], sizes: Counter[str], seen: _Seen
             if NONE not in (group, code) and group != code and count >= max(fewest, share * seen[code].total()):
                 meanings[group].append(code)
     regrouped = {group: codes[1:] for group, codes in meanings.items() if codes[1:]}
+    coded = Counter(code for patient in patients(cases) for code in cases[patient[0]].codes) or sizes
+    replaced = [group for group, to in regrouped.items() if coded[group] <= 0.05 * sum(coded[code] for code in to)]
     return Syllabus(
         replace(
             TUMOR_GROUP, classes={**TUMOR_GROUP.classes, **{c: t for c, t in learnable.items() if c not in meanings}}
         ),
         TUMOR_GROUP.name,
         meanings,
-        never_auto=[group for group in regrouped if not sizes[group]],
+        never_auto=replaced,
+        replaced=replaced,
         notes=[f"Your registry codes some or all of {group} as {' or '.join(to)}." for group, to in regrouped.items()],
     )
 

@@ -32,11 +32,13 @@ class Yardstick:
     texts: Sequence[str]  # The local reports, then any written ones.
     allowed: Tensor
     local: int
+    labelled: bool = True  # Else the local ones are stand-ins.
 
     @property
     def in_words(self) -> str:
-        if self.local == len(self.texts):
-            return f"{counted(self.local, 'labelled report')} of held-out patients"
+        if self.labelled:
+            written = f" and {len(self.texts) - self.local:,} model-written ones" * (len(self.texts) > self.local)
+            return f"{counted(self.local, 'labelled report')} of held-out patients{written}"
         return (
             f"{counted(self.local, 'report')} that best match held-out patients' codes, and "
             f"{len(self.texts) - self.local:,} model-written ones, since too few of your reports have labels"
