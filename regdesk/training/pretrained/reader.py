@@ -117,8 +117,8 @@ class SegmentReader(Reader):
         stashed = np.array([self.stash is not None and segment in self.stash for segment in segments])
         parts, starts, offset = [], np.zeros(len(segments), np.int64), 0
         for stash, kind in ((self.stash, np.flatnonzero(stashed)), (None, np.flatnonzero(~stashed))):
-            for batch in self.machine.batches([len(segments[at]) for at in kind]):
-                chosen = [segments[at] for at in kind[batch]]
+            for batch in self.machine.batches([len(segments[at]) for at in kind.tolist()]):
+                chosen = [segments[at] for at in kind[batch].tolist()]
                 given = *self.body.framed(chosen), stash.batch(chosen) if stash else None
                 with self.machine.autocast():
                     states = checkpoint(self.body, *given, use_reentrant=False) if too_long else self.body(*given)

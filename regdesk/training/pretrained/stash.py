@@ -33,12 +33,12 @@ class Stash:
             if not file.is_file():
                 room = min(MOST_BYTES, shutil.disk_usage(file.parent).free // 2)
                 with staged_file(file) as staged, staged.open("wb") as opened:
-                    for states in self._computed(segments[: np.searchsorted(sizes, room, "right")]):
+                    for states in self._computed(segments[: int((sizes <= room).sum())]):
                         opened.write(states.tobytes())
             stored = np.memmap(file, np.int16, "r") if file.stat().st_size else np.empty(0, np.int16)
             held = np.split(stored.reshape(-1, body.width), ends[sizes <= stored.nbytes])[:-1]
         else:
-            held = list(self._computed(segments[: np.searchsorted(sizes, min(MOST_BYTES, memory), "right")]))
+            held = list(self._computed(segments[: int((sizes <= min(MOST_BYTES, memory)).sum())]))
         self._states = {segment.tobytes(): states for segment, states in zip(segments, held, strict=False)}
 
     def __contains__(self, segment: Ints) -> bool:
