@@ -91,7 +91,7 @@ class _AttentionPooling(nn.Module):
         places = members.unsqueeze(1) * _HEADS + torch.arange(_HEADS, device=members.device).unsqueeze(1)
 
         def by_head(rows: Tensor) -> Tensor:
-            return rows.flatten(0, 1).index_select(0, places.flatten()).unflatten(0, places.shape)
+            return torch.unflatten(rows.flatten(0, 1).index_select(0, places.flatten()), 0, places.shape)
 
         queries, keys, values = self.project(vectors).unflatten(1, (3, _HEADS, _HEAD_WIDTH)).unbind(1)
         excluded = torch.where(present, 0.0, _EXCLUDED)[:, None, None]
