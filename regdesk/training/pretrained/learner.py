@@ -30,7 +30,7 @@ from regdesk.training.pretrained.plan import Plan
 from regdesk.training.pretrained.reader import SegmentReader
 from regdesk.training.pretrained.run import Run
 
-WARM_UP_REPORTS = 3000
+WARM_UP_REPORTS = 12_000  # About all of them. With far fewer, it misreads everyday reports and auto-codes none.
 _CHUNK = 256  # Reports for each process, between saves.
 
 

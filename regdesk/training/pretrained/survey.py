@@ -26,7 +26,7 @@ from regdesk.training.pretrained.reader import Lesson, SegmentReader
 _DAY = 24 * 3600
 _SAMPLED = 200
 # What cannot be timed beforehand: written reports' tokens, how many are held out, and the share that DISTIL keeps.
-_WRITTEN_TOKENS, _WRITTEN_READ, _WRITTEN_EXAMINED, _KEPT = 200, 5000, 1000, 0.6
+_WRITTEN_TOKENS, _WRITTEN_READ, _WRITTEN_EXAMINED, _KEPT = 100, 5000, 1500, 0.6
 _OTHER_SECONDS, _DISTILLING_SECONDS = 60, 180
 
 
