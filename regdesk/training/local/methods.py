@@ -14,7 +14,6 @@ from regdesk.domain.progress import part
 from regdesk.domain.recipe import Method
 from regdesk.domain.splits import patients
 from regdesk.domain.study import Monitor
-from regdesk.domain.task import METASTASIS
 from regdesk.domain.wording import counted
 from regdesk.training.example import Example
 from regdesk.training.heads import fit_head
@@ -126,7 +125,7 @@ def _tune(room: Classroom, method: Method, learner: Learner, lessons: Sequence[_
         if not course.varied:
             return [*local, *pool]
         varied = list(local)
-        if task.name != METASTASIS.name:  # That may hang on one passage, and on its every word.
+        if room.syllabus.kinds_of_cancer:  # Other answers may hang on one passage, and on its every word.
             varied = disguise.applied([_clipped(example, rng) for example in varied], rng)
         return [roughened(example, rng) for example in varied] + room.rehearsal.draw(written)
 

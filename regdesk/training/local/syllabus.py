@@ -24,6 +24,7 @@ class Syllabus:
     never_auto: Sequence[str] = ()
     replaced: Sequence[str] = ()  # The starter's groups that the registry's own have taken over.
     notes: Sequence[str] = ()
+    kinds_of_cancer: bool = False  # As sites and histologies are, and sides and margins are not.
 
     @property
     def as_the_starter(self) -> bool:
@@ -89,6 +90,7 @@ def _tumor_groups(cases: Sequence[Case], learnable: Mapping[str, str], sizes: Co
         meanings,
         never_auto=replaced,
         replaced=replaced,
+        kinds_of_cancer=True,
         notes=[f"Your registry codes some or all of {group} as {' or '.join(to)}." for group, to in regrouped.items()],
     )
 
@@ -106,4 +108,12 @@ def _new_task(task: Task, learnable: Mapping[str, str], seen: _Seen) -> Syllabus
     meanings[NONE] = list(dict.fromkeys([none, *benign]))
     # Where the registry labels benign reports too, the written ones cannot vouch for "no cancer".
     never_auto = [UNLISTED, none] if benign and none not in learnable else [UNLISTED]
-    return Syllabus(Task(task.name, task.title, classes, none), TUMOR_GROUP.name, meanings, never_auto)
+    new = Task(task.name, task.title, classes, none)
+    return Syllabus(new, TUMOR_GROUP.name, meanings, never_auto, kinds_of_cancer=_tells_the_group(seen))
+
+
+def _tells_the_group(seen: _Seen) -> bool:
+    """Whether knowing a patient's class makes their tumor group much easier to guess."""
+    everyone: Counter[str] = sum(seen.values(), Counter())
+    guessed = sum(max(groups.values(), default=0) for groups in seen.values())
+    return guessed - max(everyone.values(), default=0) > 0.25 * everyone.total()
