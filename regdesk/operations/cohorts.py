@@ -52,6 +52,7 @@ def cohort_from_files(
     for at, owner in enumerate(owners):
         own = map(read, of_tumors[at]) if tumors_have_codes else [] if labelled_reports else [column[at]]
         codes[owner].update(dict.fromkeys(filter(None, own)))
+    labelled_reports |= len(codes) == len(reports)  # With one report to a patient, there is no difference.
     cases = [
         Case(
             report.text,

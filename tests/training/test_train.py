@@ -185,7 +185,8 @@ def test_a_code_copied_onto_every_row_of_a_patient_is_not_a_report_label(regdesk
 
 
 def test_cross_validation_judges_every_report_once_pooled_and_per_type(regdesk, tmp_path):
-    reports = [each for each in read_written(WRITTEN / "train") if each.labels.get("tumor_group") == "GI"][:600:4]
+    gut = [each for each in read_written(WRITTEN / "train") if each.labels.get("tumor_group") == "GI"]
+    reports = random.Random(0).sample(gut, 150)
     rows = [[f"R{n}", each.text, each.labels["metastasis"], "Gut"] for n, each in enumerate(reports)]
     file = write_csv(tmp_path / "labelled.csv", [["report_id", "text", "metastasis", "organ"], *rows])
     options = ("--task", "metastasis", "--method", "abmil-ws", "--per-type", "--type-column", "organ", *QUICK)
