@@ -10,6 +10,7 @@ from regdesk.cli import main
 from regdesk.inference.model import starter_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side, and torch's threads would fight for the cores.
 
 
 class MemoryKeyring(keyring.backend.KeyringBackend):
