@@ -194,3 +194,11 @@ def test_cross_validation_judges_every_report_once_pooled_and_per_type(regdesk, 
     assert "One model for all: 150 reports" in ran.out
     assert "One model for each type: 150 reports" in ran.out
     assert [path.name for path in (tmp_path / "folds").iterdir()] == ["findings.xlsx"]
+
+
+def test_it_learns_a_labs_own_abbreviations(regdesk, classify, tmp_path):
+    jargon = {"BR": "Mx block {}: QZK present", "LU": "Mx block {}: WVX present"}
+    people = [(who, code, [jargon[code].format(n)]) for n, (who, code, _) in enumerate(patients(200, list(jargon)))]
+    assert regdesk("train", *write_registry(tmp_path, people), "-o", tmp_path / "model").code == 0
+    rows = classify(tmp_path / "model", *(text.format(999) for text in jargon.values()), BENIGN)
+    assert [row["tumor_group_suggested"] for row in rows] == ["BR", "LU", "NONE"]

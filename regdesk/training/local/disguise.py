@@ -14,7 +14,7 @@ from regdesk.training.example import DIAGNOSIS, Example
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _SPECIMEN_WORDS = 6  # Before a diagnosis, naming the organ and side.
 _FEWEST_REPORTS, _IN_DIAGNOSES = 4, 0.3
-_DISGUISED = 0.9
+_DISGUISED, _FEWEST_WORDS = 0.9, 60
 
 
 class Disguise(dict[str, bool]):
@@ -39,11 +39,10 @@ class Disguise(dict[str, bool]):
         return telling
 
     def applied(self, reports: Sequence[Example], rng: random.Random) -> list[Example]:
-        """Some stay as they are, so that a registry's own terms can still be learned."""
-        return [
-            self._dressed(report, rng.choice(reports), rng) if rng.random() < _DISGUISED else report
-            for report in reports
-        ]
+        """A short report stays as it is: it has little template, and may name its cancer only in a lab's own terms."""
+        long = [report for report in reports if len(report.words) >= _FEWEST_WORDS]
+        dressed = [self._dressed(each, rng.choice(long), rng) if rng.random() < _DISGUISED else each for each in long]
+        return dressed + [report for report in reports if len(report.words) < _FEWEST_WORDS]
 
     def _dressed(self, report: Example, other: Example, rng: random.Random) -> Example:
         borrowed = [word for word in other.words if not self[word]] or ["."]
