@@ -19,6 +19,7 @@ from regdesk.domain.tally import Tally
 from regdesk.inference.model import Model
 from regdesk.operations import lessons, models, unfinished
 from regdesk.operations.jobs import Job
+from regdesk.operations.reading import latest_reports
 from regdesk.operations.teaching import NOT_INSTALLED, can_teach, run_study
 from regdesk.operations.tumors import join_tumors
 
@@ -60,7 +61,7 @@ def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
             common.open_reports(list(job.reports), choices, tally, None, rejects) as sources,
             common.progress_bar() as progress,
         ):
-            reports = lessons.latest_reports(sources, tally, progress)
+            reports = latest_reports(sources, tally, progress)
         cohort = lessons.gather(reports, job.labels, job.recipe, job.type_column)
         common.account_for(sources, tally, rejects)
         findings = _study(job, cohort, current, folder)

@@ -25,7 +25,7 @@ from regdesk.intake.column_names import squeeze
 from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
 from regdesk.operations.cohorts import cohort_from_files
-from regdesk.operations.reading import Arrival, read_reports
+from regdesk.operations.reading import Arrival, latest_reports
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,8 @@ def read_cohorts(
                 f"These are regdesk's results, so {name} holds its own answers and cannot check them. "
                 f"If a person has checked every row, delete the column {name}_status."
             )
-    latest = {}
-    for arrival in read_reports(sources, tally, progress):
-        latest[arrival.report.identity] = arrival.report
-        progress("Reading reports", arrival.fraction_read)
-    cohorts = [cohort_from_files(list(latest.values()), name, known, type_column) for name in wanted or names]
+    reports = latest_reports(sources, tally, progress)
+    cohorts = [cohort_from_files(reports, name, known, type_column) for name in wanted or names]
     lacking = [cohort.task.name for cohort in cohorts if not labelled_cases(cohort)]
     if len(lacking) == len(cohorts) or (lacking and wanted):
         raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")

@@ -22,8 +22,9 @@ from regdesk.intake.failures import system_errors
 from regdesk.intake.kinds import find_kind
 from regdesk.intake.source import Source
 from regdesk.intake.table import Table, open_tables
-from regdesk.operations.lessons import LabelsFile, joined_cohort, latest_reports
+from regdesk.operations.lessons import LabelsFile, joined_cohort
 from regdesk.operations.material import teaching_material
+from regdesk.operations.reading import latest_reports
 from regdesk.operations.tumors import join_tumors, save_match
 from regdesk.store.workspace import Workspace
 

@@ -10,11 +10,9 @@ from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join
 from regdesk.domain.labels import task_name
-from regdesk.domain.progress import Progress
 from regdesk.domain.recipe import Method, Recipe
 from regdesk.domain.report import Report
 from regdesk.domain.study import Findings
-from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.domain.tumor import TumorFile
 from regdesk.export.exhibits import write_findings
@@ -22,9 +20,7 @@ from regdesk.export.provenance import provenance_tables
 from regdesk.export.tables import write_tables
 from regdesk.inference.manifest import MANIFEST_FILE
 from regdesk.intake.layout import LabelChoices
-from regdesk.intake.sources import Source
 from regdesk.operations.cohorts import cohort_from_files
-from regdesk.operations.reading import read_reports
 from regdesk.operations.tumors import join_tumors, read_tumors
 from regdesk.store.location import folder_errors
 
@@ -39,14 +35,6 @@ class LabelsFile:
 
     def read(self, task: str) -> TumorFile:
         return read_tumors(self.path, replace(self.choices, task=task_name(task)), self.groups)
-
-
-def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress) -> list[Report]:
-    latest = {}
-    for arrival in read_reports(sources, tally, progress):
-        latest[arrival.report.identity] = arrival.report
-        progress("Reading reports", arrival.fraction_read)
-    return list(latest.values())
 
 
 def gather(

@@ -70,6 +70,14 @@ def read_reports(sources: Sequence[Source], tally: Tally, progress: Progress = s
         raise _nothing_read(failures)
 
 
+def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress) -> list[Report]:
+    latest = {}
+    for arrival in read_reports(sources, tally, progress):
+        latest[arrival.report.identity] = arrival.report
+        progress("Reading reports", arrival.fraction_read)
+    return list(latest.values())
+
+
 def _reject_unread_sheets(sources: Sequence[Source], tally: Tally) -> None:
     read = {(source.path, source.sheet) for source in sources}
     for path, sheet in dict.fromkeys((source.path, sheet) for source in sources for sheet in source.report_sheets):

@@ -22,8 +22,8 @@ from regdesk.evaluation.exhibits import figures
 from regdesk.inference.model import Model
 from regdesk.intake.layout import Choices
 from regdesk.operations.evaluating import judge
-from regdesk.operations.lessons import LabelsFile, gather, latest_reports
-from regdesk.operations.reading import open_sources
+from regdesk.operations.lessons import LabelsFile, gather
+from regdesk.operations.reading import latest_reports, open_sources
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import finish
 from regdesk.training.local.methods import teach

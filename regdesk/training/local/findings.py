@@ -11,6 +11,7 @@ from regdesk.domain.splits import patients
 from regdesk.domain.study import Findings
 from regdesk.domain.wording import counted
 from regdesk.evaluation.exhibits import comparison, exhibits, figures
+from regdesk.evaluation.trial import Trial
 from regdesk.inference.model import Model
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import Answers, Candidate, examine, local_trial, written_trial
@@ -39,7 +40,7 @@ def findings_of(room: Classroom, best: Candidate, candidates: Sequence[Candidate
     traced = provenance(study.cohort, room.syllabus, patients(room.cases), room.trace, taught.kept)
     held_out = len(room.split.choosing) + len(room.split.reporting)
     summary = [
-        *(_result_in_words(room, name, each) for name, each in answers.items()),
+        *(_result_in_words(room, trial) for trial in trials),
         best.promised.in_words,
         *_always_reviewed(room, best),
         *_support_in_words(traced),
@@ -93,8 +94,8 @@ def _always_reviewed(room: Classroom, best: Candidate) -> list[str]:
     return [f"Too little evidence to auto-code, so always sent for review: {names}."] if rare and automatic else []
 
 
-def _result_in_words(room: Classroom, name: str, answers: Answers) -> str:
-    judged = local_trial(room, answers, name).judged
+def _result_in_words(room: Classroom, trial: Trial) -> str:
+    name, judged = trial.name, trial.judged
     measured = figures(room.task, judged)
     accuracy, auto = measured["Accuracy"] or 0, measured["Auto-coded"] or 0
     if room.has_report_labels:

@@ -10,6 +10,7 @@ from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.recipe import STARTER
 from regdesk.domain.task import METASTASIS
 from regdesk.inference.manifest import MANIFEST_FILE, Cascade, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
+from regdesk.inference.model import starter_model
 from regdesk.inference.package import read_model
 from regdesk.training.calibration import best_weights
 from regdesk.training.example import DIAGNOSIS, SPREAD
@@ -72,7 +73,7 @@ def _with_second_reader(
 
 def _borrow(name: str, files: dict[str, bytes], encoders: dict[str, EncoderSpec]) -> str:
     """One of the bundled starter's encoders. The current model may hold it, or an older one of the same name."""
-    starter = Manifest.load(STARTER_MODEL)
+    starter = starter_model().manifest
     spec = starter.encoders[name]
     network = (STARTER_MODEL / spec.file).read_bytes()
     if held := next((key for key, each in encoders.items() if files[each.file] == network), None):

@@ -12,7 +12,7 @@ from regdesk.domain.cohort import Case
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.inference.manifest import TaskSpec
-from regdesk.inference.model import Model
+from regdesk.inference.model import starter_model
 from regdesk.training.fitting import Reader
 from regdesk.training.networks import EMBEDDING_WIDTH, CompactEncoder, GatedAttentionHead
 from regdesk.training.onnx_export import load_weights
@@ -23,7 +23,7 @@ _SURE = 0.9
 
 class Starter:
     def __init__(self) -> None:
-        self.model = Model(STARTER_MODEL)
+        self.model = starter_model()
         self.specs: dict[str, TaskSpec] = {spec.task.name: spec for spec in self.model.manifest.tasks}
         self.first = self.specs[TUMOR_GROUP.name].cascade.first
 
