@@ -1,3 +1,3 @@
 """Sorts pathology reports by tumor group and spots metastasis, offline."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
