@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from regdesk import __version__
-from regdesk.cli import classify, evaluate, models, train, tumors, workspace
-from regdesk.domain.errors import UserError, describe_bug
+from regdesk import __version__, faults
+from regdesk.cli import classify, evaluate, models, self_test, train, tumors, workspace
+from regdesk.domain.errors import UserError
 
 app = typer.Typer(
     help="Sorts pathology reports by tumor group and spots metastasis. With no command, opens the window.",
@@ -29,14 +29,17 @@ app.add_typer(models.app, name="models")
 app.command()(train.train)
 app.command()(tumors.match)
 app.command()(tumors.groups)
+app.command()(self_test.self_test)
 
 
 @app.command()
-def window(folder: Annotated[Path | None, typer.Argument(metavar="[WORKSPACE]")] = None) -> None:
+def window(
+    context: typer.Context, folder: Annotated[Path | None, typer.Argument(metavar="[WORKSPACE]")] = None
+) -> None:
     """Open the window. "regdesk" and "regdesk WORKSPACE" do the same."""
     from regdesk.ui.app import run
 
-    raise typer.Exit(run(folder))
+    raise typer.Exit(run(folder, context.obj))
 
 
 def _show_version(asked: bool) -> None:
@@ -65,11 +68,26 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):  # A redirected Windows console cannot spell every file name.
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    try:
-        app(arguments, prog_name="regdesk")
-    except UserError as error:
-        print(f"regdesk: {error}", file=sys.stderr)
-        sys.exit(1)
-    except Exception as error:
-        print(describe_bug(error), file=sys.stderr)
-        sys.exit(70)
+    in_window = arguments[0] == "window"
+    earlier_crash = faults.report_earlier_crash()
+    with faults.watching(lambda error: _say(faults.report_fault(error))):
+        if earlier_crash and not in_window:
+            _say(earlier_crash)
+        try:
+            app(arguments, prog_name="regdesk", obj=earlier_crash)
+        except UserError as error:
+            _say(f"regdesk: {error}", in_window)
+            sys.exit(1)
+        except (SystemExit, KeyboardInterrupt):
+            raise
+        except BaseException as error:  # A panic in the tokenizer is no Exception.
+            _say(faults.report_fault(error), in_window)
+            sys.exit(faults.FAULT_EXIT_CODE)
+
+
+def _say(message: str, in_window: bool = False) -> None:
+    print(message, file=sys.stderr)
+    if sys.platform == "win32" and in_window:  # Qt did not start, and from the Start menu there is no console.
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, message, "regdesk", 0x10)

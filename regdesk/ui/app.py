@@ -7,10 +7,12 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from regdesk.bundled import RESOURCES
 from regdesk.domain.errors import UserError
+from regdesk.faults import FAULT_EXIT_CODE, report_fault, telling
+from regdesk.ui.faults import show_fault
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
 from regdesk.ui.window import Window
 
@@ -26,13 +28,26 @@ def dress(app: QApplication) -> None:
     follow_system()
 
 
-def run(folder: Path | None) -> int:
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+def has_screen() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+
+
+def run(folder: Path | None, earlier_crash: str = "") -> int:
+    if not has_screen():
         raise UserError("There is no screen for the window. The commands need none: see regdesk --help.")
     app = QApplication(sys.argv[:1])
     dress(app)
-    window = Window(folder)
-    sys.excepthook = lambda kind, error, traceback: window.show_failure(error)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C. Every save is already on the disk.
+    try:
+        window = Window(folder)
+    except Exception as error:
+        print(message := str(error) if isinstance(error, UserError) else report_fault(error), file=sys.stderr)
+        show_fault(owner := QWidget(), message)
+        app.exec()
+        owner.deleteLater()
+        return FAULT_EXIT_CODE
     window.show()
-    return app.exec()
+    if earlier_crash:
+        show_fault(window, earlier_crash)
+    with telling(window.desk.jobs.failed.emit):  # The signal carries it to this thread.
+        return app.exec()

@@ -47,7 +47,7 @@ class Jobs(QObject):
         def job() -> None:
             try:
                 self._finished.emit(partial(done, work()))
-            except Exception as error:
+            except BaseException as error:  # A panic in the tokenizer is no Exception.
                 self._finished.emit(partial(failed or self.failed.emit, error))
 
         if not self._closed:

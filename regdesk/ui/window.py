@@ -10,10 +10,12 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import QListWidget, QMainWindow, QMenu, QProgressBar, QStackedWidget
 
 from regdesk import __version__
-from regdesk.domain.errors import Cancelled, UserError, describe_bug
+from regdesk.domain.errors import Cancelled, UserError
+from regdesk.faults import report_fault
 from regdesk.store.location import holds_workspace
 from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
+from regdesk.ui.faults import show_fault
 from regdesk.ui.pages.importing import ImportPage
 from regdesk.ui.pages.models import ModelsPage
 from regdesk.ui.pages.page import Page
@@ -71,7 +73,7 @@ class Window(QMainWindow):
             self.desk.said.emit(str(error))  # It stays, should a key meant for review close the dialog.
             dialogs.tell(self, "That did not work", str(error))
         else:
-            dialogs.tell(self, "Something went wrong", f"All that was saved is safe. {describe_bug(error, 4)}")
+            show_fault(self, report_fault(error))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

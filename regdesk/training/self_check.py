@@ -1,0 +1,20 @@
+"""The self-test's check of teaching."""
+
+from pathlib import Path
+
+import onnx
+import onnxscript
+import scipy
+import torch
+
+from regdesk.operations.self_checks import LastWords
+from regdesk.operations.self_test import Outcome, require
+
+
+def teaching(folder: Path, last_words: LastWords) -> Outcome:
+    weights = torch.ones(8, 8, requires_grad=True)
+    (weights @ weights).sum().backward()
+    require(weights.grad is not None and bool((weights.grad == 16).all()), "PyTorch computes a wrong gradient.")
+    gpu = f"GPU: {torch.cuda.get_device_name()}." if torch.cuda.is_available() else "It finds no GPU that it can use."
+    versions = {each.__name__: str(each.__version__) for each in (onnx, onnxscript, scipy, torch)}
+    return Outcome(f"Its libraries load, and compute a known gradient. {gpu}", versions)

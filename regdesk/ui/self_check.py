@@ -1,0 +1,48 @@
+"""The self-test's check of the window. It runs in a process of its own."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler, qVersion
+from PySide6.QtWidgets import QApplication
+
+from regdesk.faults import telling
+from regdesk.operations.self_checks import LastWords
+from regdesk.operations.self_test import Outcome, require
+from regdesk.ui.app import dress, has_screen
+from regdesk.ui.pages.page import Page
+from regdesk.ui.window import Window
+
+
+def window(folder: Path, last_words: LastWords) -> Outcome:
+    def heard(kind: QtMsgType, context: object, message: str) -> None:
+        said.append(message)
+        if kind is QtMsgType.QtFatalMsg:
+            last_words(" ".join(said))
+            os._exit(1)  # Before Qt aborts, which would dump core or raise the system's crash dialog.
+
+    said: list[str] = []
+    qInstallMessageHandler(heard)
+    app = QApplication(["regdesk"] if has_screen() else ["regdesk", "-platform", "offscreen"])
+    failures: list[BaseException] = []
+    with telling(failures.append):
+        dress(app)
+        built = Window()
+        built.desk.jobs.failed.connect(failures.append)
+        built.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        built.show()
+        pages = built.findChildren(Page)
+        for page in pages:
+            built.go_to(page.title)
+            app.processEvents()
+            require(page.isVisible() and not built.grab().isNull(), f"The {page.title} page is not drawn.")
+        built.close()
+    if failures:
+        raise failures[0]
+    require(not app.windowIcon().pixmap(32).isNull(), "Qt cannot draw the icon: its SVG plugin is missing.")
+    import pyqtgraph
+
+    screen = f'on Qt\'s "{app.platformName()}" platform' if has_screen() else "in memory, since there is no screen"
+    return Outcome(
+        f"Its {len(pages)} pages are drawn, {screen}.", {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__}
+    )
