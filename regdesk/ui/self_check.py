@@ -6,10 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtWidgets import QApplication
 
+from regdesk import manual
 from regdesk.faults import telling
 from regdesk.operations.self_checks import LastWords
 from regdesk.operations.self_test import Outcome, require
 from regdesk.ui.app import dress, has_screen
+from regdesk.ui.help_menu import TOPICS
+from regdesk.ui.manual_window import ManualWindow
 from regdesk.ui.pages.page import Page
 from regdesk.ui.window import Window
 
@@ -37,6 +40,11 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
             app.processEvents()
             require(page.isVisible() and not built.grab().isNull(), f"The {page.title} page is not drawn.")
         built.close()
+        book = ManualWindow()
+        book.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        book.open_at(TOPICS["Review"])
+        require(book.reader.toPlainText(), "The manual is missing.")
+        require(manual.locate(manual.LICENSE) and manual.locate(manual.NOTICES), "The licences are missing.")
     if failures:
         raise failures[0]
     require(not app.windowIcon().pixmap(32).isNull(), "Qt cannot draw the icon: its SVG plugin is missing.")
@@ -44,5 +52,6 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
 
     screen = f'on Qt\'s "{app.platformName()}" platform' if has_screen() else "in memory, since there is no screen"
     return Outcome(
-        f"Its {len(pages)} pages are drawn, {screen}.", {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__}
+        f"Its {len(pages)} pages and the manual are drawn, {screen}.",
+        {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__},
     )

@@ -1,0 +1,1 @@
+"""The manual. It is installed as the package regdesk_docs, so that Help works offline."""
