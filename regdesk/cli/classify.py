@@ -20,14 +20,15 @@ def classify(
     choices: Choices,
 ) -> None:
     """Code reports into a spreadsheet. Needs no workspace."""
+    from regdesk.export.tables import further_sheets
     from regdesk.inference.model import Model
     from regdesk.operations import classify as operation
 
     tally = Tally()
     wanted = operation.Wanted(by_patient, with_text, keep_columns)
     with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:
-        rows = operation.classify(sources, Model(model or STARTER_MODEL), tally, output, wanted, progress)
+        counts = operation.classify(sources, Model(model or STARTER_MODEL), tally, output, wanted, progress)
     common.account_for(sources, tally, rejects)
-    waiting = sum(row.waiting for row in rows)
+    coded = f"{counts.total - counts.waiting:,} auto-coded, {counts.waiting:,} for review"
     unit = "Patients" if by_patient else "Reports"
-    print(f"{unit}: {len(rows) - waiting:,} auto-coded, {waiting:,} for review. Saved in {output}.")
+    print(f"{unit}: {coded}. Saved in {output}.{further_sheets(output, counts.total)}")

@@ -94,6 +94,7 @@ def export(
     until: _Day = None,
 ) -> None:
     """Write a workspace's results to a spreadsheet."""
+    from regdesk.export.tables import further_sheets
     from regdesk.operations import exporting
     from regdesk.operations.classify import Wanted
     from regdesk.operations.round_trip import export_queue
@@ -121,7 +122,7 @@ def export(
         else:
             wanted = Wanted(by_patient, with_text, keep_columns)
             rows = exporting.export_results(opened, output, chosen, wanted, progress)
-    print(f"Rows: {rows:,}. Saved in {output}.")
+    print(f"Rows: {rows:,}. Saved in {output}.{further_sheets(output, rows)}")
 
 
 def _code(tasks: list[Task], name: str, typed: str) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """The account of an import: read = new + duplicate + amended + rejected."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -32,23 +32,24 @@ class MemoryLedger:
     """Keeps digests and ids, never text."""
 
     def __init__(self) -> None:
-        self._versions: dict[bytes, set[bytes] | tuple[bytes]] = {}
-        self._patients: dict[tuple[str, str], str] = {}
+        self._versions: dict[bytes, bytes | set[bytes]] = {}  # Nearly every report has one, and a set is large.
+        self._patients: defaultdict[str, dict[str, str]] = defaultdict(dict)  # By lab, then by accession.
 
     def versions(self, identity: bytes) -> Collection[bytes]:
-        return self._versions.get(identity, ())
+        seen = self._versions.get(identity, ())
+        return (seen,) if isinstance(seen, bytes) else seen
 
     def first_patient(self, lab: str, accession: str) -> str:
-        return self._patients.get((lab, accession), "")
+        return self._patients[lab].get(accession, "")
 
     def record(self, report: Report, identity: bytes, version: bytes) -> None:
         earlier = self._versions.get(identity)
         if isinstance(earlier, set):
             earlier.add(version)
-        else:  # Nearly every report has one version, and a tuple takes a quarter of a set's memory.
-            self._versions[identity] = {*earlier, version} if earlier else (version,)
+        else:
+            self._versions[identity] = {earlier, version} if earlier else version
         if report.report_id and report.patient_id:
-            self._patients.setdefault((report.lab, report.report_id), report.patient_id)
+            self._patients[report.lab].setdefault(report.report_id, report.patient_id)
 
 
 @dataclass
@@ -58,7 +59,8 @@ class Tally:
     duplicate: int = 0
     amended: int = 0
     rejects: list[Reject] = field(default_factory=list)
-    notes: list[Reject] = field(default_factory=list)  # Reports that were kept, with something worth telling.
+    notes: Counter[str] = field(default_factory=Counter)  # Worth telling, of reports that were kept,
+    first_noted: dict[str, str] = field(default_factory=dict)  # and where each was first met.
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
     shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
@@ -86,7 +88,8 @@ class Tally:
             self.duplicate += 1
             return Outcome.DUPLICATE
         if report.note:
-            self.notes.append(Reject(report.file, report.place, report.note, file_number))
+            self.notes[report.note] += 1
+            self.first_noted.setdefault(report.note, Reject(report.file, report.place, "", file_number).where)
         if earlier:
             self.amended += 1
             outcome = Outcome.AMENDED
@@ -109,7 +112,7 @@ class Tally:
             words += f" {self.joined_rows:,} rows were lines or parts, joined into {self.joined_reports:,} of these."
         if self.shared_accessions:
             words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
-        for note, times in Counter(each.reason for each in self.notes).items():
-            first = next(each.where for each in self.notes if each.reason == note)
+        for note, times in self.notes.items():
+            first = self.first_noted[note]
             words += f" {first[0].upper()}{first[1:]}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
         return words

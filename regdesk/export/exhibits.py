@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from regdesk import __version__
 from regdesk.domain.exhibit import Exhibit, decimals, in_words
 from regdesk.export.charts import Charts
-from regdesk.export.tables import Table, write_tables
+from regdesk.export.tables import ACCENT, Table, is_csv, write_tables
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
@@ -31,7 +31,7 @@ def write_findings(
         for name, exhibit in zip(names, exhibits, strict=True):
             _add_exhibit(workbook, name, exhibit, charts)
 
-    if path.suffix.lower() == ".csv":
+    if is_csv(path):
         tables = [Table(each.title, each.headers, each.rows) for each in exhibits[:1]] or [Table("", [], [])]
     write_tables(path, tables, cover)
 
@@ -67,8 +67,6 @@ def _add_summary(workbook: "Workbook", summary: Sequence[str], contents: Sequenc
 
 
 def _add_exhibit(workbook: "Workbook", name: str, exhibit: Exhibit, charts: Charts) -> None:
-    from regdesk.export.workbook import ACCENT
-
     style = workbook.book.add_format
     sheet = _add_page(workbook, name, exhibit.title)
     widths = []

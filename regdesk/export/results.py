@@ -1,53 +1,46 @@
 """Results as a file to hand on: one table in a CSV file, or a workbook with Summary, Results and Needs review."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from regdesk.domain.patient import Patient
-from regdesk.domain.result import Result
-from regdesk.export.rows import Columns, patient_table, report_table
-from regdesk.export.tables import Table, write_tables
-
-if TYPE_CHECKING:
-    from regdesk.export.workbook import Workbook
+from regdesk.domain.progress import Progress, tracked
+from regdesk.export.rows import Coded, Columns, Unit
+from regdesk.export.summary import Counts, add_summary
+from regdesk.export.tables import Cell, Table, further_sheets, is_csv, write_tables
+from regdesk.spool import Spool
 
 
-def write_reports(
+def write_results(
     path: Path,
-    results: Callable[[], Iterable[Result]],
+    unit: Unit[Coded],
+    coded: Iterable[Coded],
+    total: int,
     columns: Columns,
     facts: Mapping[str, str],
+    progress: Progress,
     appendices: Sequence[Table] = (),
-) -> None:
-    """`results` is called once per sheet, so that none has to be held in memory."""
+) -> Counts:
+    counts, for_review, in_workbook = Counts(), Spool[list[Cell]](), not is_csv(path)
+
+    def rows() -> Iterator[list[Cell]]:
+        for each in tracked(coded, total, "Writing the results", progress):
+            row, waiting = unit.row(each, columns), each.waiting
+            counts.total += 1
+            counts.waiting += waiting
+            if in_workbook:
+                for task, answer in each.answers.items():
+                    counts.answers[task, answer.likely, answer.status] += 1
+                if waiting:
+                    for_review.append(row)
+            yield row
+
+    if note := further_sheets(path, total).strip():
+        facts = {**facts, "Sheets": f"{note} The counts below are of them all."}
+    headers = unit.headers(columns)
     tables = [
-        report_table("Results", results(), columns),
-        report_table("Needs review", (result for result in results() if result.waiting), columns),
+        Table("Results", headers, rows(), columns.widths),
+        Table("Needs review", headers, for_review, columns.widths),
+        *appendices,
     ]
-    write_tables(path, [*tables, *appendices], _cover("Reports", results, columns, facts))
-
-
-def write_patients(
-    path: Path,
-    patients: Callable[[], Iterable[Patient]],
-    columns: Columns,
-    facts: Mapping[str, str],
-    appendices: Sequence[Table] = (),
-) -> None:
-    tables = [
-        patient_table("Results", patients(), columns),
-        patient_table("Needs review", (patient for patient in patients() if patient.waiting), columns),
-    ]
-    write_tables(path, [*tables, *appendices], _cover("Patients", patients, columns, facts))
-
-
-def _cover(
-    unit: str, rows: Callable[[], Iterable[Result | Patient]], columns: Columns, facts: Mapping[str, str]
-) -> Callable[["Workbook"], None]:
-    def cover(workbook: "Workbook") -> None:
-        from regdesk.export.summary import add_summary
-
-        add_summary(workbook, unit, columns.tasks, (row.answers for row in rows()), facts)
-
-    return cover
+    write_tables(path, tables, lambda book: add_summary(book, unit.name, columns.tasks, counts, facts), progress)
+    return counts

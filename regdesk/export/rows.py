@@ -1,8 +1,9 @@
 """The columns of the results, for reports and for patients."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Generic, TypeVar
 
 from regdesk.domain.patient import Patient
 from regdesk.domain.report import Reject, Report
@@ -10,6 +11,7 @@ from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, Task
 from regdesk.export.tables import Cell, Table
 
+Coded = TypeVar("Coded", Result, Patient)
 _TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
 _TEXT_COLUMNS = ("earlier_text", "text")
 
@@ -31,7 +33,16 @@ class Columns:
         )
 
 
-def report_table(name: str, results: Iterable[Result], columns: Columns) -> Table:
+@dataclass(frozen=True)
+class Unit(Generic[Coded]):
+    """What one row of the results stands for."""
+
+    name: str
+    headers: Callable[[Columns], list[str]]
+    row: Callable[[Coded, Columns], list[Cell]]
+
+
+def _report_headers(columns: Columns) -> list[str]:
     headers = ["report_id", "patient_id", "collected", *columns.task_headers()]
     headers += ["model_version", "decided_by", "decided_at", "lab", "flags", "notes", "source"]
     taken = {*headers, *_TEXT_COLUMNS}
@@ -40,8 +51,7 @@ def report_table(name: str, results: Iterable[Result], columns: Columns) -> Tabl
             header = f"input_{header}"
         taken.add(header.casefold())
         headers.append(header)
-    headers += _TEXT_COLUMNS * columns.text
-    return Table(name, headers, (_report_row(result, columns) for result in results), columns.widths)
+    return [*headers, *_TEXT_COLUMNS * columns.text]
 
 
 def _report_row(result: Result, columns: Columns) -> list[Cell]:
@@ -60,10 +70,9 @@ def _report_row(result: Result, columns: Columns) -> list[Cell]:
     return row + [result.earlier_text, report.text] * columns.text
 
 
-def patient_table(name: str, patients: Iterable[Patient], columns: Columns) -> Table:
+def _patient_headers(columns: Columns) -> list[str]:
     headers = ["patient_id", "reports", "first_collected", "last_collected", *columns.task_headers("_reports")]
-    headers += ["possible_second_primary", "first_metastasis", "model_version"]
-    return Table(name, headers, (_patient_row(patient, columns) for patient in patients), columns.widths)
+    return [*headers, "possible_second_primary", "first_metastasis", "model_version"]
 
 
 def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
@@ -81,6 +90,9 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
         next((date_cell(each.report.collected) for each in coded), None),
     ]
     return [*row, "; ".join(dict.fromkeys(result.model for result in patient.results))]
+
+
+REPORTS, PATIENTS = Unit("Reports", _report_headers, _report_row), Unit("Patients", _patient_headers, _patient_row)
 
 
 def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Table:

@@ -1,15 +1,18 @@
 """The workbook's first sheet: what was coded, by which model, and how far to trust it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from regdesk import __version__
-from regdesk.domain.patient import PatientAnswer
-from regdesk.domain.result import Answer, Status
+from regdesk.domain.result import Status
 from regdesk.domain.task import Task
-from regdesk.export.workbook import ACCENT, ROWS_PER_SHEET, Workbook
+from regdesk.export.tables import ACCENT
+
+if TYPE_CHECKING:
+    from regdesk.export.workbook import Workbook
 
 _STATUS_COLUMNS = {
     "Auto-coded": (Status.AUTO,),
@@ -19,21 +22,17 @@ _STATUS_COLUMNS = {
 _COLORS = (ACCENT, "#5BA37F", "#E0A030")
 
 
+@dataclass
+class Counts:
+    total: int = 0
+    waiting: int = 0
+    answers: Counter[tuple[str, str, Status]] = field(default_factory=Counter)  # By task, likely code and status.
+
+
 def add_summary(
-    workbook: Workbook,
-    unit: str,
-    tasks: Sequence[Task],
-    answers: Iterable[Mapping[str, Answer] | Mapping[str, PatientAnswer]],
-    facts: Mapping[str, str],
+    workbook: "Workbook", unit: str, tasks: Sequence[Task], counts: Counts, facts: Mapping[str, str]
 ) -> None:
     """`unit` is what a row of the results is: "Reports" or "Patients"."""
-    counts: Counter[tuple[str, str, Status]] = Counter()
-    total = waiting = 0
-    for each in answers:
-        total += 1
-        waiting += any(answer.reason for answer in each.values())
-        counts.update((task, answer.likely, answer.status) for task, answer in each.items())
-
     book = workbook.book
     sheet = book.add_worksheet("Summary")
     sheet.hide_gridlines(2)
@@ -43,12 +42,10 @@ def add_summary(
     sheet.set_column(1, 4, 19)
     sheet.write_string(0, 0, "Pathology reports coded by regdesk", book.add_format({"bold": True, "font_size": 16}))
     lines = {
-        unit: f"{total:,}: {total - waiting:,} coded, {waiting:,} for review",
+        unit: f"{counts.total:,}: {counts.total - counts.waiting:,} coded, {counts.waiting:,} for review",
         **facts,
         "Made": f"{datetime.now():%Y-%m-%d %H:%M}, by regdesk {__version__}",
     }
-    if total > ROWS_PER_SHEET:
-        lines["Note"] = "The results are more than one Excel sheet holds, and continue on further sheets."
     label, wrapped = (
         book.add_format({"bold": True, "valign": "top"}),
         book.add_format({"text_wrap": True, "valign": "top"}),
@@ -62,12 +59,12 @@ def add_summary(
     top = len(lines) + 3
     sheet.insert_chart(2, 6, _chart(book, tasks[0], top, unit))
     for task in tasks:
-        top = _write_counts(workbook, sheet, top, task, counts) + 2
+        top = _write_counts(workbook, sheet, top, task, counts.answers) + 2
     sheet.write_string(top, 0, "Those that need review are counted under their suggestion, which is not yet a code.")
 
 
 def _write_counts(
-    workbook: Workbook, sheet: Any, top: int, task: Task, counts: Counter[tuple[str, str, Status]]
+    workbook: "Workbook", sheet: Any, top: int, task: Task, counts: Counter[tuple[str, str, Status]]
 ) -> int:
     book = workbook.book
     right = book.add_format({"bold": True, "font_color": "white", "bg_color": ACCENT, "align": "right"})

@@ -1,6 +1,7 @@
 """Writes tables as a CSV file or a workbook, whole or not at all."""
 
 import csv
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,12 +10,15 @@ from typing import TYPE_CHECKING
 
 from regdesk.domain.cells import guard
 from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress, silent
 from regdesk.staging import staged_file
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
 
 Cell = str | int | float | date | None
+ROWS_PER_SHEET = 1_048_575  # Excel's limit, less the header.
+ACCENT = "#1F5F8B"
 
 
 @dataclass(frozen=True)
@@ -40,20 +44,42 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise UserError(f"Cannot write {path.name}: this run reads or writes that file already. Choose another name.")
 
 
-def write_tables(path: Path, tables: Sequence[Table], cover: Callable[["Workbook"], None] | None = None) -> None:
-    """A workbook gets the `cover` sheet, then a sheet per table. A CSV file holds the first table alone."""
+def is_csv(path: Path) -> bool:
+    return path.suffix.lower() == ".csv"
+
+
+def further_sheets(path: Path, rows: int) -> str:
+    """A sentence to add where rows have gone past Excel's limit, with its space in front."""
+    if rows <= ROWS_PER_SHEET:
+        return ""
+    if is_csv(path):
+        return f" Excel shows only the first {ROWS_PER_SHEET:,} rows of a CSV file. For Excel, save as .xlsx."
+    sheets = math.ceil(rows / ROWS_PER_SHEET)
+    return f" An Excel sheet holds {ROWS_PER_SHEET:,} rows, so they fill {sheets} sheets. Filter each one by itself."
+
+
+def write_tables(
+    path: Path, tables: Sequence[Table], cover: Callable[["Workbook"], None] | None = None, progress: Progress = silent
+) -> None:
+    """A CSV file holds the first table alone. A workbook gets the `cover` sheets, then a sheet per table.
+
+    Each table's rows are read once, in order, before `cover` is called.
+    """
     check_destination(path)
     with staged_file(path) as staged:
-        if path.suffix.lower() == ".csv":
+        if is_csv(path):
             _write_csv(staged, tables[0])
             return
+        from regdesk.export.sheet_rows import split_into_sheets
         from regdesk.export.workbook import Workbook
 
-        with Workbook(staged) as workbook:
-            if cover:
-                cover(workbook)
-            for table in tables:
-                workbook.add_table(table)
+        sheets = [sheet for table in tables for sheet in split_into_sheets(table, ROWS_PER_SHEET)]
+        workbook = Workbook()
+        if cover:
+            cover(workbook)
+        for sheet in sheets:
+            workbook.add_rows(sheet)
+        workbook.save(staged, progress)
 
 
 def _write_csv(path: Path, table: Table) -> None:

@@ -25,6 +25,7 @@ class Source(ABC):
     questions: Sequence[Question] = ()
     doubts: Sequence[Question] = ()  # Worth asking only before reports are stored for good.
     report_sheets: Sequence[str] = ()  # Those that may hold reports, whether or not they are read.
+    continued_on: Sequence[str] = ()  # Sheets with the rest of the same table.
 
     def __init__(self, path: Path, kind: str) -> None:
         self.path = path

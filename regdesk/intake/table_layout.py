@@ -31,7 +31,10 @@ class TableLayout:
         self.columns = guess.columns
         self.questions += guess.questions
         self.doubts = guess.doubts()
-        others = [] if self.table.is_results else [table for table in tables if table is not self.table]
+        others = [table for table in tables if table is not self.table]
+        if self.table.is_results:  # Its other sheets repeat it, but for those on which it goes on past Excel's limit.
+            others = [table for table in others if _first_part(table) == _first_part(self.table)]
+        self.continued_on = [table.sheet.name for table in others if self.table.is_results]
         self.other_report_sheets = [table.sheet.name for table in others if _may_hold_reports(table, choices)]
 
     def headers_by_role(self) -> dict[Role, tuple[str, ...]]:
@@ -53,6 +56,10 @@ class TableLayout:
         names = tuple(table.sheet.name for table in best)
         self.questions.append(Question("Several sheets hold reports. Which is to be read?", names, Setting.SHEET))
         return best[0]
+
+
+def _first_part(table: Table) -> str:
+    return table.sheet.name.partition(" (continued ")[0]
 
 
 def _may_hold_reports(table: Table, choices: Choices) -> bool:

@@ -55,6 +55,7 @@ class TableSource(Source):
         if not table.sheet.delimited:
             self.sheets, self.sheet = [each.sheet.name for each in tables], table.sheet.name
         self.report_sheets, self.doubts = self.layout.other_report_sheets, self.layout.doubts
+        self.continued_on = self.layout.continued_on
         self.headers = table.headers
         self.preview = table.sample[:_PREVIEW_ROWS]
         self.columns = self.layout.headers_by_role()

@@ -1,21 +1,20 @@
 """Writes a workspace's results, lists and log to files."""
 
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.patient import Patient
-from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.progress import Progress
 from regdesk.domain.report import names_a_patient
-from regdesk.domain.result import Result
 from regdesk.domain.wording import counted
-from regdesk.export.results import write_patients, write_reports
-from regdesk.export.rows import Columns, late_metastasis_table
+from regdesk.export.results import write_results
+from regdesk.export.rows import PATIENTS, REPORTS, Columns, late_metastasis_table
 from regdesk.export.tables import Table, write_tables
 from regdesk.operations.auditing import accuracy_in_words
-from regdesk.operations.classify import WRITING, Wanted
+from regdesk.operations.classify import Wanted
 from regdesk.operations.importing import EXTRA_HEADERS
 from regdesk.operations.patients import Listing, PatientFilter, load_patients, stream_patients
 from regdesk.store import journal, results, selection
@@ -51,12 +50,8 @@ def _export_reports(
     db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
 ) -> int:
     keys = db.scalars(selection.matching(db, chosen).order_by(reports.c.key)).all()
-
-    def rows() -> Iterator[Result]:
-        return tracked(results.stream(db, keys, columns.text), len(keys), WRITING, progress)
-
-    write_reports(path, rows, columns, facts)
-    return len(keys)
+    rows = results.stream(db, keys, columns.text)
+    return write_results(path, REPORTS, rows, len(keys), columns, facts, progress).total
 
 
 def _export_patients(
@@ -65,13 +60,9 @@ def _export_patients(
     found = db.execute(selection.matching(db, chosen).add_columns(reports.c.patient_id)).all()
     ids = sorted({patient_id for _, patient_id in found if names_a_patient(patient_id)})
     alone = [key for key, patient_id in found if not names_a_patient(patient_id)]
-
-    def patients() -> Iterator[Patient]:
-        yield from load_patients(db, ids)
-        yield from (Patient.of([result], columns.tasks) for result in results.stream(db, alone))
-
-    write_patients(path, lambda: tracked(patients(), len(ids) + len(alone), WRITING, progress), columns, facts)
-    return len(ids) + len(alone)
+    nameless = (Patient.of([result], columns.tasks) for result in results.stream(db, alone))
+    rows = chain(load_patients(db, ids), nameless)
+    return write_results(path, PATIENTS, rows, len(ids) + len(alone), columns, facts, progress).total
 
 
 def export_late_metastasis(workspace: Workspace, path: Path, after_days: int) -> int:

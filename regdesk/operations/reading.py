@@ -28,7 +28,7 @@ def open_sources(paths: Iterable[Path], choices: Choices, tally: Tally) -> list[
     for path in files:
         try:
             first = open_source(path, choices)
-            more = choices.more_sheets if first.sheets else ()
+            more = (choices.more_sheets or first.continued_on) if first.sheets else ()
             sources += [first, *(open_source(path, replace(choices, sheet=name)) for name in more)]
         except Unreadable as failure:
             failures.append(failure)

@@ -20,6 +20,7 @@ from regdesk.intake.kinds import find_kind
 from regdesk.intake.table import open_tables
 from regdesk.intake.text import tidy
 from regdesk.operations.review import record_decisions, record_note
+from regdesk.spool import Spool
 from regdesk.store import journal, results, selection
 from regdesk.store.schema import reports
 from regdesk.store.workspace import Workspace
@@ -104,7 +105,7 @@ def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> Re
     returned = Returned()
     with workspace.reading() as db:
         tasks = journal.tasks(db)
-    rows = list(_filled_rows(path, tasks))
+    rows = Spool(_filled_rows(path, tasks))
     with workspace.writing() as db:
         for number, cells in tracked(rows, len(rows), "Reading the decisions", progress):
             try:

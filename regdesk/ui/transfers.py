@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress
 from regdesk.domain.wording import counted
-from regdesk.export.tables import Table, check_destination, write_tables
+from regdesk.export.tables import Table, check_destination, further_sheets, write_tables
 from regdesk.operations import exporting, round_trip
 from regdesk.operations.classify import Wanted
 from regdesk.store.workspace import Workspace
@@ -27,9 +27,10 @@ def save(parent: QWidget, desk: Desk, what: str, write: Callable[[Workspace, Pat
             check_destination(path, desk.files_read)
             return write(workspace, path, progress)
 
-        desk.run_long(
-            f"Saving the {what}", work, lambda rows: desk.said.emit(f"Saved {counted(rows, 'row')} in {path}")
-        )
+        def done(rows: int) -> None:
+            desk.said.emit(f"Saved {counted(rows, 'row')} in {path}.{further_sheets(path, rows)}")
+
+        desk.run_long(f"Saving the {what}", work, done)
 
     if desk.is_free():
         dialogs.choose_destination(parent, f"Save the {what}", f"{what.replace(' ', '-')}-{date.today()}", chosen)

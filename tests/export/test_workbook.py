@@ -1,6 +1,8 @@
+from datetime import UTC, date, datetime
+
 import openpyxl
 
-from regdesk.export import workbook
+from regdesk.export import tables
 from regdesk.export.tables import Table, write_tables
 
 
@@ -23,7 +25,19 @@ def test_look_alikes_of_formulas_links_and_markup_stay_text(tmp_path):
 
 
 def test_rows_past_a_sheets_limit_continue_on_the_next(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "ROWS_PER_SHEET", 3)
+    monkeypatch.setattr(tables, "ROWS_PER_SHEET", 3)
     book = written(tmp_path, ([str(n), "", ""] for n in range(7)))
     assert book.sheetnames == ["Results", "Results (continued 2)", "Results (continued 3)"]
     assert [row[0] for sheet in book for row in list(sheet.values)[1:]] == list("0123456")
+
+
+def test_spaces_control_characters_numbers_and_dates_keep_their_values(tmp_path):
+    rows = [[" a<b & c ", 0.25, 7], ["x\ufffe\ud800\1", date(2025, 3, 4), datetime(2025, 3, 4, 18, tzinfo=UTC)]]
+    sheet = written(tmp_path, [*rows, [date(1899, 1, 2), None, 0]])["Results"]
+    assert list(sheet.values)[1:] == [
+        (" a<b & c ", 0.25, 7),
+        ("x_xFFFE__xD800__x0001_", datetime(2025, 3, 4), datetime(2025, 3, 4, 18)),
+        ("1899-01-02", None, 0),
+    ]
+    formats = [sheet[cell].number_format for cell in ("A2", "B2", "C2", "B3", "C3")]
+    assert formats == ["@", "0.000", "General", "yyyy-mm-dd", "yyyy-mm-dd hh:mm"]
