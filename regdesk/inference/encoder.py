@@ -13,6 +13,8 @@ from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_leng
 
 _BATCH_TOKENS = 1024  # Small enough to stay in the processor's cache.
 TOKENS_AT_ONCE = 16_384  # About twice the longest real report.
+_BEFORE, _AFTER = 24, 14  # Words near a focus. What comes before counts more: headings and negations.
+_REACH = np.concatenate([np.linspace(0, 1, _BEFORE, endpoint=False), np.linspace(1, 0, _AFTER, endpoint=False)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +39,12 @@ class Encoder:
             for words, each, reading in zip(reports, tokens, self._run(tokens), strict=True)
         ]
 
-    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
-        """Reads as much of a report as this encoder can take at once, around the words that `guide` focuses on."""
-        kept = excerpt(self.tokenize(words), guide, self._max_tokens)
+    def excerpt(self, words: Sequence[str], guide: Floats, most_tokens: int | None = None) -> list[int]:
+        """Positions of as many words as this encoder can take at once, around those that `guide` focuses on."""
+        return excerpt(self.tokenize, words, guide, min(most_tokens or self._max_tokens, self._max_tokens))
+
+    def reread(self, words: Sequence[str], kept: Sequence[int]) -> Reading:
+        """Reads only the words at `kept`."""
         (reading,) = self._run([self.tokenize([words[position] for position in kept])])
         focus = np.zeros((len(reading.focus), len(words)), np.float32)
         focus[:, kept] = reading.focus
@@ -49,7 +54,7 @@ class Encoder:
         """Bounds memory for a huge report: each part shows what matters in it, and those passages are read together."""
         cuts = [0, *(np.flatnonzero(np.diff(tokens.word_ends // (self._max_tokens // 2))) + 1), len(words)]
         parts = self._run([self.tokenize(words[start:end]) for start, end in pairwise(cuts)])
-        return self.reread(words, np.concatenate([each.focus for each in parts], axis=1))
+        return self.reread(words, self.excerpt(words, np.concatenate([each.focus for each in parts], axis=1)))
 
     def _run(self, tokens: Sequence[Tokens]) -> list[Reading]:
         readings: dict[int, Reading] = {}
@@ -61,22 +66,25 @@ class Encoder:
         return [readings[position] for position in range(len(tokens))]
 
 
-def excerpt(tokens: Tokens, guide: Floats, max_tokens: int) -> list[int]:
-    """Positions of the words nearest the focus, in order. What comes before counts more: headings and negations."""
-    count = len(tokens.word_ends)
-    if len(tokens.ids) <= max_tokens:
-        return list(range(count))
-    before, after = 24, 14
-    reach = np.concatenate([np.linspace(0, 1, before, endpoint=False), np.linspace(1, 0, after, endpoint=False)])
+def excerpt(tokenize: WordTokenizer, words: Sequence[str], guide: Floats, most_tokens: int) -> list[int]:
+    """Positions of the words nearest the focus, in order."""
+    if not words:
+        return []
     # The root keeps one sharp peak from crowding out the report's other findings.
-    nearness = np.convolve(np.sqrt(guide).sum(axis=0), reach)[before : before + count]
-    ranked = np.argsort(-nearness, kind="stable")
-    fitting = np.searchsorted(tokens.word_lengths[ranked].cumsum(), max_tokens, side="right")
-    return sorted(ranked[: max(int(fitting), 1)].tolist())
+    nearness = np.convolve(np.sqrt(guide).sum(axis=0), _REACH)[_BEFORE : _BEFORE + len(words)]
+    kept: list[int] = []
+    for position in np.argsort(-nearness, kind="stable").tolist():
+        most_tokens -= tokenize.length(words[position])
+        if most_tokens < 0 and kept:
+            break
+        kept.append(position)
+    return sorted(kept)
 
 
 def focus_by_word(focus: Floats, tokens: Tokens) -> Floats:
     running = np.zeros((len(focus), focus.shape[1] + 1))
-    np.cumsum(focus, axis=1, dtype=np.float64, out=running[:, 1:])
-    ends = running[:, np.minimum(tokens.word_ends, focus.shape[1])]
-    return np.diff(ends, axis=1, prepend=0).astype(np.float32)
+    np.add.accumulate(focus, axis=1, dtype=np.float64, out=running[:, 1:])
+    ends = running.take(tokens.word_ends, axis=1, mode="clip")
+    by_word = ends.astype(np.float32)
+    by_word[:, 1:] = ends[:, 1:] - ends[:, :-1]
+    return by_word

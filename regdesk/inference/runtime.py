@@ -29,7 +29,8 @@ def open_session(file: Path | bytes) -> Any:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # Shapes change with every batch.
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # On a CPU, it takes three times as long as the two steps that it fuses.
+    return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -41,6 +41,9 @@ class WordTokenizer(dict[str, bytes]):
         packed = self[word] = np.array(ids, np.int64).tobytes()
         return packed
 
+    def length(self, word: str) -> int:
+        return len(self[word]) // _ID_BYTES
+
     def __call__(self, words: Sequence[str]) -> Tokens:
         pieces = list(map(self.__getitem__, words))
         ends = np.fromiter(map(len, pieces), np.int64, len(pieces)).cumsum() // _ID_BYTES

@@ -77,7 +77,7 @@ class _Convolution(nn.Module):
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
         # Padding is zeroed, so a report's answer does not depend on the rest of its batch.
         image = (self.norm(states) * present.unsqueeze(-1)).unsqueeze(1).permute(0, 3, 1, 2)
-        return functional.relu(self.convolve(image).permute(0, 2, 3, 1).squeeze(1))
+        return functional.relu(self.convolve(image)).permute(0, 2, 3, 1).squeeze(1)
 
 
 class PretrainedEncoder(nn.Module):

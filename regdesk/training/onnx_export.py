@@ -1,9 +1,8 @@
 """Writes a trained reader into a model folder as ONNX, and reads its weights back."""
 
 import logging
-import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import onnx
@@ -11,10 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
+from regdesk.bundled import RESOURCES
 from regdesk.inference.manifest import EncoderSpec
+from regdesk.inference.runtime import Ints
+from regdesk.inference.tokens import padded
 from regdesk.training.fitting import Reader
-from regdesk.training.networks import GatedAttentionHead
+from regdesk.training.networks import CompactEncoder, GatedAttentionHead
+from regdesk.training.quantizing import plain_weights, quantize, quantize_convolutions
 
+_TYPICAL_WORDS = 1500
 logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # It warns of every optional package that is missing.
 
 
@@ -23,12 +27,14 @@ def head_file(encoder: str, task: str) -> str:
 
 
 def export_reader(reader: Reader, name: str, folder: Path, max_tokens: int | None = None) -> EncoderSpec:
-    """A second reader, which has `max_tokens`, is quantized to eight bits."""
+    """A compact encoder is quantized, and so is a second reader, which has `max_tokens`."""
     spec = write_tokenizer(reader, name, folder, max_tokens)
     reader.eval()
     _export(reader.encoder, "ids", torch.ones(3, 48, dtype=torch.int64), ["embeddings", "focus"], folder / spec.file)
     if max_tokens:
         quantize(folder / spec.file)
+    elif isinstance(reader.encoder, CompactEncoder):
+        quantize_convolutions(folder / spec.file, _typical_batches(reader))
     for task, head in reader.heads.items():
         export_head(head, folder / head_file(name, task))
     return spec
@@ -40,19 +46,10 @@ def write_tokenizer(reader: Reader, name: str, folder: Path, max_tokens: int | N
     return spec
 
 
-def quantize(path: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
-
-    options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-    # It copies the weights to a temp folder, and they may have been learned from patients' reports.
-    shared, tempfile.tempdir = tempfile.tempdir, str(path.parent)
-    logging.disable(logging.WARNING)  # Its advice is for developers.
-    try:
-        # Seven bits of weight, because processors without VNNI overflow on eight and would give other answers.
-        quantize_dynamic(path, path, per_channel=True, reduce_range=True, extra_options=options)
-    finally:
-        tempfile.tempdir = shared
-        logging.disable(logging.NOTSET)
+def _typical_batches(reader: Reader) -> Iterator[Ints]:
+    """Bundled text, so that no scale tells anything of a patient's report."""
+    for file in sorted((RESOURCES / "written" / "dev").glob("*.txt")):
+        yield padded([reader.tokenize(file.read_text(encoding="utf-8").split()[:_TYPICAL_WORDS]).ids])
 
 
 def export_head(head: GatedAttentionHead, path: Path) -> None:
@@ -61,7 +58,7 @@ def export_head(head: GatedAttentionHead, path: Path) -> None:
 
 def load_weights(network: nn.Module, path: Path) -> None:
     """Reads back what `_export` wrote, so that the starter need not ship a second copy of its weights."""
-    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in onnx.load(path).graph.initializer}
+    stored = {name: torch.tensor(weight) for name, weight in plain_weights(path).items()}
     weights = {}
     for name, like in network.state_dict().items():
         if name in stored:

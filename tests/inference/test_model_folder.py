@@ -55,9 +55,10 @@ def test_the_starter_stays_under_forty_megabytes():
     assert sum(path.stat().st_size for path in STARTER_MODEL.iterdir()) < 40_000_000
 
 
-def test_a_format_1_model_keeps_its_version_and_runs(classify_with_copy):
-    released = (Path(__file__).parent / "format-1-manifest.json").read_bytes()
-    assert Manifest.parse(released).version == "starter-94f29572"
+@pytest.mark.parametrize(("number", "version"), [(1, "starter-94f29572"), (2, "starter-14a3205c")])
+def test_a_released_model_keeps_its_version_and_runs(classify_with_copy, number, version):
+    released = (Path(__file__).parent / f"format-{number}-manifest.json").read_bytes()
+    assert Manifest.parse(released).version == version
 
     def as_released(manifest):  # With today's weights, since those of that release are too large to keep here.
         manifest.update(json.loads(released) | {"hashes": manifest["hashes"]})

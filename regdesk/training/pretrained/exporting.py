@@ -15,9 +15,10 @@ from regdesk.domain.tuning import Precision
 from regdesk.domain.wording import counted
 from regdesk.inference.encoder import Encoder
 from regdesk.inference.manifest import EncoderSpec
-from regdesk.training.onnx_export import export_head, head_file, quantize, write_tokenizer
+from regdesk.training.onnx_export import export_head, head_file, write_tokenizer
 from regdesk.training.pretrained.graph import body_graph, pooling_graph, whole_graph
 from regdesk.training.pretrained.reader import SegmentReader
+from regdesk.training.quantizing import quantize
 
 CHECKED, QUANTIZED_ON = 8, 200  # Reports.
 _FEWEST_TO_QUANTIZE, _MOST_CHANGED, _SURE = 30, 0.01, 0.9

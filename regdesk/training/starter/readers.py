@@ -58,7 +58,7 @@ def excerpts(examples: Sequence[Example], first: Reader, second: Reader) -> list
     """What the second reader will see of each report."""
     cut = []
     for example, reading in zip(examples, first.read(examples), strict=True):
-        kept = excerpt(second.tokenize(example.words), reading.focus, _EXCERPT_TOKENS)
+        kept = excerpt(second.tokenize, example.words, reading.focus, _EXCERPT_TOKENS)
         part = example.at(kept)
         lost_its_evidence = example.marked_spans(SPREAD) and not part.marked_spans(SPREAD)
         if example.labels.get(METASTASIS.name) == "positive" and lost_its_evidence:
