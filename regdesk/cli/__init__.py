@@ -1,5 +1,6 @@
 """The command line: thin commands over the operations that the window calls too."""
 
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -58,7 +59,7 @@ def _options(
 def _names_a_folder(argument: str) -> bool:
     """A bare word that is no folder is more likely a mistyped command."""
     is_command = argument in typer.main.get_group(app).commands
-    return not is_command and (Path(argument).is_dir() or Path(argument).name != argument)
+    return not is_command and (os.path.isdir(argument) or Path(argument).name != argument)  # noqa: PTH112 (never raises)
 
 
 def main(arguments: list[str] | None = None) -> None:

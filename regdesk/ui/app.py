@@ -42,9 +42,9 @@ def run(folder: Path | None, earlier_crash: str = "") -> int:
         window = Window(folder)
     except Exception as error:
         print(message := str(error) if isinstance(error, UserError) else report_fault(error), file=sys.stderr)
-        show_fault(owner := QWidget(), message)
+        owner = QWidget()
+        show_fault(owner, message).finished.connect(app.quit)
         app.exec()
-        owner.deleteLater()
         return FAULT_EXIT_CODE
     window.show()
     if earlier_crash:

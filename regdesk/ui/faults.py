@@ -10,12 +10,12 @@ from regdesk.ui import dialogs
 _TITLE = "Something went wrong"
 
 
-def show_fault(window: QWidget, message: str) -> None:
+def show_fault(window: QWidget, message: str) -> QDialog:
     """One at a time, since a fault in painting comes again with every frame."""
-    if any(each.isVisible() and each.windowTitle() == _TITLE for each in window.findChildren(QDialog)):
-        return
-    folder = QUrl.fromLocalFile(log_file().parent)
-    show_log = dialogs.tell(window, _TITLE, message).buttons.addButton(
-        "Show the &log", QDialogButtonBox.ButtonRole.ActionRole
-    )
-    show_log.clicked.connect(lambda: QDesktopServices.openUrl(folder))
+    for dialog in window.findChildren(QDialog):
+        if dialog.isVisible() and dialog.windowTitle() == _TITLE:
+            return dialog
+    told = dialogs.tell(window, _TITLE, message)
+    show_log = told.buttons.addButton("Show the &log", QDialogButtonBox.ButtonRole.ActionRole)
+    show_log.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent)))
+    return told

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from regdesk.operations.self_test import Record
     from regdesk.ui.manual_window import ManualWindow
 
-TOPICS = {
+TOPICS = {  # By the title of each of the window's pages.
     "Import": "/docs/daily-work.md#import",
     "Review": "/docs/daily-work.md#review",
     "Reports": "/docs/daily-work.md#reports",
     "Patients": "/docs/daily-work.md#patients",
     "Quality": "/docs/quality.md",
     "Models": "/docs/models.md",
-    "Teaching": "/docs/teaching.md#in-the-window",
 }
+TEACHING = "/docs/teaching.md#in-the-window"
 _ABOUT = (
     "Sorts pathology reports by tumor group and spots metastasis, on this PC alone. It is an aid for cancer "
     "registrars, and not for the care of patients.\n\nIt is under the Apache License 2.0, with no warranty. It uses "
@@ -58,7 +58,7 @@ class HelpMenu:
 
     def _help_for_page(self) -> None:
         page = self._page()
-        self.open_manual(TOPICS.get("Teaching" if getattr(page, "wizard", None) else page.title, ""))
+        self.open_manual(TEACHING if getattr(page, "wizard", None) else TOPICS[page.title])
 
     def _show_about(self) -> None:
         from regdesk.manual import LICENSE, NOTICES

@@ -13,7 +13,6 @@ from regdesk.operations.self_test import Outcome, require
 from regdesk.ui.app import dress, has_screen
 from regdesk.ui.help_menu import TOPICS
 from regdesk.ui.manual_window import ManualWindow
-from regdesk.ui.pages.page import Page
 from regdesk.ui.window import Window
 
 
@@ -34,11 +33,10 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
         built.desk.jobs.failed.connect(failures.append)
         built.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         built.show()
-        pages = built.findChildren(Page)
-        for page in pages:
-            built.go_to(page.title)
+        for title in TOPICS:
+            built.go_to(title)
             app.processEvents()
-            require(page.isVisible() and not built.grab().isNull(), f"The {page.title} page is not drawn.")
+            require(built.page.isVisible() and not built.grab().isNull(), f"The {title} page is not drawn.")
         built.close()
         book = ManualWindow()
         book.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -52,6 +50,6 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
 
     screen = f'on Qt\'s "{app.platformName()}" platform' if has_screen() else "in memory, since there is no screen"
     return Outcome(
-        f"Its {len(pages)} pages and the manual are drawn, {screen}.",
+        f"Its {len(TOPICS)} pages and the manual are drawn, {screen}.",
         {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__},
     )

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from regdesk import manual
 from regdesk.operations import self_test
-from regdesk.ui.help_menu import TOPICS
+from regdesk.ui.help_menu import TEACHING, TOPICS
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
 
 
@@ -36,7 +36,7 @@ def book(user):
 def test_every_link_and_image_resolves():
     pages = manual.contents()
     assert {f"/docs/{file.name}" for file in (Path(__file__).parents[2] / "docs").glob("*.md")} <= set(pages)
-    links = [("Help", QUrl(place)) for place in (*TOPICS.values(), manual.LICENSE)]
+    links = [("Help", QUrl(place)) for place in (*TOPICS.values(), TEACHING, manual.LICENSE)]
     for page in pages:
         for kind, target in re.findall(r'<\w+ (href|src)="([^"]*)"', manual.chapter(page).html):
             if kind == "src" or not target.startswith("https://"):
