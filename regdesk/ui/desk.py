@@ -98,6 +98,11 @@ class Desk(QObject):
         if workspace := self.workspace:
             self.jobs.run_long(doing, lambda progress: work(workspace, progress), done, failed)
 
+    def fail_part_way(self, error: Exception) -> None:
+        """For work that may have changed something before it stopped."""
+        self.changed.emit(None)
+        self.jobs.failed.emit(error)
+
     def start_afresh(self) -> None:
         self.jobs.forget()
         self.said.emit("")

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLineEdit, QWidget
 
 from regdesk.inference.package import MODEL_SUFFIX
-from regdesk.ui.widgets.basics import Part, button, column, label
+from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row
+from regdesk.ui.widgets.signs import Icon
 
 SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
 MODELS = (f"regdesk model (*{MODEL_SUFFIX})",)
@@ -23,22 +24,29 @@ class Dialog(QDialog):
         parts: Sequence[Part],
         action: str = "OK",
         accepted: Callable[[], Any] | None = None,
+        icon: str = "",
+        danger: bool = False,
     ) -> None:
-        """With no `accepted`, it only informs."""
+        """With no `accepted`, it only informs. `danger` is for what cannot be undone."""
         super().__init__(parent.window())
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons = QDialogButtonBox()
-        self.go = button(action, self.accept, "primary")
+        self.go = button(action, self.accept, "danger" if danger else "primary")
+        self.go.setMinimumWidth(80)
         self.buttons.addButton(self.go, _Role.AcceptRole)
         if accepted:
-            self.buttons.addButton("Cancel", _Role.RejectRole)
+            self.buttons.addButton("Cancel", _Role.RejectRole).setMinimumWidth(80)
             self.buttons.rejected.connect(self.reject)
             self.accepted.connect(accepted)
-        layout = column(label(title, "heading"), *parts, self.buttons, spacing=12)
-        layout.setContentsMargins(18, 16, 18, 16)
+        words = column(label(title, "subject", wrap=True, cut=True), *parts, spacing=10)
+        self.setAccessibleDescription(" ".join(part.text() for part in parts if isinstance(part, QLabel)))
+        icon = "warning" if danger else icon
+        sign = [column(Icon(icon, 28, "attention" if icon == "warning" else "accent"), STRETCH)] if icon else []
+        body = frame(row(*sign, words, spacing=14, stretch=words), margin=18)
+        layout = column(body, frame(row(self.buttons), "footer", 12), spacing=0, stretch=body)
         self.setLayout(layout)
-        width = min(max(layout.minimumSize().width(), 500), 840)
+        width = min(max(layout.minimumSize().width(), 520), 840)
         self.setMinimumWidth(width)
         self.resize(width, max(layout.totalHeightForWidth(width), layout.minimumSize().height()))
         self.go.setDefault(True)  # Only now that it is in the dialog.
@@ -46,10 +54,16 @@ class Dialog(QDialog):
         self.open()
 
 
-def tell(parent: QWidget, title: str, message: str) -> Dialog:
+def tell(parent: QWidget, title: str, message: str, icon: str = "notice") -> Dialog:
     text = label(message, wrap=True)
     text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return Dialog(parent, title, [text])
+    return Dialog(parent, title, [text], icon=icon)
+
+
+def confirm(
+    parent: QWidget, question: str, message: str, action: str, accepted: Callable[[], Any], danger: bool = False
+) -> None:
+    Dialog(parent, question, [label(message, wrap=True)], action, accepted, danger=danger)
 
 
 def text_box(name: str, secret: bool = False) -> QLineEdit:

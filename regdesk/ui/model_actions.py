@@ -37,11 +37,7 @@ def recode(desk: Desk, change: Callable[[Workspace, Progress], Recoded]) -> None
         desk.said.emit(recoded.summary())
         desk.changed.emit(None)
 
-    def stopped(error: Exception) -> None:
-        desk.changed.emit(None)
-        desk.jobs.failed.emit(error)
-
-    desk.run_long("Recoding reports", change, done, stopped)
+    desk.run_long("Recoding reports", change, done, desk.fail_part_way)
 
 
 def activate_now(desk: Desk, version: str) -> None:
@@ -57,7 +53,7 @@ def activate(parent: QWidget, desk: Desk, kept: Kept, active: Kept, comparison: 
         table.keep_in_view()
         table.resizeColumnsToContents()
         table.setMinimumWidth(760)
-        table.setFixedHeight(table.rowHeight(0) * (min(len(comparison.rows), 8) + 1) + 12)
+        table.setFixedHeight(table.rowHeight(0) * (min(len(comparison.rows), 6) + 1) + 12)
         parts[:0] = table, label(comparison.note, "quiet", wrap=True)
     elif not kept.active:
         advice = "It has not been compared with the active model here. To do so, check it against labelled reports."
@@ -74,10 +70,10 @@ def activate(parent: QWidget, desk: Desk, kept: Kept, active: Kept, comparison: 
 
 
 def roll_back(parent: QWidget, desk: Desk, earlier: str) -> None:
-    message = label("Its answers come back, and it codes any newer reports. No reviewer's decision changes.", wrap=True)
+    message = "Its answers come back, and it codes any newer reports. No reviewer's decision changes."
     if desk.is_free():
-        dialogs.Dialog(
-            parent, f"Roll back to {earlier}?", [message], "Roll back", lambda: recode(desk, models.roll_back)
+        dialogs.confirm(
+            parent, f"Roll back to {earlier}?", message, "Roll back", lambda: recode(desk, models.roll_back)
         )
 
 
@@ -91,7 +87,7 @@ def remove(parent: QWidget, desk: Desk, version: str) -> None:
 
     message = "Its results and its list of the reports that explain each code go with it. This cannot be undone."
     if desk.is_free():
-        dialogs.Dialog(parent, f"Remove {version}?", [label(message, wrap=True)], "Remove", accepted)
+        dialogs.confirm(parent, f"Remove {version}?", message, "Remove", accepted, danger=True)
 
 
 def discard_run(parent: QWidget, desk: Desk) -> None:
@@ -99,9 +95,7 @@ def discard_run(parent: QWidget, desk: Desk) -> None:
         desk.run_long("Discarding", lambda store, _: courses.discard_run(store), lambda _: desk.changed.emit(None))
 
     if desk.is_free():
-        dialogs.Dialog(
-            parent, "Discard the stopped run?", [label("It cannot be resumed afterwards.")], "Discard", accepted
-        )
+        dialogs.confirm(parent, "Discard the stopped run?", "It cannot be resumed.", "Discard", accepted, danger=True)
 
 
 def export(parent: QWidget, desk: Desk, kept: Kept) -> None:

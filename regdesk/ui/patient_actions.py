@@ -52,7 +52,9 @@ def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
         desk.run_long("Erasing", lambda store, _: erase_patient(store, patient.patient_id), done)
 
     if desk.is_alone():  # A model being taught would bring the patient's ids back with its provenance.
-        dialog = dialogs.Dialog(parent, "Erase this patient?", [label(warning, wrap=True), typed], "Erase", accepted)
+        dialog = dialogs.Dialog(
+            parent, "Erase this patient?", [label(warning, wrap=True), typed], "Erase", accepted, danger=True
+        )
         dialogs.enable_when(dialog, lambda: typed.text().strip() == patient.patient_id.strip(), typed)
 
 

@@ -1,90 +1,48 @@
-"""Colors and styles, light and dark."""
+"""Colors and icons, light and dark. The styles that use them are in resources/window.qss."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import QDir, QRect, QRectF
+from PySide6.QtGui import QColor, QPainter, QPalette
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
+
+from regdesk.bundled import RESOURCES
 
 
 @dataclass(frozen=True)
 class Colors:
+    name: str
     window: str
     surface: str
     sidebar: str
     line: str
+    edge: str  # A line that must be seen, such as that of a check box.
     text: str
     quiet: str
     accent: str
+    danger: str
     on_accent: str
+    hover: str
     selected: str
     notice: str
     attention: str
-    evidence: tuple[str, str]  # For the first task, and for the others.
+    evidence: str  # For the first task.
+    other_evidence: str
 
 
 LIGHT = Colors(
-    "#F6F7F9", "#FFFFFF", "#E9EDF2", "#D3D9E0", "#1B2530", "#586573", "#1F5F8B", "#FFFFFF", "#D7E8F5", "#FFF4D6",
-    "#8A5200", ("#FDEBA6", "#CDE7FB"),
+    name="light", window="#F6F7F9", surface="#FFFFFF", sidebar="#EBEEF3", line="#D3D9E0", edge="#7F8B99",
+    text="#1B2530", quiet="#55616F", accent="#1F5F8B", danger="#B02A30", on_accent="#FFFFFF", hover="#EEF4FA",
+    selected="#D7E8F5", notice="#FFF4D6", attention="#8A5200", evidence="#FDEBA6", other_evidence="#CDE7FB",
 )  # fmt: skip
 DARK = Colors(
-    "#1E2227", "#272C33", "#171A1E", "#3D454F", "#E6EAEE", "#A0ABB7", "#6CB2E6", "#10202C", "#2B4760", "#463C1E",
-    "#F0BE62", ("#62511A", "#1F4C6B"),
+    name="dark", window="#1E2227", surface="#272C33", sidebar="#171A1E", line="#3D454F", edge="#7A8794",
+    text="#E6EAEE", quiet="#AAB4BF", accent="#6CB2E6", danger="#F0909A", on_accent="#10202C", hover="#303841",
+    selected="#2B4760", notice="#3D3520", attention="#F0BE62", evidence="#62511A", other_evidence="#1F4C6B",
 )  # fmt: skip
-
-_STYLE = """
-QLabel[kind="title"] {{ font-size: 15pt; font-weight: 600; }}
-QLabel[kind="heading"] {{ font-weight: 600; }}
-QLabel[kind="figure"] {{ font-size: 19pt; font-weight: 600; }}
-QLabel[kind="quiet"] {{ color: {c.quiet}; }}
-QLabel[kind="attention"] {{ color: {c.attention}; }}
-QLabel[kind="step"], QLabel[kind="this step"] {{ padding: 4px 0; border: none; border-bottom: 2px solid {c.line}; }}
-QLabel[kind="step"] {{ color: {c.quiet}; }}
-QLabel[kind="this step"] {{ border-bottom-color: {c.accent}; font-weight: 600; }}
-QFrame[kind="card"] {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 6px; }}
-QFrame[kind="notice"] {{ background: {c.notice}; border-radius: 4px; }}
-QFrame[kind="drop"] {{ background: {c.surface}; border: 2px dashed {c.line}; border-radius: 10px; }}
-QFrame[kind="evidence0"] {{ background: {c.evidence[0]}; border: 1px solid {c.quiet}; border-radius: 2px; }}
-QFrame[kind="evidence1"] {{ background: {c.evidence[1]}; border: 1px solid {c.quiet}; border-radius: 2px; }}
-QPushButton {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 4px; padding: 5px 12px; }}
-QPushButton:hover, QPushButton:checked {{ background: {c.selected}; }}
-QPushButton:focus {{ border-color: {c.accent}; outline: none; }}
-QPushButton:disabled {{ color: {c.quiet}; background: {c.window}; }}
-QPushButton[kind="primary"]:enabled {{ background: {c.accent}; color: {c.on_accent}; border-color: {c.accent}; }}
-QPushButton[kind="primary"]:focus {{ border: 2px solid {c.text}; padding: 4px 11px; }}
-QPushButton[kind="choice"] {{ text-align: left; padding: 4px 7px; }}
-QPushButton::menu-indicator {{ subcontrol-position: right center; right: 2px; }}
-QPushButton[kind="plain"] {{ background: transparent; border-color: transparent; padding: 3px 2px; }}
-QPushButton[kind="plain"]:focus {{ border-color: {c.accent}; }}
-QLineEdit {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 4px; padding: 3px 5px; }}
-QLineEdit:focus {{ border-color: {c.accent}; }}
-QCheckBox::indicator, QRadioButton::indicator {{
-    width: 12px; height: 12px; background: {c.surface}; border: 1px solid {c.quiet};
-}}
-QCheckBox::indicator:checked, QRadioButton::indicator:checked {{ background: {c.accent}; border-color: {c.text}; }}
-QRadioButton::indicator {{ border-radius: 7px; }}
-QSlider::groove {{ height: 4px; background: {c.line}; border-radius: 2px; }}
-QSlider::handle {{
-    width: 12px; margin: -6px 0; background: {c.accent}; border: 2px solid {c.accent}; border-radius: 8px;
-}}
-QSlider::handle:focus {{ border-color: {c.text}; }}
-QTableView, QPlainTextEdit, QTextEdit {{ background: {c.surface}; border: 1px solid {c.line}; outline: none; }}
-QTableView:focus, QPlainTextEdit:focus, QTextEdit:focus {{ border-color: {c.accent}; }}
-QTableView {{ selection-background-color: {c.selected}; selection-color: {c.text}; }}
-QHeaderView {{ background: {c.surface}; }}
-QHeaderView::section {{
-    background: {c.surface}; color: {c.quiet}; border: none; border-bottom: 1px solid {c.line}; padding: 5px 3px;
-}}
-QListWidget[kind="sidebar"] {{ background: {c.sidebar}; border: none; padding: 10px 8px; outline: none; }}
-QListWidget[kind="sidebar"]::item {{ padding: 8px 6px; border-radius: 5px; border: 1px solid transparent; }}
-QListWidget[kind="sidebar"]::item:selected {{ background: {c.accent}; color: {c.on_accent}; }}
-QListWidget[kind="sidebar"]::item:focus {{ border-color: {c.text}; }}
-QTabWidget::pane {{ border: none; }}
-QTabBar::tab {{ padding: 5px 10px; border: none; border-bottom: 2px solid transparent; color: {c.quiet}; }}
-QTabBar::tab:selected {{ border-bottom-color: {c.accent}; color: {c.text}; }}
-QSplitter::handle {{ background: {c.window}; }}
-QStatusBar {{ border-top: 1px solid {c.line}; }}
-QStatusBar::item {{ border: none; }}
-"""
 
 
 def colors() -> Colors:
@@ -104,6 +62,16 @@ def apply_theme(app: QApplication, c: Colors) -> None:
         for each in roles:
             palette.setColor(each, QColor(color))
     for each in (role.Text, role.WindowText, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.quiet))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.edge))
     app.setPalette(palette)
-    app.setStyleSheet(_STYLE.format(c=c))
+    QDir.setSearchPaths("icons", [str(RESOURCES / "icons")])
+    app.setStyleSheet(Template((RESOURCES / "window.qss").read_text(encoding="utf-8")).substitute(asdict(c)))
+
+
+def draw_icon(painter: QPainter, name: str, place: QRect, color: str) -> None:
+    QSvgRenderer(_icon(name, color)).render(painter, QRectF(place))
+
+
+@cache
+def _icon(name: str, color: str) -> bytes:
+    return (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", color.encode())

@@ -63,7 +63,9 @@ def export_results(parent: QWidget, desk: Desk, shown: Filter | None = None) -> 
 
     caution = label("The file is not encrypted. It holds ids and a passage of each report.", "quiet", wrap=True)
     if desk.is_free():
-        dialogs.Dialog(parent, "Export results", [column(*scopes), column(*options), caution], "Save as…", accepted)
+        groups = (("Which reports", scopes), ("Options", options))
+        parts = [column(label(title, "heading"), *controls, spacing=4) for title, controls in groups]
+        dialogs.Dialog(parent, "Export results", [*parts, caution], "Save as…", accepted)
 
 
 def export_queue(parent: QWidget, desk: Desk, shown: Filter) -> None:
@@ -87,7 +89,7 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
         if returned.conflicts:
             table = RecordTable[round_trip.Conflict]("Conflicts")
             table.set_columns(_CONFLICTS, returned.conflicts)
-            table.setMinimumSize(760, 220)
+            table.setMinimumSize(760, 180)
             saving = button("Save this list…", lambda: save(parent, desk, "conflicts", write_conflicts))
             parts += [table, row(saving, STRETCH)]
         dialogs.Dialog(parent, "Decisions imported", parts)
@@ -99,7 +101,7 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
 
 
 _CONFLICTS = [
-    Column[round_trip.Conflict]("Row", lambda conflict: conflict.row, 18),
+    Column[round_trip.Conflict]("Row", lambda conflict: conflict.row, 10),
     Column[round_trip.Conflict]("Report", lambda conflict: conflict.report_id, 16),
     Column[round_trip.Conflict]("Why it was not applied", lambda conflict: conflict.problem),
 ]

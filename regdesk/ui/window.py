@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKe
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.result import Result
 from regdesk.faults import report_fault
 from regdesk.home import data_folder
 from regdesk.store.location import holds_workspace
@@ -31,7 +32,7 @@ from regdesk.ui.widgets.status_bar import StatusBar
 from regdesk.ui.workspaces import Workspaces
 
 _Page = TypeVar("_Page", bound=Page)
-_PRACTICE = "These are made-up sample reports, for practice. Nothing that you do with them is kept."
+_PRACTICE = "You are practising on made-up reports, and nothing is kept. Importing your own files ends the practice."
 _STILL_TEACHING = "A model is being taught. The active model and all of your decisions stay as they are."
 _SHUT = "Your workspace is not open, so its reports are not shown."
 
@@ -43,7 +44,7 @@ class Window(QMainWindow):
         self.desk = desk = Desk(self)
         self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat, self)
         self.workspaces = Workspaces(self, desk, self._settings, folder)
-        self._pages: dict[str, Callable[[], Page]] = {  # Each is built on the first visit, for a quick start.
+        self.pages: dict[str, Callable[[], Page]] = {  # Each is built on the first visit, for a quick start.
             "Import": lambda: self.importing,
             "Review": lambda: self.review,
             "Reports": lambda: self.reports,
@@ -79,7 +80,9 @@ class Window(QMainWindow):
 
     @cached_property
     def patients(self) -> PatientsPage:
-        return self._added(PatientsPage(self.desk))
+        page = PatientsPage(self.desk)
+        page.wants_report.connect(self._open_report)
+        return self._added(page)
 
     @cached_property
     def quality(self) -> QualityPage:
@@ -94,7 +97,7 @@ class Window(QMainWindow):
 
     @property
     def page(self) -> Page:
-        return self._pages[self._sidebar.currentItem().text()]()
+        return self.pages[self._sidebar.currentItem().text()]()
 
     def go_to(self, title: str, import_key: int = 0) -> None:
         self._sidebar.select(title)
@@ -143,13 +146,17 @@ class Window(QMainWindow):
         self.go_to(self.patients.title)
         self.patients.show_patient(patient_id)
 
+    def _open_report(self, result: Result) -> None:
+        self.go_to(self.reports.title)
+        self.reports.show_report(result)
+
     def _added(self, page: _Page) -> _Page:
         self._stack.addWidget(page)
         page.wants_page.connect(self.go_to)
         return page
 
     def _lay_out(self) -> None:
-        self._sidebar, self._stack = Sidebar(self._pages), QStackedWidget()
+        self._sidebar, self._stack = Sidebar(self.pages), QStackedWidget()
         self._sidebar.currentRowChanged.connect(lambda: self._stack.setCurrentWidget(self.page))
         self._sidebar.itemClicked.connect(lambda: self.page.enter(0))
         self._sidebar.itemActivated.connect(lambda: self.page.enter(0))
@@ -182,7 +189,7 @@ class Window(QMainWindow):
         add(workspace, "&Open or start another workspace…", "Ctrl+O", self.workspaces.choose)
         workspace.addSeparator()
         add(workspace, "&Quit", "Ctrl+Q", self._quit)
-        for number, title in enumerate(self._pages, start=1):
+        for number, title in enumerate(self.pages, start=1):
             add(view, title, f"Ctrl+{number}", partial(self.go_to, title))
         view.addSeparator()
         add(view, "&Search", "Ctrl+F", self._search)

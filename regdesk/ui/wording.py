@@ -1,11 +1,13 @@
-"""How results read on screen. Status is always in words, never in color alone."""
+"""How results and errors read on screen. Status is always in words, never in color alone."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from regdesk.domain.patient import Patient, PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.domain.wording import without_options
 from regdesk.ui.widgets.table import Column
 
 HIDDEN = "hidden"
@@ -17,6 +19,19 @@ STATUS = {
     Status.CONFIRMED: "Confirmed",
     Status.CORRECTED: "Corrected",
 }
+# Where a message advises an option of the command line, this is what to do in the window.
+_ADVICE = {
+    r"Give it as the labels \(--labels\)\.": "Load it under Patients, or teach with it under Models.",
+    r"name it with --text-column": 'name it "Report text" in the file, and try again',
+    r"Name its column with --patient-column.*": "Export one row per report instead.",
+    r"Choose it as the sheet \(--sheet\)\.": "Import the file again, and choose that sheet.",
+}
+
+
+def without_commands(message: str) -> str:
+    for option, advice in _ADVICE.items():
+        message = re.sub(option, advice, message)
+    return without_options(message)
 
 
 def short_code(code: str) -> str:
@@ -66,6 +81,6 @@ def answer_columns(tasks: Sequence[Task], *after_two: Column[Any]) -> list[Colum
     return [*columns[:2], *after_two, *columns[2:]]
 
 
-REPORT = Column[Result]("Report", report_name, 16)
+REPORT = Column[Result]("Report", report_name, 14)
 COLLECTED = Column[Result]("Collected", lambda result: result.report.collected, 10)
-STANDING = Column[Result]("Status", status, 12, lambda result: result.waiting)
+STANDING = Column[Result]("Status", status, 11, lambda result: result.waiting)

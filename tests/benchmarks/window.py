@@ -46,7 +46,7 @@ def measure(folder, started):
         deadline = time.monotonic() + 120
         while not until():
             if time.monotonic() > deadline or app.activeModalWidget():
-                sys.exit(f"The window is stuck. {window.message.text()}")
+                sys.exit(f"The window is stuck. {window.status.message.text()}")
             app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         app.processEvents()  # Paints.
 

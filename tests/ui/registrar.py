@@ -45,7 +45,7 @@ class Registrar:
 
     @property
     def message(self):
-        return self.window.message.text()
+        return self.window.status.message.text()
 
     @property
     def on_screen(self):

@@ -34,7 +34,7 @@ def test_four_tasks_fit_and_are_decided_by_keys_and_by_search(user, adopt):
     user.wait()
     assert not user.window.review.pane.findChild(QScrollArea).verticalScrollBar().maximum()
     user.press("1")  # It only unfolds the suggestions.
-    assert (user.decisions(), "1 · left" in user.sees()) == ({}, True)
+    assert (user.decisions(), "left\n1\n" in user.sees()) == ({}, True)
     user.press("1", "B", "X", "F4", "Return")
     assert user.dialog.findChild(QListWidget).count() == 503
     user.type("long c49")

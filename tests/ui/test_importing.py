@@ -122,7 +122,7 @@ def test_cancel_while_the_files_are_looked_at_imports_nothing(user):
     with user.held_up(Lane.LONG):
         user.window.importing.take([user.folder / "S25-0001.txt"])
         user.hurry("Esc")
-        user.wait(lambda: not user.window.cancel.isDown())
+        user.wait(lambda: not user.window.status.cancel.isDown())
     assert user.message == "Cancelled."
     assert not default_folder().exists()
 
@@ -133,7 +133,7 @@ def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
 
     def cancel_once_coding(step, fraction):
         if step == "Coding reports":
-            user.window.cancel.click()
+            user.window.status.cancel.click()
 
     jobs.progressed.connect(cancel_once_coding)
     user.imports(blank_reports(300))
@@ -143,7 +143,7 @@ def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
     assert "stopped part-way" in user.sees()
     user.imports(blank_reports(300))
     assert user.window.desk.overview.reports == 303
-    assert [row[-1] for row in cells(user.window.importing.history)] == ["Finished", "Stopped", "Finished"]
+    assert [row[3] for row in cells(user.window.importing.history)] == ["Finished", "Stopped", "Finished"]
 
 
 def test_an_export_never_replaces_an_imported_file(user):

@@ -1,6 +1,7 @@
 """The first page: files go in, and every row is accounted for."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedLayout
@@ -16,12 +17,13 @@ from regdesk.export.tables import write_tables
 from regdesk.intake.sources import Source, open_source
 from regdesk.operations.importing import Imported, import_history, import_reports, rejects_of
 from regdesk.store.workspace import FINISHED, STOPPED, Workspace
-from regdesk.ui import dialogs, transfers
+from regdesk.ui import dialogs, transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.pages.confirming import Confirming
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, centered, column, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, restyle, row
+from regdesk.ui.widgets.confirming import Confirming
+from regdesk.ui.widgets.signs import Empty
 from regdesk.ui.widgets.table import Column, RecordTable
 from regdesk.ui.workspaces import Workspaces
 
@@ -38,41 +40,35 @@ class ImportPage(Page):
             "Choose a f&older…",
             lambda: dialogs.choose_folder(self, "Choose a folder of reports", lambda path: self.take([path])),
         )
-        kinds = label("Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC.", "quiet")
-        invitation = centered(
-            label("Drop pathology reports here", "title"), kinds, row(self.choose, folder, self.samples)
-        )
-        self._drop = frame(invitation, "drop", 8)
+        kinds = "Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC."
+        self._invitation = Empty("import", "Drop pathology reports here", kinds, self.choose, folder, self.samples)
 
-        self.outcome, self._account = label("", "heading"), label("", wrap=True)
+        self.outcome, self._account = label("", "subject"), label("", wrap=True)
         self.rejected = label("", "attention", wrap=True, cut=True)
         self.history = RecordTable[Imported]("Imports", _HISTORY)
+        self.history.keep_in_view()
         self.history.setMinimumHeight(1)  # On a small screen, it gives way.
         self.history.picked.connect(self._show_import)
         self._review = button("&Review them", lambda: self._go("Review"), "primary")
         self._rejects = button("Save the re&jects…", self._save_rejects)
         self._export = button("E&xport…", lambda: transfers.export_results(self, desk, Filter(import_key=self._key)))
         self._browse = button("See the resul&ts", lambda: self._go("Reports"))
-        actions = row(self._review, self._browse, self._export, self._rejects, STRETCH)
-        self._past = frame(
-            column(
-                frame(column(self.outcome, self._account, self.rejected, actions), "card", 14), self.history, spacing=12
-            )
-        )
+        actions = row(self._review, self._browse, self._export, self._rejects, STRETCH, spacing=6)
+        card = frame(column(self.outcome, self._account, self.rejected, actions, spacing=6), "card", 12)
+        self._past = frame(column(card, self.history, spacing=10, stretch=self.history))
         self._past.hide()
 
         self.confirming = Confirming(desk)
         self._steps = QStackedLayout()
-        start = column(self._drop, self._past, spacing=12)
-        start.setStretch(0, 2)
-        start.setStretch(1, 3)
-        self._steps.addWidget(frame(start))
+        self._steps.addWidget(
+            frame(column(frame(row(self._invitation), "drop", 12), self._past, spacing=10, stretch=self._past))
+        )
         self._steps.addWidget(self.confirming)
         self.confirming.asking.connect(self._confirm_columns)
         self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
         self.confirming.confirmed.connect(self._import_for_real)
         self.lay_out(self._steps)
-        desk.emptied.connect(self._past.hide)
+        desk.emptied.connect(lambda: self._show_history([]))
 
     def choose_files(self) -> None:
         dialogs.choose_files(self, "Choose files of reports", self.take)
@@ -123,14 +119,12 @@ class ImportPage(Page):
             self.desk.said.emit(tally.summary())
             self.desk.changed.emit(None)
 
-        def stopped(error: Exception) -> None:
-            self.desk.changed.emit(None)
-            self.desk.jobs.failed.emit(error)
-
-        self.desk.run_long("Coding reports", work, done, stopped)
+        self.desk.run_long("Coding reports", work, done, self.desk.fail_part_way)
 
     def _show_history(self, history: list[Imported]) -> None:
         self._past.setVisible(bool(history))
+        restyle(self.choose, "primary")
+        self._invitation.icon.setVisible(not history)
         self.history.rows.reset(history)
         self.history.pick(0)
 
@@ -145,8 +139,9 @@ class ImportPage(Page):
         if done.state == STOPPED:
             account += " This import was stopped part-way. Import the same files again to bring in the rest."
         self._account.setText(account)
+        restyle(self.choose, "" if done.waiting else "primary")
         self._review.setVisible(bool(done.waiting))
-        self._review.setText(f"&Review {done.waiting:,}")
+        self._review.setText(f"&Review {counted(done.waiting, 'report')}")
         self._browse.setVisible(bool(stored))
         self._export.setVisible(bool(stored))
         self._rejects.setVisible(bool(done.rejected))
@@ -154,7 +149,10 @@ class ImportPage(Page):
         self.desk.ask(Lane.LISTS, self.rejected, lambda store: rejects_of(store, done.key), self._show_rejects)
 
     def _show_rejects(self, rejects: list[Reject]) -> None:
-        lines = [f"Rejected {each.file}, {each.place}: {each.reason}" for each in rejects[:_REJECTS_SHOWN]]
+        lines = [
+            f"Rejected {each.file}, {each.place}: {wording.without_commands(each.reason)}"
+            for each in rejects[:_REJECTS_SHOWN]
+        ]
         more = len(rejects) - len(lines)
         self.rejected.setText("\n".join(lines + [f"… and {more:,} more."] * bool(more)))
         self.rejected.setVisible(bool(rejects))
@@ -171,21 +169,22 @@ class ImportPage(Page):
 
 
 def _number(title: str, name: str, warns: bool = False) -> Column[Imported]:
-    return Column(title, lambda done: f"{getattr(done, name):,}", 9, lambda done: warns and bool(getattr(done, name)))
+    count = attrgetter(name)
+    return Column(title, lambda done: f"{count(done):,}", 8, lambda done: warns and bool(count(done)), figures=True)
 
 
 _HISTORY = [
-    Column[Imported]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 16),
-    Column[Imported]("By", lambda done: done.user, 10),
     Column[Imported](
         "Files",
         lambda done: done.first_file if done.files == 1 and done.first_file else counted(done.files, "file"),
         26,
     ),
+    Column[Imported]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 15),
+    Column[Imported]("By", lambda done: done.user, 10),
+    Column[Imported]("State", lambda done: done.state.capitalize(), 8, lambda done: done.state != FINISHED),
     *(
         _number(name.capitalize(), name, name == "rejected")
         for name in ("read", "new", "duplicate", "amended", "rejected")
     ),
     _number("To review", "waiting"),
-    Column[Imported]("State", lambda done: done.state.capitalize(), 9, lambda done: done.state != FINISHED),
 ]

@@ -13,9 +13,10 @@ from regdesk.intake.source import Source
 from regdesk.operations import models
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
-from regdesk.ui.pages.confirming import Confirming
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import button, centered, frame, label, row
+from regdesk.ui.widgets.basics import button, frame, row
+from regdesk.ui.widgets.confirming import Confirming
+from regdesk.ui.widgets.signs import Empty
 from regdesk.ui.workspaces import Workspaces
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ _Opened = Callable[[list[Source], Tally], Any]
 
 class ModelsPage(Page):
     wants_patient = Signal(str)
-    noted = Signal(str)  # What the sidebar calls it.
+    noted = Signal(str)  # How any teaching stands, for the sidebar.
 
     def __init__(self, desk: Desk, workspaces: Workspaces) -> None:
         super().__init__(desk, "Models")
@@ -69,7 +70,7 @@ class ModelsPage(Page):
     def _invitation(self) -> QWidget:
         advice = "Import your reports first. Your registry's coded tumors can then teach it your labs' words."
         start = button("Go to Import", lambda: self.wants_page.emit("Import", 0))
-        invitation = frame(centered(label("regdesk uses its starter model", "title"), label(advice, "quiet"), start))
+        invitation = Empty("models", "regdesk uses its starter model", advice, start)
         invitation.setFocusProxy(start)
         return invitation
 
@@ -106,7 +107,7 @@ class ModelsPage(Page):
         def begin() -> None:
             self.wizard = Wizard(self.desk)
             self.wizard.data.wants_files.connect(self._choose_reports)
-            self.wizard.noted.connect(lambda note: self.noted.emit(f"{self.title} ({note})" if note else self.title))
+            self.wizard.noted.connect(self.noted)
             self.wizard.closed.connect(self._leave_wizard)
             self.wizard.begin(resuming, self.library.has_stopped_run)
             self._show_usual()
@@ -128,7 +129,7 @@ class ModelsPage(Page):
             self.wizard.stop_work()
             self._parts.removeWidget(self.wizard)
             self.wizard.deleteLater()
-            self.noted.emit(self.title)
+            self.noted.emit("")
         self.wizard = self._awaiting_files = None
 
     def _choose_model(self) -> None:

@@ -5,7 +5,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, button, centered, column, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
+from regdesk.ui.widgets.signs import Empty
 
 
 class Page(QWidget):
@@ -22,25 +23,24 @@ class Page(QWidget):
 
     def lay_out(self, content: QLayout, *tools: QWidget, when_empty: str = "") -> None:
         """`when_empty` says what the page will hold once there are reports."""
-        start = button("Go to Import", lambda: self.wants_page.emit("Import", 0), "primary")
-        self._faces = QStackedLayout()
+        self._tools, self._faces = frame(row(*tools, spacing=6)), QStackedLayout()
+        heading = row(label(self.title, "title"), self.subtitle, STRETCH, self._tools, spacing=12)
+        layout = column(heading, self._faces, stretch=self._faces)
+        layout.setContentsMargins(16, 10, 16, 10)
+        self.setLayout(layout)
         self._faces.addWidget(frame(content))
-        self._tools = frame(row(*tools, spacing=6))
         if when_empty:
-            self._faces.addWidget(frame(centered(label("No reports yet", "title"), label(when_empty, "quiet"), start)))
+            self._start = button("Go to &Import", lambda: self.wants_page.emit("Import", 0), "primary")
+            self._faces.addWidget(Empty(self.title.lower(), "No reports yet", when_empty, self._start))
             self.desk.counted.connect(self._show_emptiness)
             self._show_emptiness()
-        layout = column(row(label(self.title, "title"), self.subtitle, STRETCH, self._tools, spacing=12), self._faces)
-        layout.setContentsMargins(16, 12, 16, 10)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
 
     def refresh(self) -> None:
         raise NotImplementedError
 
     def enter(self, import_key: int) -> None:
         """Takes the keyboard's focus."""
-        self.first_stop.setFocus()
+        (self._start if self._faces.currentIndex() else self.first_stop).setFocus()
 
     def focus_search(self) -> None:
         pass

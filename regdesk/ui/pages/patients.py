@@ -1,5 +1,6 @@
 """Patients: what their reports say together, and the lists for a registrar to check."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
 from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
@@ -26,6 +27,8 @@ _ABOUT = {
 
 
 class PatientsPage(Page):
+    wants_report = Signal(Result)
+
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Patients")
         self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
@@ -38,14 +41,15 @@ class PatientsPage(Page):
         self._days.setAccessibleName("Days after diagnosis")
         self._days.setValue(LATE_AFTER_DAYS)
         self._days.valueChanged.connect(self.refresh)
-        self._export = button("Export this list…", self._export_late)
-        self.table = RecordTable[Patient]("Patients", when_empty="No patient is on this list")
+        self._export = button("E&xport this list…", self._export_late)
+        self.table = RecordTable[Patient](
+            "Patients", when_empty="No patient is on this list. Choose another, or clear the search."
+        )
         self.table.follow_tasks(desk, self._patient_columns)
         self.table.picked.connect(self._show_patient)
         self._search.returnPressed.connect(self.table.setFocus)
 
-        self._name, self.facts = label("", "heading", cut=True), label("", wrap=True)
-        self._erase = button("Erase patient…", self._erase_current)
+        self._name, self.facts = label("", "subject", cut=True), label("", wrap=True, cut=True)
         weight = Column[Result]("Weight in group", self._weight)
         self.timeline = RecordTable[Result]("Timeline")
         self.timeline.follow_tasks(
@@ -53,16 +57,17 @@ class PatientsPage(Page):
             lambda tasks: [wording.COLLECTED, wording.REPORT, *wording.answer_columns(tasks), wording.STANDING, weight],
         )
         self.timeline.picked.connect(self._show_report)
+        self.timeline.activated.connect(self._open_report)
         self._text = ReportText("Report")
-        summary = frame(column(row(self._name, STRETCH, self._erase), self.facts, spacing=2), "card", 12)
-        person = column(summary, split((self.timeline, 1), (self._text, 1), vertical=True))
-        person.setStretch(1, 1)
+        tools = (button("&Open the report", self._open_report), button("Erase patient…", self._erase_current))
+        summary = frame(column(row(self._name, STRETCH, *tools, spacing=6), self.facts, spacing=2), "card", 10)
+        reports = split((self.timeline, 1), (self._text, 1), vertical=True)
+        self._person = frame(column(summary, reports, spacing=10, stretch=reports))
         filters = row(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
-        content = column(filters, split((self.table, 5), (frame(person), 6)))
-        content.setStretch(1, 1)
+        work = split((self.table, 5), (self._person, 6))
         self.lay_out(
-            content,
-            button("Load the registry's tumors…", lambda: patient_actions.load_tumors(self, desk)),
+            column(filters, work, stretch=work),
+            button("Load the registry's &tumors…", lambda: patient_actions.load_tumors(self, desk)),
             when_empty="Each patient's reports will be here, on a timeline.",
         )
         self.first_stop = self.table
@@ -76,8 +81,7 @@ class PatientsPage(Page):
         self.refresh()
 
     def focus_search(self) -> None:
-        self._search.setFocus()
-        self._search.selectAll()
+        self._search.enter()
 
     def refresh(self) -> None:
         wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
@@ -106,7 +110,7 @@ class PatientsPage(Page):
 
     def _show_patient(self) -> None:
         patient = self.table.current
-        self._erase.setEnabled(bool(patient))
+        self._person.setVisible(bool(patient))
         self._name.setText(f"Patient {patient.patient_id}" if patient else "")
         self.facts.setText("\n".join(self._facts(patient)) if patient else "")
         self.timeline.rows.reset(patient.results if patient else [])
@@ -147,6 +151,10 @@ class PatientsPage(Page):
         self.desk.jobs.forget(self._text)
         if result := self.timeline.current:
             self.desk.ask(Lane.DESK, self._text, lambda store: detail(store, result.key), show)
+
+    def _open_report(self) -> None:
+        if self.timeline.current:
+            self.wants_report.emit(self.timeline.current)
 
     def _export_late(self) -> None:
         days = self._days.value()

@@ -14,7 +14,7 @@ from regdesk.ui import dialogs, transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, combo, evenly, fill, frame, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 from regdesk.ui.widgets.threshold_card import ThresholdCard
 
@@ -34,23 +34,22 @@ class QualityPage(Page):
             label("Accuracy of auto-coded answers", "heading"), self.figure, self.verdict, STRETCH, drawing
         )
         self.threshold = ThresholdCard(desk)
-        cards = row(frame(accuracy, "card", 14), self.threshold, spacing=12)
-        cards.setStretch(0, 1)
-        cards.setStretch(1, 1)
+        cards = evenly(row(frame(accuracy, "card", 12), self.threshold, spacing=10))
         self._months, self._labs = (
             RecordTable[_Trend](f"By {name.lower()}", _trend(name), "No audit yet") for name in ("Month", "Lab")
         )
+        self._months.keep_in_view()
+        self._labs.keep_in_view()
         self._log = RecordTable[Any]("Log", _LOG)
         tabs = QTabWidget()
-        tabs.addTab(frame(row(self._months, self._labs, spacing=12)), "Audits by month and lab")
+        tabs.tabBar().setAccessibleName("Audits and log")
+        tabs.addTab(frame(row(self._months, self._labs, spacing=10)), "Audits by month and lab")
         tabs.addTab(self._log, "Latest log entries")
-        content = column(cards, tabs, spacing=12)
-        content.setStretch(1, 1)
         self.lay_out(
-            content,
+            column(cards, tabs, stretch=tabs),
             self._task,
             button(
-                "Export the whole log…",
+                "E&xport the whole log…",
                 lambda: transfers.save(self, desk, "log", lambda store, path, _: export_log(store, path)),
             ),
             when_empty="Here you will measure how right the auto-coding is on your own reports.",
@@ -103,16 +102,16 @@ class QualityPage(Page):
 
         if self.desk.is_free():
             title = f"Draw {counted(size, 'auto-coded report')} at random?"
-            dialogs.Dialog(self, title, [label(message, wrap=True)], "Draw", accepted)
+            dialogs.confirm(self, title, message, "Draw", accepted)
 
 
 def _trend(title: str) -> list[Column[_Trend]]:
     return [
         Column(title, lambda trend: trend[0], 15),
-        Column("Checked", lambda trend: f"{trend[1].checked:,}", 9),
-        Column("Wrong", lambda trend: f"{trend[1].errors:,}", 8, lambda trend: bool(trend[1].errors)),
-        Column("Accuracy", lambda trend: f"{trend[1].accuracy:.1%}", 9),
-        Column("At least", lambda trend: f"{trend[1].lower_bound:.1%}", 8),
+        Column("Checked", lambda trend: f"{trend[1].checked:,}", 7, figures=True),
+        Column("Wrong", lambda trend: f"{trend[1].errors:,}", 6, lambda trend: bool(trend[1].errors), figures=True),
+        Column("Accuracy", lambda trend: f"{trend[1].accuracy:.1%}", 8, figures=True),
+        Column("At least", lambda trend: f"{trend[1].lower_bound:.1%}", 7, figures=True),
     ]
 
 

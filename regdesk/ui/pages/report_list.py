@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Result
@@ -14,8 +14,10 @@ from regdesk.operations.browsing import count_reports, report_page
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
+from regdesk.ui.widgets.basics import frame, keyed_button
 from regdesk.ui.widgets.filter_bar import FilterBar
 from regdesk.ui.widgets.report_pane import ReportPane
+from regdesk.ui.widgets.signs import Empty
 from regdesk.ui.widgets.table import RecordTable
 
 
@@ -26,6 +28,15 @@ class ReportListPage(Page):
         self.filters = FilterBar(desk, for_review)
         self.table = RecordTable[Result](title)
         self.pane = ReportPane(desk, for_review, *buttons)
+        self.unfilter = keyed_button("&Clear the filters", self.filters.reset, "primary")
+        undo = [keyed_button("Undo the last decision (Ctrl+Z)", self.pane.undo)] if for_review else []
+        self.nothing = Empty("search", "No report matches", "Try fewer words, or fewer filters.", self.unfilter, *undo)
+        self._beside = QStackedLayout()
+        self.beside_list = frame(self._beside)
+        self._beside.addWidget(self.pane)
+        self._beside.addWidget(self.nothing)
+        self.table.picked.connect(self.show_whether_empty)
+        self.table.loaded.connect(self.show_whether_empty)
         self.filters.changed.connect(lambda: self._notice_change(None))
         self.filters.finished.connect(self.table.setFocus)
         self.table.picked.connect(lambda: self.pane.open(self.table.current.key if self.table.current else None))
@@ -49,8 +60,7 @@ class ReportListPage(Page):
         super().enter(import_key)
 
     def focus_search(self) -> None:
-        self.filters.search.setFocus()
-        self.filters.search.selectAll()
+        self.filters.search.enter()
 
     def refresh(self) -> None:
         wanted = self.filters.filter
@@ -66,7 +76,10 @@ class ReportListPage(Page):
         self._listed = self.filters.filter
 
     def show_count(self, count: int) -> None:
-        self.subtitle.setText(counted(count, "report") if count else "No report matches")
+        self.subtitle.setText(counted(count, "report") if count else "")
+
+    def show_whether_empty(self) -> None:
+        self._beside.setCurrentIndex(int(not self.table.rows.records))
 
     def belongs(self, result: Result) -> bool:
         """Whether a report stays in the list once it has changed."""

@@ -1,5 +1,6 @@
 """Every report, to search, read and correct."""
 
+from regdesk.domain.result import Result
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
@@ -12,10 +13,16 @@ class ReportsPage(ReportListPage):
         self.table.follow_tasks(
             desk, lambda tasks: [wording.REPORT, wording.COLLECTED, *wording.answer_columns(tasks, wording.STANDING)]
         )
-        content = column(self.filters, split((self.table, 2), (self.pane, 3)))
-        content.setStretch(1, 1)
+        work = split((self.table, 5), (self.beside_list, 7))
         self.lay_out(
-            content,
-            button("Export…", lambda: transfers.export_results(self, desk, self.filters.filter)),
+            column(self.filters, work, stretch=work),
+            button("E&xport…", lambda: transfers.export_results(self, desk, self.filters.filter)),
             when_empty="Every report that you import will be here, to search, read and correct.",
         )
+
+    def show_report(self, result: Result) -> None:
+        """Among its patient's others."""
+        self.filters.reset(search=result.report.patient_id)
+        self.table.rows.reset([result])
+        self.table.pick(0)
+        self.refresh()

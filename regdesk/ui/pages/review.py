@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QStackedLayout
-
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
@@ -12,8 +10,10 @@ from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.pages.report_list import ReportListPage
 from regdesk.ui.widgets.answer_panel import ALL_KEYS
-from regdesk.ui.widgets.basics import button, centered, column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.basics import button, column, keyed_button, split
 from regdesk.ui.widgets.table import Column
+
+_ALL_DONE = "Export the results (Ctrl+E), or draw an audit sample on the Quality page."
 
 
 class ReviewPage(ReportListPage):
@@ -23,17 +23,9 @@ class ReviewPage(ReportListPage):
             desk, lambda tasks: [wording.REPORT, *wording.answer_columns(tasks[:2]), *_more(tasks[2:])]
         )
         self.table.keep_in_view()
-        self._all_done, self._advice = label("", "title"), label("", "quiet")
-        self._faces_of_work = QStackedLayout()
-        self._faces_of_work.addWidget(self.pane)
-        undo = keyed_button("Undo the last decision (Ctrl+Z)", self.pane.undo)
-        self._unfilter = keyed_button("Clear the filters", self.filters.reset, "primary")
-        self._faces_of_work.addWidget(frame(centered(self._all_done, self._advice, row(self._unfilter, undo))))
-        work = split((self.table, 3), (frame(self._faces_of_work), 10))
-        content = column(self.filters, work)
-        content.setStretch(1, 1)
+        work = split((self.table, 3), (self.beside_list, 10))
         self.lay_out(
-            content,
+            column(self.filters, work, stretch=work),
             button("Export the queue…", lambda: transfers.export_queue(self, desk, self.filters.filter)),
             button("Import decisions…", lambda: transfers.import_decisions(self, desk)),
             when_empty="Reports that regdesk is not sure of will wait here for you.",
@@ -43,9 +35,7 @@ class ReviewPage(ReportListPage):
         for key in ("Return", "Enter"):
             self.shortcut(key, work, partial(self._press, self.pane.accept))
         self.shortcut("Space", work, partial(self._press, self._skip))
-        self.table.picked.connect(self._show_whether_done)
-        self.table.loaded.connect(self._show_whether_done)
-        desk.counted.connect(self._show_whether_done)
+        desk.counted.connect(self.show_whether_empty)
 
     def belongs(self, result: Result) -> bool:
         return result.waiting
@@ -70,16 +60,13 @@ class ReviewPage(ReportListPage):
             self.table.pick(0)
             self.desk.said.emit("That was the last report in the list. This is the first.")
 
-    def _show_whether_done(self) -> None:
-        filtered_out = self.desk.overview.waiting
-        self._all_done.setText("Nothing here needs review" if filtered_out else "Nothing needs review")
-        self._advice.setText(
-            "The filters hide the rest of the queue."
-            if filtered_out
-            else "Export the results (Ctrl+E), or draw an audit sample on the Quality page."
-        )
-        self._unfilter.setVisible(bool(filtered_out))
-        self._faces_of_work.setCurrentIndex(int(not self.table.rows.records))
+    def show_whether_empty(self) -> None:
+        if filtered_out := self.desk.overview.waiting:
+            self.nothing.say("search", "Nothing here needs review", "The filters hide the rest of the queue.")
+        else:
+            self.nothing.say("done", "Nothing needs review", _ALL_DONE)
+        self.unfilter.setVisible(bool(filtered_out))
+        super().show_whether_empty()
 
 
 def _more(tasks: list[Task]) -> list[Column[Result]]:

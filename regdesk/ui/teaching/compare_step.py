@@ -2,26 +2,24 @@
 
 from regdesk.domain.study import Findings
 from regdesk.ui.teaching.step import Step
-from regdesk.ui.widgets.basics import column, frame, label, row, split
+from regdesk.ui.widgets.basics import column, split
 from regdesk.ui.widgets.exhibits import ExhibitsView
 from regdesk.ui.widgets.findings import Sentences
+from regdesk.ui.widgets.signs import Notice
 
 
 class CompareStep(Step):
     def __init__(self) -> None:
         super().__init__("Compare and activate")
         self.findings, self.version = Findings([], []), ""
-        self.summary, self.exhibits, self._outlook = Sentences("Summary"), ExhibitsView(), label(wrap=True)
+        self.summary, self.exhibits, self._outlook = Sentences("Summary"), ExhibitsView(), Notice()
         self.first_stop = self.exhibits.chooser
-        layout = column(
-            split((self.exhibits, 2), (self.summary, 1), vertical=True), frame(row(self._outlook), "notice", 8)
-        )
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        results = split((self.exhibits, 2), (self.summary, 1), vertical=True)
+        self.setLayout(column(results, self._outlook, stretch=results))
 
     def show_findings(self, findings: Findings, version: str, consequences: str) -> None:
         self.findings, self.version = findings, version
         self.summary.show_lines(findings.summary)
         self.exhibits.show_exhibits(findings.exhibits)
         kept = f"The new model is kept as {version}. If you activate it, {consequences}"
-        self._outlook.setText(kept if version else "This run only measured. Save its results if you want to keep them.")
+        self._outlook.say(kept if version else "This run only measured. Save its results if you want to keep them.")

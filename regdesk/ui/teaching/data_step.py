@@ -36,9 +36,7 @@ class FileChoice(QWidget):
         self.choose = button(text, lambda: dialogs.choose_file(self, f"Choose {name}", self._take))
         self._remove = button("Remove", lambda: self._take(None))
         self._remove.setAccessibleName(f"Remove {name}")
-        layout = row(self.choose, self._name, *more, self._remove, spacing=6)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(row(self.choose, self._name, *more, self._remove, spacing=6, stretch=self._name))
         self._take(None)
 
     def _take(self, path: Path | None) -> None:

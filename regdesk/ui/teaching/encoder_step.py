@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QFormLayout, QRadioButton
 from regdesk.domain.recipe import HISAN, SCRATCH, STARTER
 from regdesk.domain.tuning import RECOMMENDED
 from regdesk.ui.teaching.step import Advanced, Step, explained
-from regdesk.ui.widgets.basics import button, column, frame, label
+from regdesk.ui.widgets.basics import button, characters, column, frame, label
 from regdesk.ui.widgets.hub_model import HubModel
 
 _HUB = ""
@@ -32,7 +32,7 @@ class EncoderStep(Step):
         suggestions = QFormLayout(horizontalSpacing=12)
         for each in RECOMMENDED:
             suggestion = button(each.title, partial(self.choose, each.name))
-            suggestion.setMinimumWidth(self.fontMetrics().horizontalAdvance("0") * 14)
+            suggestion.setMinimumWidth(characters(self, 14))
             suggestion.setAccessibleDescription(each.why)
             suggestions.addRow(suggestion, label(each.why, "quiet", wrap=True))
         self._hub_parts = frame(column(self.hub, suggestions))

@@ -9,6 +9,7 @@ from regdesk.ui import transfers
 from regdesk.ui.desk import Desk
 from regdesk.ui.widgets.basics import STRETCH, button, column, evenly, frame, label, row
 from regdesk.ui.widgets.findings import Sentences
+from regdesk.ui.widgets.signs import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _Count = tuple[str, int]
@@ -22,8 +23,7 @@ class MatchCard(QFrame):
         self._desk = desk
         self._found: Gathered | None = None
         self._figures = [label("", "figure") for _ in _CAPTIONS]
-        self.verdict = label(wrap=True)
-        self._verdict = frame(row(self.verdict), "notice", 10)
+        self._verdict = Notice()
         self.notes, self.classes = Sentences("What matched"), RecordTable[_Count]("Patients by code", _CLASSES)
         self.classes.keep_in_view()
         self._save = button("Save what did and did not match…", self._save_match)
@@ -36,10 +36,9 @@ class MatchCard(QFrame):
             self._verdict,
             self._details,
             STRETCH,
-            spacing=12,
+            stretch=self._details,
         )
-        layout.setStretchFactor(self._details, 1)
-        layout.setContentsMargins(14, 14, 14, 14)
+        layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
     def show_match(self, found: Gathered | None, verdict: str) -> None:
@@ -47,8 +46,7 @@ class MatchCard(QFrame):
         counts = (found.patients, found.their_reports, found.labelled) if found else (None,) * 3
         for figure, count in zip(self._figures, counts, strict=True):
             figure.setText("–" if count is None else f"{count:,}")
-        self.verdict.setText(verdict)
-        self._verdict.setVisible(bool(verdict))
+        self._verdict.say(verdict)
         self._details.setVisible(bool(found and (found.notes or found.classes)))
         if found:
             left_out = [f"Left out {counted(count, 'patient')}. {why}." for why, count in found.left_out.items()]

@@ -9,8 +9,8 @@ from regdesk.domain.recipe import Method, Recipe, Rule, Sieve
 from regdesk.domain.study import Aim
 from regdesk.domain.tuning import MOST_EPOCHS, MOST_LAYERS, Tuning
 from regdesk.evaluation.audit import STANDARD
-from regdesk.ui.teaching.step import Advanced, Step, form
-from regdesk.ui.widgets.basics import STRETCH, button, combo, label, row
+from regdesk.ui.teaching.step import Advanced, Step
+from regdesk.ui.widgets.basics import STRETCH, button, combo, form, label, row
 
 AIMS = {
     Aim.TRAIN: "Teach one model",

@@ -10,7 +10,8 @@ from regdesk.domain.wording import counted
 from regdesk.operations.courses import Course
 from regdesk.ui.teaching.encoder_step import TITLES
 from regdesk.ui.teaching.method_step import AIMS, METHODS
-from regdesk.ui.widgets.basics import column, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, column, label
+from regdesk.ui.widgets.signs import Notice
 
 _ROWS = ("Run", "Learns", "From", "Starts from", "Method", "Time needed")
 _SAFE = "Your reports stay on this PC. You can go on reviewing meanwhile."
@@ -22,15 +23,13 @@ class PlanCard(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self._form = QFormLayout(horizontalSpacing=18, verticalSpacing=8)
+        self._form = QFormLayout(horizontalSpacing=18, verticalSpacing=5)
         self._values = {name: label(wrap=True, cut=True) for name in _ROWS}
         for name, value in self._values.items():
             self._form.addRow(label(name, "quiet"), value)
-        self._promise, self.obstacle = label("", "quiet", wrap=True), label(wrap=True)
-        self._obstacle = frame(row(self.obstacle), "notice", 10)
-        layout = column(label("What will happen", "heading"), self._form, self._promise, self._obstacle, spacing=14)
-        layout.addStretch()
-        layout.setContentsMargins(14, 14, 14, 14)
+        self._promise, self._obstacle = label("", "quiet", wrap=True), Notice()
+        layout = column(label("What will happen", "heading"), self._form, self._promise, self._obstacle, STRETCH)
+        layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
     def show_course(self, course: Course, time: str, obstacle: str) -> None:
@@ -49,5 +48,4 @@ class PlanCard(QFrame):
             value.setText(text)
             self._form.setRowVisible(value, bool(text))
         self._promise.setText(f"{_SAFE} {_MODEL if course.aim.gives_a_model else _NO_MODEL}")
-        self.obstacle.setText(obstacle)
-        self._obstacle.setVisible(bool(obstacle))
+        self._obstacle.say(obstacle)

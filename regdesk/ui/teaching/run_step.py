@@ -33,7 +33,6 @@ class RunStep(Step):
         self.doing, self.left, self.advice = label("", "heading", cut=True), label(), label(wrap=True)
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Teaching progress")
-        self.progress.setFixedHeight(14)
         self.progress.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that a second Enter does not cancel.
         self.first_stop = self.progress
         self.loss, self.score = LivePlot(y_title="Loss"), LivePlot(y_title="Score")
@@ -43,10 +42,8 @@ class RunStep(Step):
             evenly(row(self.loss, self.score, spacing=12)),
         )
         plots.setStretch(1, 1)
-        status = frame(column(row(self.doing, STRETCH, self.left), self.progress, self.advice), "card", 14)
-        layout = column(status, plots, spacing=12)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        status = frame(column(row(self.doing, STRETCH, self.left), self.progress, self.advice), "card", 12)
+        self.setLayout(column(status, plots, spacing=10, stretch=plots))
         desk.teaching.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
         self._measured.connect(self._plot, Qt.ConnectionType.QueuedConnection)
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QAbstractButton, QFormLayout, QFrame, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.progress import Progress
 from regdesk.domain.wording import without_options
 from regdesk.store.workspace import Workspace
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row
+from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row, scrolling
 
 _Outcome = TypeVar("_Outcome")
 _INDENT = 22
@@ -28,11 +28,7 @@ class Step(QWidget):
 
     def lay_out(self, *parts: Part) -> None:
         """From the top. On a small screen, they scroll."""
-        scrolling = QScrollArea(widgetResizable=True)
-        scrolling.setFrameShape(QFrame.Shape.NoFrame)
-        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scrolling.setWidget(frame(column(*parts, STRETCH, spacing=14)))
-        self.setLayout(column(scrolling))
+        self.setLayout(column(scrolling(column(*parts, STRETCH, spacing=14))))
 
 
 class Advanced(QWidget):
@@ -61,15 +57,6 @@ def indented(*parts: Part, spacing: int = 4) -> QLayout:
 def explained(choice: QAbstractButton, explanation: str, *more: Part) -> QLayout:
     choice.setAccessibleDescription(explanation)
     return column(choice, indented(label(explanation, "quiet", wrap=True), *more), spacing=2)
-
-
-def form(*controls: QWidget) -> QFormLayout:
-    """Each is labelled with its accessible name."""
-    layout = QFormLayout(verticalSpacing=6, horizontalSpacing=12)
-    for control in controls:
-        control.setMaximumWidth(control.fontMetrics().horizontalAdvance("0") * 50)
-        layout.addRow(control.accessibleName(), control)
-    return layout
 
 
 class LatestJob:
@@ -119,4 +106,4 @@ def in_words(desk: Desk, error: Exception) -> str:
     if isinstance(error, Cancelled):
         return "Cancelled."
     desk.jobs.failed.emit(error)
-    return "Something went wrong."
+    return "Something went wrong. Try again, and tell IT if it happens twice."

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from regdesk.intake.layout import NO_COLUMN, DateOrder, LabelChoices
 from regdesk.operations.gathering import Gathered
 from regdesk.ui import dialogs
-from regdesk.ui.widgets.basics import Part, combo, fill, frame, label, row
+from regdesk.ui.widgets.basics import combo, fields, fill, label
+from regdesk.ui.widgets.signs import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _TITLES = {
@@ -30,7 +31,7 @@ def ask_for_columns(parent: QWidget, found: Gathered, given: Callable[[LabelChoi
     assert labels
     boxes = {name: combo(title, lambda: offer()) for name, title in _TITLES.items()}
     preview = RecordTable[Sequence[str]]("Preview", when_empty="NAACCR XML has no columns to show")
-    preview.setMinimumSize(780, 220)
+    preview.setMinimumSize(780, 130)
 
     def chosen() -> dict[str, Any]:
         return {name: box.currentData() or None for name, box in boxes.items()}
@@ -55,18 +56,15 @@ def ask_for_columns(parent: QWidget, found: Gathered, given: Callable[[LabelChoi
         now = chosen()
         given(LabelChoices(**now | {"date_order": now["date_order"] and DateOrder(now["date_order"])}))
 
-    grid = QGridLayout()
-    grid.setVerticalSpacing(3)
-    for position, box in enumerate(boxes.values()):
-        grid.addWidget(label(box.accessibleName(), "quiet"), position // 4 * 2, position % 4)
-        grid.addWidget(box, position // 4 * 2 + 1, position % 4)
     offer(vars(labels.choices))
-    question: list[Part] = [frame(row(label(found.problem, wrap=True)), "notice", 10)] if found.answerable else []
-    dialogs.Dialog(
+    question = Notice()
+    dialog = dialogs.Dialog(
         parent,
         f"Check the columns of {labels.path.name}",
-        [*question, grid, preview, label(_OTHER, "quiet")],
+        [question, fields(*boxes.values()), preview, label(_OTHER, "quiet")],
         "Use these",
         accepted,
     )
+    question.say(found.problem * found.answerable)
+    dialog.adjustSize()
     boxes["join_on"].setFocus()

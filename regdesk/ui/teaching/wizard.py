@@ -63,9 +63,8 @@ class Wizard(QWidget):
         body.setStretchFactor(self.data, 8)
         body.setStretchFactor(self.plan, 7)
         buttons = (self._save_job, self._save, self._back, self._next, self._start, self._activate)
-        layout = column(marks, body, row(self._close, self._cancel, STRETCH, *buttons, spacing=6), spacing=14)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        foot = row(self._close, self._cancel, STRETCH, *buttons, spacing=6)
+        self.setLayout(column(marks, body, foot, spacing=10, stretch=body))
         for step in self._all:
             step.changed.connect(self._update)
         self.encoder.changed.connect(self.hardware.stop_work)

@@ -1,16 +1,16 @@
 """Where each answer of a report stands, with the suggestions and the keys that decide it."""
 
-import html
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QGridLayout
 
 from regdesk.domain.result import RECODED, Answer, Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.ui import wording
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, keyed_button, label, row
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row, tooltip
+from regdesk.ui.widgets.choice import Choice
 
 # Fixed, so that fingers learn them, and so that an audit needs no suggestion.
 _LETTERS = {
@@ -51,34 +51,26 @@ class AnswerPanel(QFrame):
         swatch.setFixedSize(12, 12)
         swatch.setToolTip("The color of this answer's evidence in the report")
         few = has_letters(task) and len(task.classes) <= _SUGGESTIONS
-        self._suggestions = [
-            keyed_button("", partial(self._take, at), "choice") for at in range(0 if few else _SUGGESTIONS)
-        ]
-        self._shares = [label("", "quiet") for _ in self._suggestions]
-        for suggestion, share in zip(self._suggestions, self._shares, strict=True):
-            suggestion.setLayout(row(STRETCH, share))
-            share.setContentsMargins(0, 0, 8, 0)
-
-        make = keyed_button if with_keys else button
-        self._choices: dict[str, QPushButton] = {}
+        self._suggestions = [Choice(partial(self._take, at), False) for at in range(0 if few else _SUGGESTIONS)]
+        self._choices: dict[str, Choice] = {}
         grid, across = QGridLayout(), 1 if few else 4
         grid.setSpacing(3)
         for at, code in enumerate(lettered):
+            choice = self._choices[code] = Choice(partial(self._choose, code), not with_keys)
             shown = task.describe(code) if few else "?" if code == UNDETERMINED else code
-            text = self._keyed(self._letters.get(code, ""), shown)
-            choice = self._choices[code] = make(text, partial(self._choose, code), "choice")
+            choice.offer(self._letters.get(code, ""), shown)
             choice.setCheckable(True)
-            choice.setToolTip(f"<p>{html.escape(task.describe(code))}</p>")
+            choice.setToolTip(tooltip(task.describe(code)))
             choice.setAccessibleName(f"{task.title}: {task.describe(code)}")
-            grid.addWidget(choice, at // across, at % across)
+            grid.addWidget(choice, *divmod(at, across))
         choosing = column(column(*self._suggestions, spacing=3), grid, spacing=6 if lettered else 3)
         if not has_letters(task):
-            text = self._keyed(search_key, f"Search all {len(task.choices):,} answers…")
-            search = (keyed_button if search_key else button)(text, self.wants_search.emit, "choice")
+            search = Choice(self.wants_search.emit, not search_key)
+            search.offer(search_key, f"Search all {len(task.choices):,} answers…")
             search.setAccessibleName(f"{task.title}: search")
             choosing.addWidget(search)
         self._choosing = frame(choosing)
-        self._unfold = button("Show", self.wants_room.emit, "choice")
+        self._unfold = button("Show", self.wants_room.emit, "plain")
         self._unfold.setAccessibleName(f"{task.title}: show the choices")
         heading = row(swatch, label(task.title, "heading", cut=True), STRETCH, self.standing, self._unfold, spacing=6)
         self.setLayout(column(heading, self.reason, self._choosing, spacing=6))
@@ -100,14 +92,13 @@ class AnswerPanel(QFrame):
         self.reason.setText(". ".join(filter(None, dict.fromkeys((answer.reason, earlier)))))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked = [code for code, _ in ranked]
-        for at, (suggestion, share) in enumerate(zip(self._suggestions, self._shares, strict=True)):
+        for at, suggestion in enumerate(self._suggestions):
             suggestion.setVisible(at < len(ranked))
             if at < len(ranked):
                 code, probability = ranked[at]
                 key = self._letters.get(code) or self._digits[at : at + 1]
-                suggestion.setText(self._keyed(key, self.task.describe(code)))
-                suggestion.setToolTip(f"<p>{html.escape(wording.class_name(self.task, code))}</p>")
-                share.setText(wording.percent(probability))
+                suggestion.offer(key, self.task.describe(code), wording.percent(probability))
+                suggestion.setToolTip(tooltip(wording.class_name(self.task, code)))
         self._standing_code = answer.code
         self._mark_standing_code()
 
@@ -117,12 +108,7 @@ class AnswerPanel(QFrame):
         if answer.code and answer.decision:
             return f"{wording.short_code(answer.code)}, by {answer.decision.user[:18]}"
         said, sure = wording.short_code(answer.prediction.suggested), wording.percent(answer.prediction.confidence)
-        return f"{said}? {sure}" if answer.reason else f"Auto: {said} {sure}"
-
-    def _keyed(self, key: str, text: str) -> str:
-        metrics = self.fontMetrics()
-        fitting = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, metrics.horizontalAdvance("0") * 28)
-        return (f"{key} · {fitting}" if key else fitting).replace("&", "&&")
+        return f"{said}?  {sure} sure" if answer.reason else f"Auto-coded {said}, {sure}"
 
     def _take(self, position: int) -> None:
         if self._choosing.isHidden():  # A digit means nothing until its suggestion has been seen.

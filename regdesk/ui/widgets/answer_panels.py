@@ -23,7 +23,7 @@ class AnswerPanels(QScrollArea):
         super().__init__(widgetResizable=True)
         self._with_keys = with_keys
         self._panels: list[AnswerPanel] = []
-        self._stack = column(spacing=12)
+        self._stack = column(spacing=10)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

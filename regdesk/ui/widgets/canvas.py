@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame
 
 from regdesk.domain.exhibit import Plot
 from regdesk.ui.theme import LIGHT, colors
-from regdesk.ui.widgets.basics import column
+from regdesk.ui.widgets.basics import characters, column
 
 _NAME_CHARACTERS, _BARS_FILL = 26, 0.76
 _QUARTERS = [(0.25, ""), (0.5, "50%"), (0.75, ""), (1, "100%")]
@@ -150,8 +150,7 @@ class Canvas(QFrame):
         ]
 
     def _shortened(self, name: str) -> str:
-        metrics = self.fontMetrics()
-        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, metrics.horizontalAdvance("0") * _NAME_CHARACTERS)
+        return self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, characters(self, _NAME_CHARACTERS))
 
 
 def _swatch(bars: Any) -> Any:

@@ -1,16 +1,17 @@
 """Shows what regdesk takes each column of a table for, over a preview, and lets the user say otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QGridLayout, QMenu, QPushButton, QWidget
 
-from regdesk.intake.layout import NO_COLUMN, ROW_ORDER, Choices, DateOrder, Role
+from regdesk.intake.layout import NO_COLUMN, ROW_ORDER, Choices, DateOrder, Role, Setting
 from regdesk.intake.source import Source
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, frame, label, row
+from regdesk.ui.widgets.basics import button, column, combo, fields, fill, frame, literal
+from regdesk.ui.widgets.signs import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _TITLES = {
@@ -32,12 +33,13 @@ _SPECIAL = {
 
 class ColumnPicker(QWidget):
     changed = Signal(Choices)
+    wants_every_sheet = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._choices = Choices()
         self._text = QPushButton()
-        self._text.setProperty("kind", "choice")
+        self._text.setProperty("kind", "menu")
         self._text.setAccessibleName(_TITLES[Role.TEXT])
         self._text_menu = QMenu(self._text)
         self._text_menu.triggered.connect(self._choose_text)
@@ -46,27 +48,25 @@ class ColumnPicker(QWidget):
             role: combo(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
         }
         self._order = combo("Date order", self._choose_order)
-        self._sheet = combo("Sheet", lambda: self._change(Choices(sheet=self._sheet.currentData())))
-        grid = QGridLayout()
-        grid.setVerticalSpacing(3)
-        for position, control in enumerate((self._text, *self.boxes.values(), self._order, self._sheet)):
-            grid.addWidget(label(control.accessibleName(), "quiet"), position // 4 * 2, position % 4)
-            grid.addWidget(control, position // 4 * 2 + 1, position % 4)
-            grid.setColumnStretch(position % 4, 1)
-        self.question = label("", wrap=True)
-        self.question.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # No answer is the default, for a stray Enter to give.
-        self._answers = row()
-        self._asking = frame(column(self.question, row(self._answers, STRETCH)), "notice", 10)
+        self._sheet = combo("Sheet", self._choose_sheet)
+        self._answers = QGridLayout()
+        self.asking = Notice(frame(self._answers))
+        self.asking.words.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that no answer is there for a stray Enter.
         self.preview = RecordTable[Sequence[str]]("Preview")
-        self.setLayout(column(self._asking, grid, self.preview, spacing=12))
+        grid = fields(self._text, *self.boxes.values(), self._order, self._sheet)
+        self.setLayout(column(self.asking, grid, self.preview, spacing=10, stretch=self.preview))
 
-    def show_source(self, source: Source, choices: Choices) -> None:
+    def has_the_focus(self) -> bool:
+        """In one of its lists. The answer to a question does not keep it."""
+        return QApplication.focusWidget() in (self._text, *self.boxes.values(), self._order, self._sheet)
+
+    def show_source(self, source: Source, choices: Choices, sheets_left: Sequence[str]) -> None:
         self._choices = choices
         text = source.columns.get(Role.TEXT, ())
-        self._text.setText((", ".join(text) or "Choose…")[:40].replace("&", "&&"))
+        self._text.setText(literal((", ".join(text) or "Choose…")[:28]))
         self._text_menu.clear()
         for header in source.headers:
-            action = self._text_menu.addAction(header.replace("&", "&&"))
+            action = self._text_menu.addAction(literal(header))
             action.setCheckable(True)
             action.setChecked(header in text)
             action.setData(header)
@@ -92,23 +92,40 @@ class ColumnPicker(QWidget):
             for at, header in enumerate(source.headers)
         ]
         self.preview.set_columns(columns, source.preview)
-        self._ask(source)
+        self._ask(*self._question(source, sheets_left))
 
-    def _ask(self, source: Source) -> None:
+    def _question(self, source: Source, sheets_left: Sequence[str]) -> tuple[str, dict[str, Callable[[], None]]]:
+        """With its answers. Only the source's own questions must be answered before going on."""
+        sheets = "both" if len(sheets_left) == 1 else f"all {len(sheets_left) + 1}"
+        every: dict[str, Callable[[], None]] = {f"Read {sheets} sheets": self.wants_every_sheet.emit}
+        question = next(iter(source.questions), None)
+        if question and question.about is Setting.SHEET:
+            names = ", ".join(question.candidates)
+            return f"Several sheets hold reports: {names}.", every | {f"Only {source.sheet}": self._choose_sheet}
+        if sheets_left and not question:
+            return f"These sheets may hold reports too, and will not be read: {', '.join(sheets_left)}.", every
+        if question := question or next(iter(source.doubts), None):
+            return question.text, {
+                _SPECIAL.get(each, each): partial(self._change, self._choices.answered(question, each))
+                for each in question.candidates
+            }
+        return "", {}
+
+    def _ask(self, question: str, answers: dict[str, Callable[[], None]]) -> None:
         while item := self._answers.takeAt(0):
             if old := item.widget():
                 old.hide()
                 old.deleteLater()
-        self._asking.setVisible(bool(source.questions))
-        for question in source.questions[:1]:
-            self.question.setText(question.text)
-            before: QWidget = self.question
-            for candidate in question.candidates:
-                answered = partial(self._change, self._choices.answered(question, candidate))
-                choice = button(_SPECIAL.get(candidate, candidate)[:40].replace("&", "&&"), answered)
-                self._answers.addWidget(choice)
-                self.setTabOrder(before, choice)
-                before = choice
+        self.asking.say(question)
+        before: QWidget = self.asking.words
+        for at, (text, answered) in enumerate(answers.items()):
+            choice = button(literal(text[:24]), answered)
+            self._answers.addWidget(choice, *divmod(at, 3))
+            self.setTabOrder(before, choice)
+            before = choice
+
+    def _choose_sheet(self) -> None:
+        self._change(Choices(sheet=self._sheet.currentData(), labels=self._choices.labels))
 
     def _change(self, choices: Choices) -> None:
         self._choices = choices  # A second change may come before the file has been read again.

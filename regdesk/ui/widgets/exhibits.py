@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from regdesk.domain.exhibit import Exhibit, Plot, Series, Value, in_words
-from regdesk.ui.widgets.basics import STRETCH, centered, column, combo, frame, label, row, split
+from regdesk.ui.widgets.basics import characters, column, combo, frame, label, row, split
 from regdesk.ui.widgets.table import Column, RecordTable
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ class LivePlot(PlotView):
         super().__init__()
         self._titles = (x_title, y_title)
         self.points: dict[str, tuple[list[float], list[float]]] = {}
-        self._waiting = frame(centered(label("The line begins after the first pass.", "quiet")), "card")
+        waiting = label("The line begins after the first pass.", "quiet")
+        waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._waiting = frame(row(waiting), "card")
         self._box.addWidget(self._waiting)
 
     def add(self, series: str, x: float, y: float) -> None:
@@ -70,9 +73,9 @@ class ExhibitsView(QWidget):
         self.table: RecordTable[Sequence[Value]] = RecordTable("Results", when_empty="Nothing has been measured yet.")
         self.table.horizontalHeader().setStretchLastSection(False)
         self._panes = split((self.table, 3), (self.plot, 2))
-        box = column(row(label("Show"), self.chooser, STRETCH), self.note)
-        box.addWidget(self._panes, stretch=1)
-        self.setLayout(box)
+        self.setLayout(
+            column(row(self.chooser, self.note, spacing=12, stretch=self.note), self._panes, stretch=self._panes)
+        )
         self._show_chosen()
 
     def show_exhibits(self, exhibits: Sequence[Exhibit]) -> None:
@@ -103,7 +106,7 @@ class ExhibitsView(QWidget):
         """It gets the room that its columns need, and the plot gets the rest."""
         header = self.table.horizontalHeader()
         header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
-        widest = self.fontMetrics().horizontalAdvance("0") * _WIDEST_COLUMN
+        widest = characters(self, _WIDEST_COLUMN)
         for at in range(header.count()):
             header.resizeSection(at, min(header.sectionSize(at) + 3, widest))
         room = self.width() - self._panes.handleWidth()

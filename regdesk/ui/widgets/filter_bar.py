@@ -10,7 +10,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, row
+from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, row
 from regdesk.ui.wording import STATUS, class_name
 
 _TYPING_PAUSE_MS = 250
@@ -31,6 +31,10 @@ class SearchBox(QLineEdit):
         self.returnPressed.connect(self._pause.stop)
         self.returnPressed.connect(self.settled)
 
+    def enter(self) -> None:
+        self.setFocus()
+        self.selectAll()
+
 
 class FilterBar(QWidget):
     changed = Signal()
@@ -46,16 +50,16 @@ class FilterBar(QWidget):
             box.settled.connect(self.changed)
             box.returnPressed.connect(self.finished)
         for box in (self._since, self._until):
-            box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 14)
+            box.setFixedWidth(characters(self, 12) + 24)
             box.setToolTip("A collection date, year first: 2024, 2024-03 or 2024-03-14")
         self._codes: dict[str, QComboBox] = {}
         self._first_tasks, self._more_tasks = row(spacing=6), row(STRETCH, spacing=6)
         self._standing = combo("Reason" if for_review else "Status", self.changed.emit)
         self._lab = combo("Lab", self.changed.emit, 7)
-        self._one_import = button("One import only ✕", lambda: self.reset())
-        self._one_import.setAccessibleName("Show every import")
+        self._one_import = button("Show every import", lambda: self.reset(), "plain")
         boxes = (self._first_tasks, self._standing, self._lab, self._since, self._until)
         layout = row(self.search, *boxes, self._one_import, spacing=6)
+        self.search.setMinimumWidth(characters(self, 16))
         layout.setStretchFactor(self.search, 3)
         layout.setStretchFactor(self._standing, 2 * for_review)
         self.setLayout(column(layout, self._more_tasks, spacing=4))
@@ -79,10 +83,11 @@ class FilterBar(QWidget):
             import_key=self._import_key,
         )
 
-    def reset(self, import_key: int = 0) -> None:
+    def reset(self, import_key: int = 0, search: str = "") -> None:
         self._import_key = import_key
         self._one_import.setVisible(bool(import_key))
-        for box in (self.search, self._since, self._until):
+        self.search.setText(search)
+        for box in (self._since, self._until):
             box.clear()
         for choice in (*self._codes.values(), self._standing, self._lab):
             choice.setCurrentIndex(0)
@@ -114,7 +119,7 @@ class FilterBar(QWidget):
             for position, box in enumerate(self._codes.values()):
                 place = self._first_tasks if position < 2 else self._more_tasks
                 place.insertWidget(place.count() - (position >= 2), box)
-                box.setMinimumWidth(int(position >= 2))  # However many there are, they do not widen the window.
+                box.setMinimumWidth(1)  # However many there are, they do not widen the window.
                 self.setTabOrder(previous, box)
                 previous = box
         for task in tasks:

@@ -11,13 +11,15 @@ from regdesk.operations.models import Kept
 from regdesk.store.workspace import Workspace
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.basics import button, centered, column, frame, label
+from regdesk.ui.widgets.basics import button, frame
 from regdesk.ui.widgets.exhibits import ExhibitsView
 from regdesk.ui.widgets.findings import Sentences, load_plots, save_findings
 from regdesk.ui.widgets.provenance_list import ProvenanceList
+from regdesk.ui.widgets.signs import Empty
 
 _NOTHING = Findings([], [])
 _EXPLAINED, _CHECK = 1, 2  # Tabs.
+_CHECK_IT = "Check it against labelled reports before using it."
 _TEACH = "Teach a new model from your registry's coded tumors, or check this one against labelled reports."
 
 
@@ -32,14 +34,13 @@ class ModelDetails(QTabWidget):
         self._checked: Checked | None = None
         self.summary, self.saving = Sentences("Summary"), button("&Save results…", self._save)
         self.exhibits, self.explained, self.check = ExhibitsView(), ProvenanceList(desk), ExhibitsView()
-        self._advice, self._results = label("", "quiet"), QStackedLayout()
+        self._unmeasured, self._results = Empty("quality", "Not measured on your reports", ""), QStackedLayout()
         self._results.addWidget(self.exhibits)
-        self._results.addWidget(frame(centered(label("Not measured on your reports", "title"), self._advice)))
+        self._results.addWidget(self._unmeasured)
         self.tabBar().setAccessibleName("About this model")
         parts = (frame(self._results), self.explained, self.check)
         for part, title in zip(parts, ("Results", "Reports that explain each code", "Latest check"), strict=True):
-            self.addTab(page := frame(column(part)), title)
-            page.setContentsMargins(0, 8, 0, 0)
+            self.addTab(part, title)
         self.currentChanged.connect(self._follow_tab)
         desk.emptied.connect(self._forget)
         self._forget()
@@ -81,7 +82,7 @@ class ModelDetails(QTabWidget):
         self._kept, self._findings = kept, findings
         self.exhibits.show_exhibits(findings.exhibits)
         self._results.setCurrentIndex(int(bool(kept) and not findings.exhibits))
-        self._advice.setText(_TEACH if kept and kept.starter else "Check it against labelled reports before using it.")
+        self._unmeasured.advice.setText(_TEACH if kept and kept.starter else _CHECK_IT)
         checked = bool(kept and self._checked and kept.version == self._checked.versions[0])
         for tab, shown in ((_CHECK, checked), (_EXPLAINED, any(counts.values()))):
             if not shown and self.currentIndex() == tab:

@@ -14,9 +14,10 @@ from regdesk.store.workspace import Workspace
 from regdesk.ui import model_actions
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, row, split
 from regdesk.ui.widgets.findings import load_plots
 from regdesk.ui.widgets.model_details import ModelDetails
+from regdesk.ui.widgets.signs import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _STOPPED = "Teaching was stopped part-way. What it had learned waits in the workspace's folder, and is not encrypted."
@@ -30,11 +31,11 @@ class ModelLibrary(QWidget):
         super().__init__()
         self._desk, self._wanted = desk, ""
         self._standing = Standing("", "", 0, "", 0)
-        self.notice, self._mend = label(cut=True), button("", self._catch_up)
-        self._behind = frame(row(self.notice, STRETCH, self._mend), "notice", 6)
+        self._mend = button("", self._catch_up)
+        self._behind = Notice(self._mend)
         resume = button("Res&ume", self.wants_resuming.emit)
         discard = button("&Discard…", lambda: model_actions.discard_run(self, desk))
-        self._stopped = frame(row(label(_STOPPED, cut=True), STRETCH, resume, discard, spacing=6), "notice", 6)
+        self._stopped = Notice(resume, discard)
         self.table, self.details = RecordTable[Kept]("Models", _MODELS), ModelDetails(desk)
         self.table.picked.connect(self._show_model)
         self._activate = button("&Activate…", self._ask_to_activate)
@@ -44,11 +45,9 @@ class ModelLibrary(QWidget):
         self._remove = button("Re&move…", lambda: model_actions.remove(self, desk, self._selected.version))
         actions = (self._activate, self._roll_back, checking, STRETCH, self.details.saving, export, self._remove)
         self._actions = frame(row(*actions, spacing=6))
-        top = column(split((self.table, 5), (self.details.summary, 6)), self._actions)
-        top.setStretch(0, 1)
-        layout = column(self._behind, self._stopped, split((frame(top), 4), (self.details, 7), vertical=True))
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        lists = split((self.table, 1), (self.details.summary, 1))
+        work = split((frame(column(lists, self._actions, stretch=lists)), 4), (self.details, 7), vertical=True)
+        self.setLayout(column(self._behind, self._stopped, work, stretch=work))
         desk.emptied.connect(self._forget)
         self._forget()
 
@@ -67,7 +66,7 @@ class ModelLibrary(QWidget):
 
         self._wanted = select or self._wanted
         self._desk.ask(Lane.LISTS, self, lambda store: (models.kept_models(store), models.standing(store)), show)
-        self._desk.ask(Lane.LISTS, self._stopped, courses.was_stopped, self._stopped.setVisible)
+        self._desk.ask(Lane.LISTS, self._stopped, courses.was_stopped, lambda was: self._stopped.say(_STOPPED * was))
 
     @property
     def _selected(self) -> Kept:
@@ -86,9 +85,8 @@ class ModelLibrary(QWidget):
     def _show_standing(self) -> None:
         standing = self._standing
         outdated = f"An earlier model coded {counted(standing.outdated, 'report')}. {standing.active} can recode them."
-        self.notice.setText(standing.in_words() if standing.unfinished else outdated)
+        self._behind.say(standing.in_words() if standing.unfinished else outdated * bool(standing.outdated))
         self._mend.setText("&Finish the change" if standing.unfinished else "&Recode them…")
-        self._behind.setVisible(bool(standing.unfinished or standing.outdated))
         self._roll_back.setEnabled(bool(standing.earlier))
 
     def _show_model(self) -> None:

@@ -38,12 +38,9 @@ class ProvenanceList(QWidget):
         self.codes.activated.connect(self._open_patient)
         self._search.returnPressed.connect(self.codes.setFocus)
         self.reports = RecordTable[ReportProvenance]("The patient's reports", _REPORTS)
-        layout = column(
-            row(self.finding, self._search, self.counts, STRETCH, self._open, export),
-            split((self.codes, 2), (self.reports, 1)),
-        )
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        lists = split((self.codes, 2), (self.reports, 1))
+        tools = row(self.finding, self._search, self.counts, STRETCH, self._open, export, spacing=6)
+        self.setLayout(column(tools, lists, stretch=lists))
 
     def show_model(self, version: str, counts: dict[Support, int]) -> None:
         self._version, total = version, sum(counts.values())
@@ -59,8 +56,7 @@ class ProvenanceList(QWidget):
         self.codes.empty()
 
     def focus_search(self) -> None:
-        self._search.setFocus()
-        self._search.selectAll()
+        self._search.enter()
 
     def _load(self) -> None:
         version, search = self._version, self._search.text().strip()

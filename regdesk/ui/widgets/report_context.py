@@ -24,6 +24,7 @@ _HISTORY = [
 class ReportContext(QTabWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__(usesScrollButtons=False)
+        self.tabBar().setAccessibleName("About this report")
         self._tasks: list[Task] = []
         self._blind = False  # The codes of a patient's other reports would all but give an audited answer away.
         self.others = RecordTable[Result]("The patient's other reports", when_empty="No other reports")
@@ -49,7 +50,7 @@ class ReportContext(QTabWidget):
         self.history.rows.reset(found.history if found and not self._blind else [])
         if not earlier and self.currentWidget() is self.earlier:
             self.setCurrentIndex(0)
-        self.setTabText(0, f"Patient's other reports ({len(others)})")
+        self.setTabText(0, f"Other reports ({len(others)})")
         self.setTabText(1, f"Earlier versions ({len(earlier)})")
         self.setTabVisible(1, bool(earlier))
 

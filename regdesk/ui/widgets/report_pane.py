@@ -19,7 +19,7 @@ from regdesk.ui import dialogs, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.widgets.answer_panels import AnswerPanels
-from regdesk.ui.widgets.basics import column, frame, keyed_button, label, row, split
+from regdesk.ui.widgets.basics import characters, column, frame, keyed_button, label, literal, row, split
 from regdesk.ui.widgets.class_search import search_classes
 from regdesk.ui.widgets.report_context import ReportContext
 from regdesk.ui.widgets.report_text import ReportText
@@ -43,7 +43,7 @@ class ReportPane(QWidget):
         self._readable_at = 0.0
         self._ignored = ""
         self._actions: list[int] = []  # Filled and emptied by jobs, so that an undo follows what is still being saved.
-        self.title, self._facts = label("", "heading", cut=True), label("", "quiet", cut=True)
+        self.title, self._facts = label("", "subject", cut=True), label("", "quiet", cut=True)
         self.remarks = label("", "attention", wrap=True, cut=True)
         self.text, self.context = ReportText("Report"), ReportContext(desk)
         reading = frame(column(self.title, self._facts, self.remarks, self.text, spacing=3))
@@ -55,7 +55,7 @@ class ReportPane(QWidget):
         self.accept_button = keyed_button("", self.accept, "primary")
         tools = (keyed_button("Undo (Ctrl+Z)", self.undo), keyed_button("Note (F2)", self.ask_for_note))
         self._side = frame(column(self.accept_button, self._answers, row(*buttons, *tools, spacing=3)))
-        self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * (44 if for_review else 38))
+        self._side.setFixedWidth(characters(self, 46 if for_review else 38))
         self.setLayout(row(split((reading, 5), (self.context, 2), vertical=True), self._side, spacing=12))
         desk.emptied.connect(self._forget_actions)
         self._show(None)
@@ -206,7 +206,7 @@ class ReportPane(QWidget):
         self.remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
         self.remarks.setVisible(bool(self.remarks.text()))
         self._answers.show_result(result, self._tasks, self._open_tasks())
-        suggested = ", ".join(self._suggested().values()).replace("&", "&&")
+        suggested = literal(", ".join(self._suggested().values()))
         if len(suggested) > _LONGEST_LIST:
             suggested = counted(len(self._suggested()), "suggestion")
         self.accept_button.setVisible(self._for_review)

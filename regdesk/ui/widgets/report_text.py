@@ -18,7 +18,7 @@ class ReportText(QPlainTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName(name)
         self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
-        self.document().setDocumentMargin(12)
+        self.document().setDocumentMargin(10)
         font = self.font()
         font.setPointSizeF(font.pointSizeF() + 1)
         self.setFont(font)
@@ -42,7 +42,8 @@ class ReportText(QPlainTextEdit):
                 self._position(text[:start] + answer.prediction.evidence), QTextCursor.MoveMode.KeepAnchor
             )
             style = QTextCharFormat()
-            style.setBackground(QColor(colors().evidence[bool(position)]))
+            style.setBackground(QColor(colors().other_evidence if position else colors().evidence))
+            style.setForeground(QColor(colors().text))  # So that it stays readable if the theme changes.
             mark = QTextEdit.ExtraSelection()
             mark.cursor, mark.format = cursor, style
             marks.append(mark)

@@ -26,17 +26,16 @@ class ThresholdCard(QFrame):
         self._needed, self.load, self.accuracy = (label("", "figure") for _ in range(3))
         self._in_force, self._effect = label("", "quiet"), label("", wrap=True)
         self._apply = button("&Apply…", self._confirm)
-        captions = ("sure, at least", "sent for review", "right, of the rest (estimate)")
+        captions = ("sure, at least", "sent for review", "estimated right, of the rest")
         figures = zip((self._needed, self.load, self.accuracy), captions, strict=True)
         layout = column(
             row(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
             row(*(column(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
             row(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
             STRETCH,
-            row(self._effect, self._apply),
+            row(self._effect, self._apply, stretch=self._effect),
         )
-        self._apply.setFixedWidth(self._apply.sizeHint().width() + 10)
-        layout.setContentsMargins(14, 14, 14, 14)
+        layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
     def show_task(self, task: Task) -> None:
@@ -73,13 +72,17 @@ class ThresholdCard(QFrame):
             "If it lets more through, earlier audit samples stop counting, since they do not cover those reports."
         )
 
+        def applied(_: object) -> None:
+            self._desk.said.emit(f"regdesk now auto-codes {task.title.lower()} from {threshold:.1%} sure.")
+            self._desk.changed.emit(None)
+
         def accepted() -> None:
             self._desk.run_long(
                 "Applying the threshold",
                 lambda store, progress: apply_threshold(store, task, threshold, progress),
-                lambda _: self._desk.changed.emit(None),
+                applied,
             )
 
         if self._desk.is_free():
             title = f"Auto-code {task.title.lower()} from {threshold:.1%} sure?"
-            dialogs.Dialog(self, title, [label(message, wrap=True)], "Apply", accepted)
+            dialogs.confirm(self, title, message, "Apply", accepted)

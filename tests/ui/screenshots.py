@@ -1,0 +1,114 @@
+"""Takes the manual's screenshots: xvfb-run -s "-screen 0 1920x1080x24" python -m tests.ui.screenshots
+
+They use the Open Sans font, and docs/models.png needs the train extra. To look over the whole window instead, add
+--tour FOLDER, with --dark or --size 960x470 as wanted. QT_SCALE_FACTOR=2 shows it at 200%.
+"""
+
+import argparse
+import os
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import keyring
+import pytest
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QFont, QPainter
+from PySide6.QtWidgets import QApplication
+
+from regdesk.bundled import SAMPLE_REPORTS
+from regdesk.ui.app import dress
+from regdesk.ui.theme import DARK, apply_theme
+from regdesk.ui.widgets import report_pane
+from regdesk.ui.window import Window
+from tests.conftest import MemoryKeyring
+from tests.ui.registrar import Registrar
+from tests.ui.teacher import begin, register, wait_for_teaching
+from tests.ui.tour import TOURS
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@contextmanager
+def new_user(size):
+    with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setenv("REGDESK_HOME", folder)
+        monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 0)
+        QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
+        keyring.set_keyring(MemoryKeyring())
+        window = Window()
+        window.setGeometry(0, 0, *size)
+        try:
+            yield Registrar(window, Path(folder)), monkeypatch
+        finally:
+            window.close()
+            window.deleteLater()
+
+
+def save(user, path):
+    """With any dialog over the window."""
+    user.wait()
+    picture = user.window.grab()
+    if dialog := user.dialog:
+        with QPainter(picture) as painter:
+            painter.fillRect(user.window.rect(), "#50000000")
+            painter.drawPixmap(user.window.rect().center() - dialog.rect().center(), dialog.grab())
+    picture.save(str(path), quality=0)
+
+
+def manual(size):
+    with new_user(size) as (user, _):
+        user.drop(SAMPLE_REPORTS)
+        save(user, DOCS / "columns.png")
+        user.click("Back")
+        user.click("Try with sample reports")
+        save(user, DOCS / "import.png")
+        user.press("Ctrl+2")
+        save(user, DOCS / "review.png")
+        user.press("Ctrl+E")
+        save(user, DOCS / "export.png")
+        user.press("Esc")
+
+
+def taught(size):
+    """A made-up registry, in which some tumors have the wrong code."""
+    from tests.training.registry import patients
+
+    people = [(who, "ME" if n % 40 == 1 else code, texts) for n, (who, code, texts) in enumerate(patients(240))]
+    with new_user(size) as (user, _):
+        begin(user, register(user, people))
+        user.press("Return", "Alt+S")
+        wait_for_teaching(user)
+        user.press("Alt+A", "Ctrl+F", "Return")
+        save(user, DOCS / "models.png")
+
+
+def tour(size, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for each in TOURS:
+        with new_user(size) as (user, monkeypatch):
+            for name in each(user, monkeypatch):
+                save(user, folder / f"{name}.png")
+                if (needed := user.front.size()).width() > size[0] or needed.height() > size[1]:
+                    print(f"{name} needs {needed.width()}x{needed.height()}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--tour", type=Path)
+    parser.add_argument("--dark", action="store_true")
+    parser.add_argument("--size", default=(1240, 700), type=lambda text: tuple(map(int, text.split("x"))))
+    asked = parser.parse_args()
+    os.environ |= dict.fromkeys(("LOGNAME", "USER", "USERNAME"), "registrar")
+    app = QApplication([])
+    app.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    app.setQuitOnLastWindowClosed(False)
+    app.setFont(QFont("Open Sans", 9))
+    dress(app)
+    if asked.dark:
+        apply_theme(app, DARK)
+    if asked.tour:
+        tour(asked.size, asked.tour)
+    else:
+        manual(asked.size)
+        taught(asked.size)

@@ -1,0 +1,170 @@
+"""Visits every page, dialog and step of the wizard, empty and full. It yields each one's name while it is on screen."""
+
+import threading
+
+import keyring
+import keyring.backends.fail
+import openpyxl
+from PySide6.QtGui import QAction
+
+from regdesk.domain.errors import Cancelled
+from regdesk.domain.exhibit import Exhibit, Plot, Series
+from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.study import Findings
+from regdesk.domain.tuning import Hardware, Precision
+from regdesk.operations import courses, models
+from regdesk.ui.teaching import hardware_step
+from tests.intake.files import write_xlsx
+from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports
+from tests.ui.teacher import CODES, begin, register, wait_for_teaching
+from tests.workspace.word_model import write_model
+
+MARKUP = "<b>R&D</b>"
+_SHARES = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
+_FINDINGS = Findings(
+    ["Learned the tumor group from 105 patients.", f"Left out the code {MARKUP}."],
+    [Exhibit("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _SHARES)],
+    Provenance(
+        [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
+        [CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")],
+    ),
+)
+
+
+def _each(user, **ways):
+    """Each way is keys to press, or the name of a button. A dialog is closed afterwards."""
+    for name, way in ways.items():
+        user.click(way) if isinstance(way, str) else user.press(*way)
+        yield name
+        if user.dialog:
+            user.press("Esc")
+
+
+def _pages(user, state):
+    yield from _each(user, **{f"{title}_{state}": [f"Ctrl+{n}"] for n, title in enumerate(user.window.pages, 1)})
+
+
+def first_day(user, monkeypatch):
+    yield from _pages(user, "empty")
+    user.press("Ctrl+1")
+    user.click("Try with sample reports")
+    yield from _pages(user, "samples")
+    yield from _each(user, note=["Ctrl+2", "F2"], export=["Ctrl+E"], draw=["Ctrl+5", "Alt+D"], threshold=["Alt+A"])
+    user.press("Alt+D", "Return")
+    yield from _each(user, audit=["Ctrl+2"], search=["Ctrl+3", "Ctrl+F", "Z", "Z", "Return"])
+
+    keyring.set_keyring(keyring.backends.fail.Keyring())
+    user.drop(user.write(CLEAR))
+    yield "columns"
+    user.press("Return")
+    yield "passphrase"
+    for key in ("Tab", "Return"):
+        user.type("four pine trees")
+        user.press(key)
+    yield "recovery_key"
+    user.press("Return")
+    yield from _each(user, review_done=["Ctrl+2"], unlock=["Ctrl+1", "Alt+S", "Alt+L"])
+
+
+def a_month(user, monkeypatch):
+    user.imports([*CLEAR, (MARKUP, MARKUP, "2025-01-10", ""), *blank_reports(1)])
+    later = [("S-1", "P1", "03/04/2025", BENIGN), ("S-9", "P2", "09/10/2025", COLON)]
+    book = write_xlsx(user.folder / "week.xlsx", Monday=[HEADERS, *later], Friday=[HEADERS, *blank_reports(2)])
+    (user.folder / "scan.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(200))
+    user.drop(user.folder / "scan.png")
+    yield "error"
+    user.press("Esc")
+    user.drop(book, user.folder / "scan.png")
+    yield "sheets"
+    yield from _each(user, date_order="Read both sheets")
+    user.click("Day first")
+    yield from _each(user, imported="Code these reports", amendment=["Ctrl+2"])
+
+    user.click("Export the queue")
+    queue = openpyxl.load_workbook(path := user.name_file(user.folder / "queue.xlsx"))
+    queue["Review"].cell(2, [cell.value for cell in queue["Review"][1]].index("tumor_group") + 1, "nonsense")
+    queue.save(path)
+    user.click("Import decisions")
+    user.name_file(path)
+    yield "conflicts"
+    user.press("Esc", "Ctrl+4")
+    yield from _each(user, erase="Erase patient")
+    user.click("Load the registry's tumors")
+    user.name_file(user.write([("P2", "GI", "2022-03-12")], "tumors.csv", ("patient_id", "tumor_group", "diagnosed")))
+    yield "tumors"
+    user.press("Return")
+    user.choose("List", "Late metastasis")
+    yield "late_metastasis"
+    user.press("Ctrl+5", "Alt+D", "Return", "Ctrl+2", "Ctrl+F")
+    user.type("sigmoid\r")
+    yield from _each(user, audited=["I", "P", "Ctrl+5"])
+    user.tab_to("Audits and log")
+    yield from _each(user, log=["Right"])
+    user.press("Ctrl+B")
+    backup = user.name_file(user.folder / "friday.regdesk-backup")
+    user.press("Ctrl+R")
+    user.name_file(backup)
+    yield "restored"
+    user.press("Esc")
+    next(action for action in user.window.findChildren(QAction) if action.text().startswith("&About")).trigger()
+    yield "about"
+
+
+def teaching(user, monkeypatch):
+    """With a stand-in for the training itself."""
+
+    def run(study, monitor):
+        for epoch in range(1, 5):
+            monitor.measured("Loss", epoch, 1 / epoch)
+            monitor.measured("Accuracy", epoch, 1 - 0.4 / epoch)
+        while not finish.wait(0.01):
+            monitor.progress("Learning", 0.4)
+        study.folder.rmdir()
+        write_model(study.folder, training={"from": models.standing(user.window.desk.workspace).active})
+        return _FINDINGS
+
+    def stop(doing, fraction):
+        raise Cancelled
+
+    finish = threading.Event()
+    hardware = Hardware([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
+    monkeypatch.setattr(courses, "run_study", run)
+    monkeypatch.setattr(hardware_step, "survey", lambda *_: hardware)
+    tumors = register(user, [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)])
+    yield from _each(user, wizard_empty=["Ctrl+6", "Alt+T"])
+    user.press("Alt+C")
+    wizard = begin(user, tumors)
+    yield "wizard_data"
+    yield from _each(user, tumor_columns="Columns", wizard_start=["Alt+N"])
+    user.press("Alt+D")
+    user.tab_to("The starter")
+    user.press("Down", "Down", "Down")
+    user.tab_to("MiniLM")
+    yield from _each(user, wizard_encoders=["Space"], wizard_hardware=["Alt+N"])
+    user.click("Use the starter")
+    yield from _each(user, wizard_method=["Alt+N", "Alt+D"])
+    user.press("Alt+S")
+    user.wait(lambda: wizard.run.note == "40%")
+    yield "wizard_running"
+    yield from _each(user, quit=["Ctrl+Q"])
+    user.press("Alt+C")
+    wait_for_teaching(user)
+    yield "wizard_stopped"
+    finish.set()
+    user.press("Alt+S")
+    wait_for_teaching(user)
+    yield "wizard_compare"
+    yield from _each(user, taught=["Alt+C"], activate=["Alt+A"], check=["Alt+C"], share=["Alt+X"], remove=["Alt+M"])
+    yield from _each(user, explained=["Ctrl+F"])
+
+    try:
+        models.activate(user.window.desk.workspace, "words", stop)
+    except Cancelled:
+        monkeypatch.setattr(courses, "was_stopped", lambda _: True)
+        user.window.desk.changed.emit(None)
+    user.wait()
+    yield "banners"
+    yield from _each(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])
+
+
+TOURS = (first_day, a_month, teaching)
