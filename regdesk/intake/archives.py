@@ -8,11 +8,11 @@ from typing import IO, Any, Protocol
 from zipfile import ZipFile
 
 from regdesk.intake import limits
-from regdesk.intake.failures import Unreadable, parser_errors, password_protected
+from regdesk.intake.failures import Unreadable, parser_errors, password_protected, past_limit
 
 Element = Any  # lxml ships no types.
 
-_RECORD_TOO_LARGE = f"One row or patient unpacks to more than the limit of {limits.XML_RECORD_BYTES:,} bytes."
+_RECORD_TOO_LARGE = f"One row or patient unpacks to more than {limits.XML_RECORD_BYTES:,} bytes."
 
 
 class Readable(Protocol):
@@ -25,12 +25,8 @@ def open_zip(path: Path) -> Iterator[ZipFile]:
     with parser_errors(path), ZipFile(path) as archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise password_protected(path)
-        _check_expansion(path, unpacked_size(archive), path.stat().st_size)
+        _check_expansion(path, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
         yield archive
-
-
-def unpacked_size(archive: ZipFile) -> int:
-    return sum(member.file_size for member in archive.infolist())
 
 
 class Gunzipped:
@@ -56,7 +52,7 @@ class _Metered:
         block = self._stream.read(size)
         self.held += len(block)
         if self.held > limits.XML_RECORD_BYTES:
-            raise Unreadable(self._path, _RECORD_TOO_LARGE)
+            raise past_limit(self._path, _RECORD_TOO_LARGE)
         return block
 
 
@@ -86,12 +82,14 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
                         del element.getparent()[0]
         except etree.XMLSyntaxError as error:
             if "Excessive depth" in str(error):
-                raise Unreadable(path, f"The XML is nested deeper than the limit of {limits.XML_DEPTH}.") from None
+                raise past_limit(path, f"The XML is nested deeper than {limits.XML_DEPTH} levels.") from None
             if "XML_PARSE_HUGE" in str(error):
-                raise Unreadable(path, _RECORD_TOO_LARGE) from None
+                raise past_limit(path, _RECORD_TOO_LARGE) from None
             raise
 
 
 def _check_expansion(path: Path, unpacked: int, packed: int) -> None:
+    if unpacked > limits.UNPACKED_BYTES:
+        raise past_limit(path, f"The file unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
     if unpacked > max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * packed):
-        raise Unreadable(path, f"The file unpacks to more than the limit of {limits.EXPANSION} times its size.")
+        raise past_limit(path, f"The file unpacks to more than {limits.EXPANSION} times its size.")

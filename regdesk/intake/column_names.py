@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
@@ -86,3 +87,8 @@ def recognize(header: str) -> Name | None:
     """A remark in brackets counts where it means something, as in "Date (birth)" but not "Date (dd/mm/yyyy)"."""
     spellings = (squeeze(header), squeeze(re.sub(r"(?<=.)\(.*\)", "", header)))
     return next((name for spelling in spellings for name in Name if re.fullmatch(name.value, spelling)), None)
+
+
+def count_known(names: Iterable[Name | None]) -> int:
+    """The patterns for results and for personal details fit too much to show that a row is a header."""
+    return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in names)

@@ -15,7 +15,7 @@ from regdesk.intake.text import bounded_lines, open_text
 SEPARATORS = ",\t;|"
 
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How lab systems stop Excel from dropping an id's zeros.
-_OPEN_QUOTE = "A quotation mark opens a cell and never closes it. The row is damaged, or the file is cut short."
+_OPEN_QUOTE = "A quotation mark opens a cell and never closes. Mend the row or, if the file is cut short, get it again."
 
 
 class DelimitedSheet(Sheet):

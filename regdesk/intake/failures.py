@@ -24,6 +24,10 @@ def damaged(path: Path) -> Unreadable:
     return Unreadable(path, "The file is damaged or cut short (truncated). Copy or export it again.")
 
 
+def past_limit(path: Path, how: str) -> Unreadable:
+    return Unreadable(path, f"{how} That is past regdesk's limit, and may mean damage. Export it again, in parts.")
+
+
 def password_protected(path: Path) -> Unreadable:
     return Unreadable(path, "The file is password-protected. Open it and save a copy without the password.")
 
@@ -33,11 +37,13 @@ def system_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise Unreadable(path, "There is no such file or folder.") from None
+        raise Unreadable(path, "There is no such file or folder. Check its name, and choose it again.") from None
     except PermissionError:
         raise Unreadable(path, "The file cannot be opened. Close it in other programs, or ask for access.") from None
     except OSError as error:
-        raise Unreadable(path, f"The file cannot be read ({error.strerror}).") from None
+        raise Unreadable(
+            path, f"The file cannot be read ({error.strerror}). Copy it to this PC, and try again."
+        ) from None
 
 
 @contextmanager

@@ -25,7 +25,7 @@ def load_grouping(path: Path | None = None) -> Grouping:
                             raise ValueError(fault.rstrip("."))
                         rules.append(_rule(*("" if column is None else cells[column] for column in columns)))
                     except ValueError as error:
-                        raise Unreadable(path, f"Row {number}: {error}.") from None
+                        raise Unreadable(path, f"Row {number}: {error}. Mend that row.") from None
                 if rules:
                     return Grouping(tuple(rules))
     raise Unreadable(

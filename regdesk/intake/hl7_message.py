@@ -24,7 +24,7 @@ _SECTIONS = {
     "60568-3": "SYNOPTIC REPORT",
     "33746-9": "",  # The full text, which has its own headings.
 }
-_STATUS_PROBLEMS = {"X": CANCELLED, "P": PRELIMINARY}
+_STATUS_PROBLEMS = {"X": CANCELLED, **dict.fromkeys("PRIS", PRELIMINARY)}  # R is not yet verified; I and S, not done.
 _PATIENT_ID_TYPES = ("MR", "PI", "LR")
 _NEVER_STORED = {"SS", "SSN", "SSA", "USSSA", "SIN", "DL", "PPN"}
 _NO_HIGHLIGHTS = {"H": "", "N": ""}
@@ -62,7 +62,7 @@ class Message:
     def __init__(self, segments: list[str]) -> None:
         header = re.match(r"MSH([^\w\s])([^\w\s]{4,5})\1", segments[0])
         if not header:
-            raise BadMessage("The message's MSH segment is damaged.")
+            raise BadMessage("The message's MSH segment is damaged. Ask the lab to send it again.")
         self._component, self._repeat, escape, self._subcomponent = tuple(header[2][:4])
         self._segments = [segment.split(header[1]) for segment in segments]
         self._codec = _codec(header[0])

@@ -44,7 +44,8 @@ class Hl7Source(Source):
                     yield Reject(self.path.name, f"batch ending at message {messages}", reason)
                 batch_start = None
             if kind != "MSH" and any(segment.startswith(("OBR", "OBX")) for segment in segments):
-                yield Reject(self.path.name, f"after message {messages}", "A message has no MSH segment.")
+                reason = "A message has no MSH segment. Ask the lab to send it again."
+                yield Reject(self.path.name, f"after message {messages}", reason)
         if batch_start is not None:
             reason = "The batch has no closing count (BTS), so the file may be cut short (truncated). Ask for it again."
             yield Reject(self.path.name, "end of the file", reason)

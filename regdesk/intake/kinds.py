@@ -31,7 +31,7 @@ _WORD = "This is a Word or other office document. Save it as PDF or plain text."
 def find_kind(path: Path) -> tuple[Kind, str]:
     """The kind, and for text its encoding. Refuses what regdesk cannot read."""
     if path.exists() and not path.is_file():
-        raise Unreadable(path, "This is not a file.")
+        raise Unreadable(path, "This is not a file. Choose a file or a folder.")
     with path.open("rb") as stream:
         head = stream.read(_HEAD)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -54,7 +54,7 @@ def _text_kind(path: Path, head: bytes, encoding: str) -> Kind:
     with open_text(path, encoding) as stream:
         start = stream.read(_HEAD)
     if len(start) < _HEAD and not start.strip():
-        raise Unreadable(path, "The file is empty.")
+        raise Unreadable(path, "The file is empty. Copy or export it again.")
     if _HL7.search(start[:200]):
         return Kind.HL7
     if re.match(r"\s*<", start) and re.search(r"<(\w+:)?NaaccrData\b", start):

@@ -8,8 +8,9 @@ PDF_PAGES = 1_000
 XML_RECORD_BYTES = 10_000_000  # One row or patient. libxml2 sets the same limit on one value.
 XML_DEPTH = 256  # libxml2 enforces it.
 
-WORKBOOK_BYTES = 2_000_000_000  # Unpacked.
+UNPACKED_BYTES = 20_000_000_000
 EXPANSION = 250  # Unpacked size over packed size,
 FREE_EXPANSION_BYTES = 100_000_000  # which applies only above this size.
 
-TOO_LONG = f"The report is longer than the limit of {REPORT_CHARACTERS:,} characters."
+ONE_REPORT_EACH = "If it holds several reports, ask the lab to send them apart."
+TOO_LONG = f"The report is longer than the limit of {REPORT_CHARACTERS:,} characters. {ONE_REPORT_EACH}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from regdesk.intake import limits
 from regdesk.intake.archives import Element, open_zip, xml_events
 from regdesk.intake.failures import damaged, password_protected
-from regdesk.intake.sheet import Row, Sheet, cell_text
+from regdesk.intake.sheet import Row, Sheet, number_text
 
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
@@ -76,7 +76,7 @@ def _value(cell: Element) -> str:
     shown = "\n".join(_words(paragraph) for paragraph in cell.iterchildren(f"{_TEXT}p"))
     number = cell.get(f"{_OFFICE}value")
     if number and (not shown or any(mark in shown for mark in (",", ".", "#", "\xa0"))):
-        return cell_text(float(number))
+        return number_text(float(number))
     return shown or cell.get(f"{_OFFICE}string-value", "")
 
 

@@ -20,7 +20,8 @@ def save_layout(table: Table, columns: Columns) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(columns), encoding="utf-8")
     except OSError as error:
-        raise UserError(f"The columns could not be remembered in {path.parent} ({error.strerror}).") from None
+        where = f"{path.parent} ({error.strerror})"
+        raise UserError(f"The columns could not be remembered in {where}. Ask IT for access to it.") from None
 
 
 def recall_layout(table: Table) -> Columns:

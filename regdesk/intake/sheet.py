@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable
-from datetime import date
+from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -39,22 +39,25 @@ class Sheet(ABC):
         return ()
 
 
-def cell_text(value: object, number_format: str = "") -> str:
-    """A workbook's value as the user sees it, so that 1234 shown as 0001234 keeps its zeros."""
-    if value is None:
-        return ""
-    if isinstance(value, date):
-        return value.isoformat()[:10]
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, int) and value >= 0 and (places := _digit_places(number_format)):
-        digits = list(str(value).zfill(places.count(None)))
-        surplus = len(digits) - places.count(None)
-        digits[: surplus + 1] = ["".join(digits[: surplus + 1])]
-        return "".join(digits.pop(0) if place is None else place for place in places)
-    return str(value)
+def date_text(days: float, from_1904: bool) -> str:
+    """A workbook counts days from its epoch, and a fraction alone is a time of day."""
+    if not 0 < days < 1_000_000:
+        return number_text(days)
+    moment = (datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)) + timedelta(seconds=round(days * 86_400))
+    return (moment.time() if days < 1 else moment.date()).isoformat()
+
+
+def number_text(number: float, number_format: str = "") -> str:
+    """As the user sees it, so that 1234 shown as 0001234 keeps its zeros."""
+    if number % 1:
+        return f"{number:.15g}"  # A spreadsheet shows no more digits than these.
+    written = str(int(number))
+    if number < 0 or not (places := _digit_places(number_format)):
+        return written
+    digits = list(written.zfill(places.count(None)))
+    surplus = len(digits) - places.count(None)
+    digits[: surplus + 1] = ["".join(digits[: surplus + 1])]
+    return "".join(digits.pop(0) if place is None else place for place in places)
 
 
 @lru_cache(maxsize=256)

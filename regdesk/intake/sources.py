@@ -28,10 +28,10 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for path in paths:
         if not path.exists():
-            raise UserError(f"There is no file or folder {path}.")
+            raise UserError(f"There is no file or folder {path}. Check its name.")
         files = list(_files_under(path)) if path.is_dir() else [path]
         if not files:
-            raise UserError(f"The folder {path} holds no files.")
+            raise UserError(f"The folder {path} holds no files. Choose the one with the reports.")
         found += files
     return found
 

@@ -1,6 +1,5 @@
 """A sheet seen as a table: its header, wherever that is, and the rows below."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -9,16 +8,16 @@ from pathlib import Path
 
 from regdesk.domain.wording import counted
 from regdesk.intake import limits
-from regdesk.intake.column_names import Name, recognize, squeeze
+from regdesk.intake.column_names import Name, count_known, recognize, squeeze
 from regdesk.intake.delimited import SEPARATORS, DelimitedSheet
 from regdesk.intake.failures import FileError, Unreadable
+from regdesk.intake.header import data_cells, filled, find_header
 from regdesk.intake.kinds import Kind
 from regdesk.intake.sheet import Row, Sheet
 from regdesk.intake.text import tidy
 
 _SAMPLE_ROWS = 200
 _ROWS_SEARCHED_FOR_HEADER = 40
-_LONGEST_HEADER = 80
 _ABOVE_HEADER = "The row stands above the column names."
 _HEADER_AGAIN = "The row repeats the column names."
 HEADER_FAULTS = (_ABOVE_HEADER, _HEADER_AGAIN)  # They cast no doubt on the rows around them.
@@ -29,14 +28,14 @@ class Table:
         self.sheet = sheet
         with closing(sheet.rows()) as rows:
             top = list(islice(filter(_has_content, rows), _SAMPLE_ROWS))
-        self._header = _find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
+        self._header = find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
         self.has_header = self._header.number > 0
         below = [row.cells for row in top if row.number > self._header.number and not row.fault]
         self.width = len(self._header.cells)
         if not (sheet.delimited and self.has_header):
             self.width = max([self.width, *map(len, below)])
         if self.width > limits.COLUMNS:
-            raise Unreadable(sheet.path, f"The table has more than the limit of {limits.COLUMNS:,} columns.")
+            raise Unreadable(sheet.path, f"The table has over {limits.COLUMNS:,} columns. Delete those not needed.")
         self.written_headers = [" ".join(tidy(cell).split()) for cell in self._padded(self._header.cells)]
         self.headers = _distinct(self.written_headers)
         self.names = [recognize(header) for header in self.written_headers]
@@ -45,7 +44,7 @@ class Table:
 
     @property
     def recognized(self) -> int:
-        return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in self.names)
+        return count_known(self.names)
 
     @property
     def is_results(self) -> bool:
@@ -67,6 +66,11 @@ class Table:
         names = [*map(squeeze, self.headers), *map(str, range(1, self.width + 1))]
         return names.index(wanted) % self.width if wanted and wanted in names else None
 
+    def chosen(self, header: str, option: str) -> int:
+        if (column := self.find(header)) is None:
+            raise FileError(self.sheet.path, f'There is no column "{header}" ({option}). {self.listing()}')
+        return column
+
     def listing(self) -> str:
         """For a message. A top row with no known name in it may be a patient's data, and is not quoted."""
         if not self.recognized:
@@ -80,7 +84,7 @@ class Table:
         for row in filter(_has_content, self.sheet.rows()):
             number, cells, fault = row
             if number <= header.number:
-                if number < header.number and _filled(cells) >= _filled(header.cells) > 2 and _data_cells(cells):
+                if number < header.number and filled(cells) >= filled(header.cells) > 2 and data_cells(cells):
                     yield Row(number, cells, _ABOVE_HEADER)
             elif fault:
                 yield row
@@ -88,8 +92,8 @@ class Table:
                 yield Row(number, cells, _HEADER_AGAIN)
             elif len(cells) == width:
                 yield row
-            elif delimited and (len(cells) < needed or _filled(cells[width:])):
-                cause = "A separator or line break may stand in a cell that has no quotation marks."
+            elif delimited and (len(cells) < needed or filled(cells[width:])):
+                cause = "A separator or line break may stand in a cell that has no quotation marks. Mend the row."
                 yield Row(number, cells, f"The row has {counted(len(cells), 'cell')}, not {width}. {cause}")
             else:
                 yield Row(number, self._padded(cells))
@@ -123,43 +127,13 @@ def choose_sheet(tables: list[Table], name: str) -> Table:
         if table.sheet.delimited or table.sheet.name.strip().casefold() == name.strip().casefold():
             return table
     sheets = ", ".join(table.sheet.name for table in tables)
-    raise FileError(tables[0].sheet.path, f'There is no sheet "{name}". The sheets are: {sheets}.')
+    raise FileError(tables[0].sheet.path, f'There is no sheet "{name}". The sheets are: {sheets}. Choose one.')
 
 
 def _sense(table: Table) -> tuple[int, float, bool]:
     if table.recognized:
         return table.recognized, table.regularity, table.width > 1
     return 0, table.regularity if table.width > 1 else 0.7, table.has_header
-
-
-def _find_header(rows: list[Row]) -> Row:
-    """The row with the most known names, or else the first full row of labels. Row 0 means that there is none."""
-    if not rows:
-        return Row(0, [])
-    usual = max(Counter(_filled(row.cells) for row in rows).items(), key=lambda seen: (seen[1], seen[0]))[0]
-    full = [row for row in rows if _filled(row.cells) >= usual]
-    best = max(rows, key=lambda row: (max(_known_names(row.cells), 0), _filled(row.cells)))
-    if _known_names(best.cells) > (0 if best in full or (best is rows[0] and usual < 3) else 1):
-        return best
-    if not _data_cells(full[0].cells):
-        return full[0]
-    return best if _known_names(best.cells) > 0 else Row(0, [])
-
-
-def _known_names(cells: list[str]) -> int:
-    names = (recognize(cell) for cell in cells if 0 < len(cell) <= _LONGEST_HEADER)
-    return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in names) - _data_cells(cells) // 2
-
-
-def _data_cells(cells: list[str]) -> int:
-    """Cells that are too long, or too numeric, to name a column."""
-    return sum(
-        len(cell) > _LONGEST_HEADER or len(cell.split()) > 5 or bool(re.search(r"\d{3}", cell)) for cell in cells
-    )
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _has_content(row: Row) -> bool:

@@ -5,7 +5,7 @@ import re
 from regdesk.domain.errors import UserError
 from regdesk.intake.column_guess import BY_ROW_ORDER, ColumnGuess, Columns
 from regdesk.intake.column_names import Name
-from regdesk.intake.failures import FileError, Unreadable
+from regdesk.intake.failures import Unreadable
 from regdesk.intake.layout import OPTIONS, ROW_ORDER, Choices, Question, Role, Setting
 from regdesk.intake.remembered import recall_layout
 from regdesk.intake.table import Table, choose_sheet
@@ -24,7 +24,7 @@ class TableLayout:
         if not self.table.sample and not any(self.table.rows()):
             emptiness = "has column names but no rows" if self.table.has_header else "is empty"
             what = f"sheet {self.table.sheet.name}" if len(tables) > 1 else "table"
-            raise Unreadable(self.table.sheet.path, f"The {what} {emptiness}, so there are no reports to read.")
+            raise Unreadable(self.table.sheet.path, f"The {what} {emptiness}. Check the export, or choose another.")
         guess = _guess(self.table, choices)
         if not guess.has_text:
             raise Unreadable(self.table.sheet.path, _why_no_text(self.table))
@@ -96,15 +96,12 @@ def _guess(table: Table, choices: Choices) -> ColumnGuess:
 
 
 def _position(table: Table, role: Role, header: str) -> int:
-    column = BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.find(header)
-    if column is None:
-        raise FileError(table.sheet.path, f'There is no column "{header}" ({OPTIONS[role]}). {table.listing()}')
-    return column
+    return BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.chosen(header, OPTIONS[role])
 
 
 def _why_no_text(table: Table) -> str:
     if table.is_results:
-        return "These are results that were saved without the report text, so there is nothing to read."
+        return "These are results that were saved without the report text. Choose the lab's file instead."
     if table.named(Name.GROUP) or (table.named(Name.SITE) and table.named(Name.HISTOLOGY)):
         return TUMORS_NOT_REPORTS
     return f"No column holds report text. If one does, name it with {OPTIONS[Role.TEXT]}. {table.listing()}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from regdesk.intake import limits
-from regdesk.intake.failures import Unreadable
+from regdesk.intake.failures import past_limit
 
 _ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]  # In order of trust. UTF-16 counts only with its mark.
 _BLOCK = 1 << 16
@@ -35,7 +35,7 @@ def open_text(path: Path, encoding: str) -> TextIO:
 def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
     for line in iter(partial(stream.readline, limits.LINE_CHARACTERS), ""):
         if len(line) == limits.LINE_CHARACTERS:
-            raise Unreadable(path, f"A line is longer than the limit of {limits.LINE_CHARACTERS:,} characters.")
+            raise past_limit(path, f"A line is longer than {limits.LINE_CHARACTERS:,} characters.")
         yield line
 
 

@@ -46,7 +46,7 @@ class _TumorTable:
     def __init__(self, table: Table, choices: LabelChoices) -> None:
         self._table, self._file = table, table.sheet.path.name
         if not table.sample:
-            raise Unreadable(table.sheet.path, "The table has no rows, so there are no tumors to read.")
+            raise Unreadable(table.sheet.path, "The table has no rows. Check the export, or choose another file.")
         self._site = self._column(Name.SITE, choices.site, "--site-column", lambda cell: parse_site(_whole(cell)))
         self._histology = self._column(Name.HISTOLOGY, choices.histology, "--histology-column", parse_morphology)
         self._behavior = self._column(Name.BEHAVIOR, choices.behavior, "--behavior-column", parse_behavior)
@@ -101,9 +101,7 @@ class _TumorTable:
         if chosen == NO_COLUMN:
             return None
         if chosen is not None:
-            if (column := table.find(chosen)) is None:
-                raise UserError(f'{self._file}: There is no column "{chosen}" ({option}). {table.listing()}')
-            return column
+            return table.chosen(chosen, option)
         fitting = [column for column in table.named(name) if any(map(parse, table.values(column)))]
         if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
             answers = " or ".join(f'{option} "{table.headers[column]}"' for column in fitting)

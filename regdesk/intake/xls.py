@@ -8,7 +8,7 @@ from typing import Any
 import xlrd
 
 from regdesk.intake.failures import parser_errors, password_protected
-from regdesk.intake.sheet import Row, Sheet, cell_text
+from regdesk.intake.sheet import Row, Sheet, date_text, number_text
 
 
 def xls_sheets(path: Path) -> list[Sheet]:
@@ -37,11 +37,11 @@ class _XlsSheet(Sheet):
         return ((first + 1, end, column) for first, end, column, _ in self._sheet.merged_cells)
 
     def _text(self, cell: Any) -> str:
-        if cell.ctype == xlrd.XL_CELL_DATE and 0 < cell.value < 1_000_000:
-            return cell_text(xlrd.xldate_as_datetime(cell.value, self._book.datemode))
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return date_text(cell.value, self._book.datemode == 1)
         if cell.ctype == xlrd.XL_CELL_NUMBER:
             number_format = self._book.format_map[self._book.xf_list[cell.xf_index].format_key]
-            return cell_text(cell.value, number_format.format_str or "")
+            return number_text(cell.value, number_format.format_str or "")
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return str(xlrd.error_text_from_code[cell.value])
-        return cell_text(bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value)
+        return str(bool(cell.value)).upper() if cell.ctype == xlrd.XL_CELL_BOOLEAN else str(cell.value)

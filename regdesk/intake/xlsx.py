@@ -1,94 +1,141 @@
-"""Excel workbooks, with the number formats that give ids their zeros."""
+"""Excel workbooks, streamed. Libraries hold all their text in memory, or hide the formats that give ids their zeros."""
 
+import posixpath
 import re
-import warnings
 from collections.abc import Generator, Iterator
-from io import BytesIO
+from functools import lru_cache, reduce
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
-
-from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.utils import range_boundaries
-from openpyxl.worksheet._reader import WorkSheetParser
-from openpyxl.xml.constants import SHARED_STRINGS
+from zipfile import ZipFile
 
 from regdesk.intake import limits
-from regdesk.intake.archives import unpacked_size, xml_events
-from regdesk.intake.failures import Unreadable, parser_errors
-from regdesk.intake.sheet import Row, Sheet, cell_text
+from regdesk.intake.archives import Element, open_zip, xml_events
+from regdesk.intake.sheet import Row, Sheet, date_text, number_text
+from regdesk.spool import Spool
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 # Other programs store a text that starts with "=" as a formula, which then has no value.
 _NO_FORMULA = re.compile(r'^=|^[^"]*\w \w+ \w')
-
-# They concern styles and extensions, which would matter only if the workbook were saved again.
-warnings.filterwarnings("ignore", module=r"openpyxl\.")
+# Built-in formats have only a number. From 27 on, most are East Asian or Thai dates.
+_BUILT_IN_DATES = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59), *range(71, 82))
+_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 
 
 def xlsx_sheets(path: Path) -> list[Sheet]:
-    with parser_errors(path):
-        reader = _Reader(path)
-        if unpacked_size(reader.archive) > limits.WORKBOOK_BYTES:
-            raise Unreadable(path, f"The workbook is over the limit of {limits.WORKBOOK_BYTES:,} bytes. Use CSV.")
-        reader.read()
-        return [_XlsxSheet(path, reader, worksheet) for worksheet in reader.wb.worksheets]
+    with open_zip(path) as archive:
+        book = _Book(path, archive)
+    return [_XlsxSheet(path, name, part, book) for name, part in book.sheets.items()]
 
 
-class _Reader(ExcelReader):  # type: ignore[misc]
-    def __init__(self, path: Path) -> None:
-        super().__init__(BytesIO(path.read_bytes()), read_only=True, data_only=True, keep_links=False)
-        self.path = path
+class _Book:
+    """What the sheets share."""
 
-    def read_strings(self) -> None:
-        """openpyxl's own version deletes "x005F_", after which escapes and look-alikes cannot be told apart."""
-        if part := self.package.find(SHARED_STRINGS):
-            with self.archive.open(part.PartName[1:]) as stream:
-                self.shared_strings = [_string(item) for _, item in xml_events(self.path, stream, "si")]
+    def __init__(self, path: Path, archive: ZipFile) -> None:
+        self._path, self._archive = path, archive
+        (main,) = self._linked("", "officeDocument").values()
+        worksheets = self._linked(main, "worksheet")
+        self.sheets: dict[str, str] = {}  # The part that holds each.
+        self._from_1904 = False
+        for element in self._elements(main, "workbookPr", "sheet"):
+            self._from_1904 |= element.get("date1904") in ("1", "true")
+            links = (link for name, link in element.items() if name.endswith("}id") and link in worksheets)
+            self.sheets |= {_unescape(element.get("name")): worksheets[link] for link in links}
+        self._formats = [each for part in self._linked(main, "styles").values() for each in self._number_formats(part)]
+        parts = self._linked(main, "sharedStrings").values()
+        self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
+
+    def text(self, cell: Element) -> str:
+        kind, value, formula = cell.get("t"), "", ""
+        for child in cell:
+            if child.tag.endswith("}v"):
+                value = child.text or ""
+            elif child.tag.endswith("}is"):
+                return _string(child)
+            elif child.tag.endswith("}f"):
+                formula = child.text or ""
+        if formula and value in ("", "0", "#NAME?") and _NO_FORMULA.search(formula):
+            return f"={_unescape(formula)}"
+        if not value or kind in ("str", "e"):
+            return _unescape(value)
+        if kind == "s":
+            return self._strings[int(value)]
+        if kind == "b":
+            return "TRUE" if value in ("1", "true") else "FALSE"
+        if kind == "d":
+            return value.partition("T")[0]
+        style = int(cell.get("s", 0))
+        number_format, is_date = self._formats[style] if style < len(self._formats) else ("", False)
+        number = int(value) if value.isdecimal() else float(value)
+        return date_text(number, self._from_1904) if is_date else number_text(number, number_format)
+
+    def _number_formats(self, part: str) -> Iterator[tuple[str, bool]]:
+        """Of each cell style, with whether it shows a date."""
+        codes = dict.fromkeys(map(str, _BUILT_IN_DATES), "ymd")
+        elements = self._elements(part, "numFmt", "xf", "cellXfs")
+        for element in takewhile(lambda each: not each.tag.endswith("}cellXfs"), elements):
+            if element.tag.endswith("}numFmt"):
+                codes[element.get("numFmtId")] = element.get("formatCode", "")
+            elif element.getparent().tag.endswith("}cellXfs"):
+                code = codes.get(element.get("numFmtId"), "")
+                yield code, bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
+
+    def _linked(self, part: str, kind: str) -> dict[str, str]:
+        """The parts of one kind that `part` refers to, by the id of the link. Their names ignore letter case."""
+        folder, name = posixpath.split(part)
+        members = {member.lower(): member for member in self._archive.namelist()}
+        targets = {
+            link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/").lower()
+            for link in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship")
+            if link.get("Type").endswith(f"/{kind}")
+        }
+        # Some programs link to shared strings that they never write. A missing sheet is damage.
+        return {link: members[target] for link, target in targets.items() if target in members or kind == "worksheet"}
+
+    def _elements(self, part: str, *tags: str) -> Iterator[Element]:
+        with self._archive.open(part) as stream:
+            yield from (element for _, element in xml_events(self._path, stream, *tags))
 
 
 class _XlsxSheet(Sheet):
-    """Feeds openpyxl's parser row by row. Its own loop has no XML limits, and drops rows past the declared size."""
-
-    def __init__(self, path: Path, reader: _Reader, worksheet: Any) -> None:
-        super().__init__(path, worksheet.title)
-        self._reader, self._worksheet = reader, worksheet
+    def __init__(self, path: Path, name: str, part: str, book: _Book) -> None:
+        super().__init__(path, name)
+        self._part, self._book = part, book
 
     def rows(self) -> Generator[Row]:
-        book, member = self._reader.wb, self._reader.archive.getinfo(self._worksheet._worksheet_path)
-        parser = WorkSheetParser(None, self._reader.shared_strings, True, book.epoch, book._date_formats)
-        with parser_errors(self.path), self._reader.archive.open(member) as stream:
-            for _, element in xml_events(self.path, stream, "row"):
-                number, cells = parser.parse_row(element)
-                parser.row_dimensions.clear()
-                for cell, written in zip(cells, element, strict=True):
-                    if cell["value"] in (None, 0, "#NAME?") and _NO_FORMULA.search(written.findtext("{*}f") or ""):
-                        cell["value"] = "=" + written.findtext("{*}f")
-                filled = {cell["column"]: self._text(cell) for cell in cells if cell["value"] is not None}
-                width = min(max(filled, default=0), limits.COLUMNS + 1)
-                self.fraction_read = stream.tell() / member.file_size
-                yield Row(number, [filled.get(column, "") for column in range(1, width + 1)])
+        number = 0
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
+            size = archive.getinfo(self._part).file_size
+            for _, row in xml_events(self.path, stream, "row"):
+                number, column, filled = int(row.get("r", number + 1)), -1, {}  # Both positions are optional.
+                for cell in row:
+                    column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+                    if text := self._book.text(cell):
+                        filled[column] = text
+                self.fraction_read = stream.tell() / size
+                width = min(max(filled, default=-1), limits.COLUMNS) + 1
+                yield Row(number, [filled.get(column, "") for column in range(width)])
 
     def _merges(self) -> Iterator[tuple[int, int, int]]:
-        with parser_errors(self.path), self._reader.archive.open(self._worksheet._worksheet_path) as stream:
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
             for _, element in xml_events(self.path, stream, "row", "mergeCell"):
-                if element.tag.endswith("mergeCell"):
-                    column, first, _, last = range_boundaries(element.get("ref"))
-                    yield first or 0, last or 0, (column or 1) - 1
-
-    def _text(self, cell: dict[str, Any]) -> str:
-        value = cell["value"]
-        if isinstance(value, str):
-            return _unescape(value) if "_x" in value else value
-        return cell_text(value, ReadOnlyCell(self._worksheet, **cell).number_format if cell["style_id"] else "")
+                if corners := re.fullmatch(r"([A-Z]+)(\d+):[A-Z]+(\d+)", element.get("ref", "")):
+                    yield int(corners[2]), int(corners[3]), _column(corners[1])
 
 
-def _string(item: Any) -> str:
+@lru_cache(maxsize=limits.COLUMNS)
+def _column(letters: str) -> int:
+    return reduce(lambda number, letter: number * 26 + int(letter, 36) - 9, letters, 0) - 1
+
+
+def _string(item: Element) -> str:
     if len(item) == 1 and not len(item[0]):
-        return item[0].text or ""
-    return "".join(run.text or "" for run in item.iter("{*}t") if not run.getparent().tag.endswith("rPh"))
+        return _unescape(item[0].text or "")
+    runs = (run for run in item.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # rPh is a phonetic hint.
+    return "".join(_unescape(run.text or "") for run in runs)
 
 
 def _unescape(value: str) -> str:
+    if "_x" not in value:
+        return value
     unescaped = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
     return unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # An emoji may come as two halves.

@@ -16,6 +16,7 @@ from regdesk.operations.reading import open_sources, read_reports
 HEADERS = ["report_id", "patient_id", "collected", "text"]
 COLON = "Colon, biopsy: adenocarcinoma, moderately differentiated."
 SKIN = "Skin of the arm, punch: benign nevus, margins clear."
+PDF_FONT = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
 ROWS = [
     ["B25-011", "0004711", "2025-01-23", "Thyroid, left lobe: papillary carcinoma.\nFocus of 800 µm; café-colored."],
     ["B25-012", "0000815", "2025-02-03", '=== DIAGNOSIS ===\nThe patient’s "lump" is a lipoma – benign.'],
@@ -118,13 +119,20 @@ def write_ods(path, rows, manifest="<manifest/>"):
 def write_pdf(path, *pages, locked=False):
     """A page is its text, or None for a scan."""
     scan = "600 0 0 780 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI"
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for text in pages:
         drawing = scan if text is None else f"BT /F 11 Tf 50 700 Td 14 TL ({text}) Tj ET".replace("\n", ") Tj T* (")
-        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}/Contents {len(objects) + 2} 0 R>>"
-        objects += [page, f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream"]
+        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{PDF_FONT}/Contents {len(objects) + 2} 0 R>>"
+        objects += [page, pdf_stream(drawing)]
+    return write_pdf_objects(path, objects, locked)
+
+
+def pdf_stream(drawing, entries=""):
+    return f"<<{entries}/Length {len(drawing)}>>stream\n{drawing}\nendstream"
+
+
+def write_pdf_objects(path, objects, locked=False):
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, each in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"

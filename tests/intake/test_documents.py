@@ -1,7 +1,19 @@
 from regdesk.domain.tally import Tally
 from regdesk.intake.layout import Choices
 from regdesk.operations.reading import open_sources, read_reports
-from tests.intake.files import COLON, HEADERS, SKIN, read, refusal, write_csv, write_pdf, write_text
+from tests.intake.files import (
+    COLON,
+    HEADERS,
+    PDF_FONT,
+    SKIN,
+    pdf_stream,
+    read,
+    refusal,
+    write_csv,
+    write_pdf,
+    write_pdf_objects,
+    write_text,
+)
 
 
 def test_a_folder_accounts_for_every_file(tmp_path):
@@ -26,6 +38,28 @@ def test_a_scan_is_listed_as_having_no_text_layer(tmp_path):
 def test_a_pdf_keeps_its_lines_and_hyphens(tmp_path):
     path = write_pdf(tmp_path / "a.pdf", "DIAGNOSIS:\nColon: well-\ndifferentiated adenocarcinoma.", "Margins clear.")
     assert read(path).texts == ["DIAGNOSIS:\nColon: well-differentiated adenocarcinoma.\nMargins clear."]
+
+
+def one_page(path, entries, drawing, other, catalog=""):
+    page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R{entries}>>"
+    tree = [f"<</Type/Catalog/Pages 2 0 R{catalog}>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>"]
+    (report,) = read(write_pdf_objects(path, [*tree, page, pdf_stream(drawing), other])).reports
+    return report
+
+
+def test_what_was_typed_into_a_pdf_form_is_read(tmp_path):
+    field = f"<</Type/Annot/Subtype/Widget/FT/Tx/T(dx)/V({COLON})/F 4/DA(/F 11 Tf 0 g)/Rect[50 660 560 690]>>"
+    form = f"/AcroForm<</Fields[5 0 R]/DR{PDF_FONT}>>"
+    label = "BT /F 11 Tf 50 700 Td (DIAGNOSIS:) Tj ET"
+    report = one_page(tmp_path / "a.pdf", f"/Resources{PDF_FONT}/Annots[5 0 R]", label, field, form)
+    assert report.text == f"DIAGNOSIS:\n{COLON}"
+
+
+def test_a_stamped_scan_is_noticed_inside_a_group_that_enlarges_it(tmp_path):
+    group = pdf_stream("BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI", "/Subtype/Form/BBox[0 0 1 1]")
+    drawing = "q 600 0 0 780 0 0 cm /Scan Do Q BT /F 11 Tf 50 770 Td (Fax page 1) Tj ET"
+    resources = f"/Resources{PDF_FONT[:-2]}/XObject<</Scan 5 0 R>>>>"
+    assert "no text layer" in one_page(tmp_path / "a.pdf", resources, drawing, group).problem
 
 
 def test_only_a_name_shaped_like_an_accession_makes_an_amendment(tmp_path):

@@ -84,8 +84,8 @@ def test_attachments_and_deleted_results_are_not_text(hl7):
 
 
 def test_a_change_of_status_alone_is_an_amendment(hl7):
-    reading = hl7([line for status in "PFFX" for line in message(obr(status=status), obx("Nevus"))])
-    assert reading.counts == (1, 1, 2, 0)
+    reading = hl7([line for status in "PRFFX" for line in message(obr(status=status), obx("Nevus"))])
+    assert reading.counts == (1, 2, 2, 0)
     preliminary, final, cancelled = (each.problem for each in reading.reports)
     assert "preliminary" in preliminary and not final and "cancelled" in cancelled
 

@@ -160,7 +160,7 @@ def test_the_user_picks_between_keys_that_disagree(match, tmp_path):
         (naaccr(("1", [BREAST]))[:-30], "truncated"),
         (gzip.compress(naaccr(("1", [BREAST])))[:-30], "truncated"),
         (naaccr(("&e;", [BREAST]), doctype='<!DOCTYPE d [<!ENTITY e SYSTEM "reports.csv">]>'), "DOCTYPE"),
-        (naaccr(("<a>" * 300 + "</a>" * 300, [])), "deeper than the limit of 256"),
+        (naaccr(("<a>" * 300 + "</a>" * 300, [])), "deeper than 256"),
         (gzip.compress(naaccr(("1", [])) + b" " * 3_000_000), "250 times"),
         (naaccr(("<a/>" * 2_600_000, [])), "One row or patient"),
     ],

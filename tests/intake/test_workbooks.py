@@ -5,6 +5,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
+from regdesk import spool
 from regdesk.intake.sources import open_source
 from tests.intake.files import (
     COLON,
@@ -99,3 +100,29 @@ def test_rows_past_the_declared_size_are_read(tmp_path):
 def test_a_cell_that_excel_has_filled_to_its_limit_goes_to_review(tmp_path):
     cut, whole = read(write_xlsx(tmp_path / "a.xlsx", Data=[["text"], [(COLON * 600)[:32_767]], [COLON * 500]])).reports
     assert "cut off" in cut.problem and not whole.problem
+
+
+@pytest.mark.parametrize("options", [{"date_1904": True}, {"constant_memory": True}])
+def test_each_kind_of_cell_reads_as_it_is_shown(tmp_path, monkeypatch, options):
+    monkeypatch.setattr(spool, "HELD_BYTES", 100)
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        book.add_chartsheet().set_chart(chart := book.add_chart({"type": "bar"}))
+        chart.add_series({"values": "=Sheet1!A1"})
+        sheet.write_row(0, 0, [*HEADERS, "Seen", "Size", "Hour", "Sum"])
+        sheet.write_row(1, 0, ["B1", 7])
+        sheet.write_datetime(1, 2, date(2025, 3, 4), book.add_format({"num_format": 31}))  # An East Asian date.
+        sheet.write_rich_string(1, 3, "Skin: ", bold, "melanoma", ".")
+        sheet.write_boolean(1, 4, True)
+        sheet.write_number(1, 5, 1.1 + 2.2, book.add_format({"num_format": '[Red]0.0 "mm"'}))
+        sheet.write_number(1, 6, 0.375, book.add_format({"num_format": "hh:mm"}))
+        sheet.write_formula(1, 7, "=1/0", None, "#DIV/0!")
+    (report,) = read(tmp_path / "a.xlsx").reports
+    assert (report.collected, report.text) == ("2025-03-04", "Skin: melanoma.")
+    assert list(report.extra.values()) == ["TRUE", "3.3", "09:00:00", "#DIV/0!"]
+
+
+def test_rows_and_cells_need_not_state_their_place(tmp_path):
+    path = write_xlsx(tmp_path / "a.xlsx", Data=[HEADERS, *ROWS])
+    rewrite_member(path, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb' r="\w+"', b"", xml))
+    assert (read(path).rows, read(path).reports[2].place) == (ROWS, "row 4")
