@@ -27,7 +27,7 @@ class Columns:
 
     @property
     def widths(self) -> dict[str, float]:
-        fixed = (("_reason", 36), ("_evidence", 60))
+        fixed = (("_reason", 56), ("_evidence", 60))
         return {task.name + suffix: width for task in self.tasks for suffix, width in fixed} | dict.fromkeys(
             _TEXT_COLUMNS, 80
         )

@@ -21,7 +21,7 @@ STYLES: dict[str, dict[str, object]] = {
     TEXT: {"num_format": "@"},
     _DATE: {"num_format": "yyyy-mm-dd", "align": "left"},
     _TIME: {"num_format": "yyyy-mm-dd hh:mm", "align": "left"},
-    _FRACTION: {"num_format": "0.000"},
+    _FRACTION: {"num_format": "0.0000", "align": "left"},  # With fewer places, 0.9999 would show as certain.
     _WRAPPED: {"text_wrap": True},
     _PLAIN: {},
 }

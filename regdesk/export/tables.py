@@ -36,7 +36,7 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise UserError(f"Cannot write {path.name}: end its name in .xlsx or .csv.")
     if not path.parent.is_dir():
-        raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist.")
+        raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist. Make it first.")
     if path.is_dir():
         raise UserError(f"Cannot write {path.name}: a folder has that name. Choose another.")
     exists = path.exists()

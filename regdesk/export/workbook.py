@@ -31,6 +31,7 @@ class Workbook:
         self._rows[f"xl/worksheets/sheet{len(self.book.worksheets())}.xml"] = rows
         sheet.freeze_panes(1, 1)
         sheet.repeat_rows(0)
+        sheet.repeat_columns(0)
         sheet.set_landscape()
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         for column, header in enumerate(table.headers):

@@ -40,4 +40,4 @@ def test_spaces_control_characters_numbers_and_dates_keep_their_values(tmp_path)
         ("1899-01-02", None, 0),
     ]
     formats = [sheet[cell].number_format for cell in ("A2", "B2", "C2", "B3", "C3")]
-    assert formats == ["@", "0.000", "General", "yyyy-mm-dd", "yyyy-mm-dd hh:mm"]
+    assert formats == ["@", "0.0000", "General", "yyyy-mm-dd", "yyyy-mm-dd hh:mm"]
