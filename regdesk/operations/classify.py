@@ -91,6 +91,6 @@ def classify(
         return write_results(output, REPORTS, backlog, len(backlog), columns, facts, progress, appendices)
     if backlog and not any(backlog.patients):
         raise UserError("No report has a patient id. Name its column with --patient-column, or leave out --by-patient.")
-    total = len({*backlog.patients} - {""}) + backlog.patients.count("")
+    total = len(set(filter(None, backlog.patients))) + backlog.patients.count("")
     patients = (Patient.of(each, model.tasks) for each in backlog.by_patient())
     return write_results(output, PATIENTS, patients, total, columns, facts, progress, appendices)
