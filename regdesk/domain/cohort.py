@@ -1,8 +1,9 @@
 """A registry's reports with what is known about them, for one task."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 
 
@@ -20,6 +21,9 @@ class Case:
     embedding: bytes = b""  # The starter's, where a workspace has it: little-endian float16.
     problem: str = ""  # Why it goes to review whatever the model says, as in Report.
 
+    def answered(self, said: Prediction) -> Prediction:
+        return replace(said, reason=self.problem, firm=True) if self.problem else said
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -27,3 +31,7 @@ class Cohort:
     cases: Sequence[Case]
     left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
     notes: Sequence[str] = ()  # What was read and matched, in sentences with no ids.
+
+    @property
+    def labelled(self) -> list[Case]:
+        return [case for case in self.cases if case.label]

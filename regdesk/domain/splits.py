@@ -15,15 +15,19 @@ from regdesk.domain.wording import counted
 FEWEST_PATIENTS, FEWEST_IN_A_CLASS = 100, 10
 FOLDS = 5
 _HELD_OUT_PATIENTS, _MOST_HELD_OUT = 300, 4000
+Patients = Sequence[Sequence[int]]  # Each patient is a list of positions in the cohort's cases.
+Labelled = Sequence[tuple[int, str]]  # Such positions, with their labels.
 
 
 @dataclass(frozen=True)
 class Split:
-    """Each part is a list of patients, and each patient a list of positions in the cohort's cases."""
+    training: Patients
+    choosing: Patients  # Held out, for choosing between settings.
+    reporting: Patients  # Held out, for the results.
 
-    training: Sequence[Sequence[int]]
-    choosing: Sequence[Sequence[int]]  # Held out, for choosing between settings.
-    reporting: Sequence[Sequence[int]]  # Held out, for the results.
+    @property
+    def held_out(self) -> Patients:
+        return [*self.choosing, *self.reporting]
 
 
 def patients(cases: Sequence[Case]) -> list[list[int]]:
@@ -32,6 +36,10 @@ def patients(cases: Sequence[Case]) -> list[list[int]]:
     for position, case in enumerate(cases):
         grouped[case.patient_id or position].append(position)
     return [each for each in grouped.values() if any(cases[at].codes or cases[at].label for at in each)]
+
+
+def report_labels(cases: Sequence[Case], patients: Patients) -> Labelled:
+    return [(at, cases[at].label) for patient in patients for at in patient if cases[at].label]
 
 
 def classes_of(cases: Sequence[Case], patient: Sequence[int]) -> set[str]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from regdesk.domain.cohort import Case
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 
@@ -15,6 +17,10 @@ class Judged:
     cancer_type: str = ""
     lab: str = ""
     fold: int = 0
+
+    @classmethod
+    def of(cls, case: Case, said: Prediction) -> Self:
+        return cls(case.label, said, case.patient_id, case.cancer_type, case.lab)
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from regdesk.domain.study import Monitor
 from regdesk.domain.task import METASTASIS, UNDETERMINED
 from regdesk.domain.wording import counted
 from regdesk.evaluation.exhibits import figures
-from regdesk.evaluation.trial import Trial
-from regdesk.operations.evaluating import Check, judged_case, labelled_cases
+from regdesk.evaluation.trial import Judged, Trial
+from regdesk.operations.evaluating import Check
 from regdesk.operations.teaching import in_child
 
 _REASONS = {UNDETERMINED: "The language model could not tell", UNPARSEABLE: "The language model gave no clear answer"}
@@ -38,7 +38,7 @@ def with_language_model(
             f"A language model is compared on {METASTASIS.name} only. "
             "Check that task, with the right answers in a column of that name."
         )
-    cases = labelled_cases(check.cohort)
+    cases = check.cohort.labelled
     texts = list(dict.fromkeys(case.text for case in cases))
     questions = Questions(name_or_folder, download, texts)
     readings: Readings = in_child("regdesk.training.comparator:ask", questions, Monitor(progress))
@@ -48,7 +48,7 @@ def with_language_model(
         by_text = dict(zip(texts, each, strict=True))
         answers = [by_text[case.text].answer for case in cases]
         long = sum(by_text[case.text].parts > 1 for case in cases)
-        judged = [judged_case(case, _prediction(answer)) for case, answer in zip(cases, answers, strict=True)]
+        judged = [Judged.of(case, case.answered(_prediction(said))) for case, said in zip(cases, answers, strict=True)]
         recall = figures(check.cohort.task, judged)["Recall of findings"]
         note = "" if recall is None else f"Its recall of metastasis is {recall:.1%}. "
         note += f"It gave {counted(answers.count(UNPARSEABLE), 'unparseable answer')}"

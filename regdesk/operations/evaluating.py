@@ -68,10 +68,10 @@ def read_cohorts(
             )
     reports = latest_reports(sources, tally, progress)
     cohorts = [cohort_from_files(reports, name, known, type_column) for name in wanted or names]
-    lacking = [cohort.task.name for cohort in cohorts if not labelled_cases(cohort)]
+    lacking = [cohort.task.name for cohort in cohorts if not cohort.labelled]
     if len(lacking) == len(cohorts) or (lacking and wanted):
         raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")
-    return [cohort for cohort in cohorts if labelled_cases(cohort)]
+    return [cohort for cohort in cohorts if cohort.labelled]
 
 
 def check_models(models: Mapping[str, Model], cohorts: Sequence[Cohort], progress: Progress) -> list[Check]:
@@ -130,7 +130,7 @@ def _wrongly_coded(checks: Sequence[Check]) -> Table:
     rows: list[list[Cell]] = []
     for check in checks:
         for trial in check.trials:
-            for case, each in zip(labelled_cases(check.cohort), trial.judged, strict=True):
+            for case, each in zip(check.cohort.labelled, trial.judged, strict=True):
                 if (said := each.prediction).answer not in ("", case.label):
                     whose = [case.report_id, case.patient_id, check.cohort.task.name, trial.name]
                     confidence = said.confidence if said.scores else None
@@ -138,23 +138,18 @@ def _wrongly_coded(checks: Sequence[Check]) -> Table:
     return Table("Auto-coded wrongly", headers, rows)
 
 
-def _judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[Judged]]:
-    """Reads each report once, however many tasks it is labelled for."""
-    texts = dict.fromkeys(case.text for cohort in cohorts for case in labelled_cases(cohort))
+def answers_to(model: Model, asked: Mapping[str, Sequence[Case]], progress: Progress) -> list[list[Prediction]]:
+    """For each task's name, the answers to its cases. Each report is read once, however many tasks ask about it."""
+    texts = dict.fromkeys(case.text for cases in asked.values() for case in cases)
     arrivals = (Arrival(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
     said: dict[str, dict[str, Prediction]] = {}
     for chunk in predicted(arrivals, model):
         said.update((arrival.report.text, verdict.predictions) for arrival, verdict in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
-    return [
-        [judged_case(case, said[case.text][cohort.task.name]) for case in labelled_cases(cohort)] for cohort in cohorts
-    ]
+    return [[case.answered(said[case.text][name]) for case in cases] for name, cases in asked.items()]
 
 
-def labelled_cases(cohort: Cohort) -> list[Case]:
-    return [case for case in cohort.cases if case.label]
-
-
-def judged_case(case: Case, said: Prediction) -> Judged:
-    held = replace(said, reason=case.problem, firm=True) if case.problem else said
-    return Judged(case.label, held, case.patient_id, case.cancer_type, case.lab)
+def _judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[Judged]]:
+    asked = {cohort.task.name: cohort.labelled for cohort in cohorts}
+    answers = answers_to(model, asked, progress)
+    return [list(map(Judged.of, cases, said)) for cases, said in zip(asked.values(), answers, strict=True)]

@@ -16,7 +16,7 @@ from regdesk.domain.task import Task
 from regdesk.inference.encoder import Reading, focus_by_word
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 from regdesk.training.example import FOCUS_CHANNELS, Example
-from regdesk.training.heads import allowed_classes, noisy_label_loss
+from regdesk.training.heads import allowed_classes, mixed_precision, noisy_label_loss
 from regdesk.training.networks import EMBEDDING_WIDTH, GatedAttentionHead
 
 log = logging.getLogger(__name__)
@@ -110,8 +110,7 @@ class Reader(nn.Module):
 
     def _encode(self, tokens: Sequence[Tokens]) -> tuple[Tensor, Tensor]:
         ids = torch.from_numpy(padded([each.ids for each in tokens], _rounding(max(len(each.ids) for each in tokens))))
-        # Four times faster where the processor has bfloat16, and far slower where it has not.
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        with mixed_precision():
             embeddings, focuses = self.encoder(ids)
         return embeddings.float(), focuses.float()
 

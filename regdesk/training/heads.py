@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -12,7 +13,8 @@ from regdesk.domain.task import Task
 from regdesk.training.example import LABEL_NOISE
 from regdesk.training.networks import GatedAttentionHead
 
-_BAGS_PER_STEP, _EPOCHS, _FEWEST_STEPS = 256, 4, 250
+_BAGS_PER_STEP, _EPOCHS = 256, 4
+_FEWEST_STEPS, _ENOUGH_STEPS, _MORE_FOR_A_CLASS = 250, 450, 5
 _LEARNING_RATE = 3e-3
 
 
@@ -34,19 +36,30 @@ def fit_head(
     optimizer = torch.optim.AdamW(learning, weight_decay=0.0, fused=True)
     per_epoch = math.ceil(len(bags) / _BAGS_PER_STEP)
     epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / per_epoch))
-    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=epochs * per_epoch)
-    for _ in range(epochs):
-        for batch in torch.randperm(len(bags)).split(_BAGS_PER_STEP):
-            # Bags lie end to end, since padding to the one patient with 200 reports would be most of the work.
-            owners = torch.repeat_interleave(sizes[batch])
-            places = torch.arange(len(owners)) + (starts[batch] - sizes[batch].cumsum(0) + sizes[batch])[owners]
-            logits, attention = head(embeddings[rows[places]])
-            weighted = logits * shares_by_bag(attention, owners)[:, None]
-            pooled = torch.zeros(len(batch), logits.shape[1]).index_add(0, owners, weighted)
-            (noisy_label_loss(pooled, targets[batch]) / len(batch)).backward()
-            optimizer.step()
-            head.zero_grad()
-            rates.step()
+    # A large registry gets fewer epochs, but never under one.
+    steps = max(min(epochs * per_epoch, _ENOUGH_STEPS + _MORE_FOR_A_CLASS * len(task.classes)), per_epoch)
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=steps)
+    batches = (batch for _ in range(epochs) for batch in torch.randperm(len(bags)).split(_BAGS_PER_STEP))
+    for batch in islice(batches, steps):
+        # Bags lie end to end, since padding to the one patient with 200 reports would be most of the work.
+        owners = torch.repeat_interleave(sizes[batch])
+        places = torch.arange(len(owners)) + (starts[batch] - sizes[batch].cumsum(0) + sizes[batch])[owners]
+        reports = embeddings.index_select(0, rows[places])
+        competing = (sizes[batch] > 1)[owners]  # A report alone has all of its bag's attention, whatever its score.
+        with mixed_precision():
+            scores = head(reports[competing])[1]
+        shares = shares_by_bag(torch.zeros(len(owners)).masked_scatter(competing, scores.float()), owners)
+        weighted = head.classifier(reports) * shares[:, None]
+        pooled = torch.zeros(len(batch), weighted.shape[1]).index_add(0, owners, weighted)
+        (noisy_label_loss(pooled, targets[batch]) / len(batch)).backward()
+        optimizer.step()
+        head.zero_grad()
+        rates.step()
+
+
+def mixed_precision() -> torch.autocast:
+    """Four times faster where the processor has bfloat16, and far slower where it has not."""
+    return torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def shares_by_bag(attention: Tensor, owners: Tensor) -> Tensor:
@@ -67,6 +80,6 @@ def allowed_classes(task: Task, labels: Sequence[Sequence[str]]) -> Tensor:
     """Reports by classes. A row with no class of the task is unlabelled."""
     numbers = {code: number for number, code in enumerate(task.classes)}
     allowed = np.zeros((len(labels), len(numbers)), bool)
-    for row, codes in zip(allowed, labels, strict=True):
-        row[[numbers[code] for code in codes if code in numbers]] = True
+    cells = [at * len(numbers) + numbers[code] for at, codes in enumerate(labels) for code in codes if code in numbers]
+    allowed.flat[cells] = True
     return torch.from_numpy(allowed)

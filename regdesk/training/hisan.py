@@ -41,7 +41,7 @@ def word_tokenizer(texts: Iterable[str]) -> Tokenizer:
     texts_with: Counter[str] = Counter()
     for text in texts:
         words = set(text.split())
-        for word in words - pieces.keys():
+        for word in words.difference(pieces):
             plain = tokenizer.normalizer.normalize_str(word.encode(errors="ignore").decode())
             pieces[word] = [piece for piece, _ in tokenizer.pre_tokenizer.pre_tokenize_str(plain)]
         texts_with.update({piece for word in words for piece in pieces[word]})

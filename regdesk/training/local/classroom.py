@@ -1,29 +1,26 @@
 """What every method starts from: a split cohort, a warmed-up encoder, its cached embeddings and their provenance."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress, part
 from regdesk.domain.recipe import STARTER, Method
-from regdesk.domain.splits import split
+from regdesk.domain.splits import Labelled, Patients, patients, report_labels, split
 from regdesk.domain.study import Study
 from regdesk.domain.task import UNDETERMINED
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.package import read_model
-from regdesk.training.heads import Bag, allowed_classes, fit_head
+from regdesk.training.heads import allowed_classes
+from regdesk.training.local.cache import Cache
 from regdesk.training.local.encoders import open_learner
 from regdesk.training.local.rehearsal import Rehearsal
 from regdesk.training.local.starter_reader import Starter
 from regdesk.training.local.syllabus import Syllabus, syllabus_for
-from regdesk.training.local.tracing import Patients, trace
-from regdesk.training.local.yardstick import FEWEST_LABELS, Labelled, Yardstick, report_labels, stand_ins
-from regdesk.training.networks import GatedAttentionHead
-from regdesk.training.starter.bags import patient_bags
+from regdesk.training.local.tracing import trace
+from regdesk.training.local.yardstick import FEWEST_LABELS, Yardstick, stand_ins
 
 _REHEARSED_BY_HEADS, _WRITTEN_IN_YARDSTICK = 4000, 600
 
@@ -45,14 +42,16 @@ class Classroom:
         # Decisions from the starter's time may name a group that the registry does not use.
         self.cases = [replace(case, label="") if case.label in self.syllabus.replaced else case for case in self.cases]
         self.task, self.rehearsal = self.syllabus.task, Rehearsal(self.syllabus, self.rng)
-        texts = (self.cases[at].text for patient in self.split.training for at in patient)
+        texts = [self.cases[at].text for patient in self.split.training for at in patient]
         self.learner = open_learner(study, self.task, self.starter, self.rehearsal, texts)
         if not from_starter:
             self.learner.warm_up(self.rehearsal, recipe.effort, self.rng, part(progress, 0.05, 0.7))
             embeddings = self.learner.embed([case.text for case in self.cases], part(progress, 0.7, 0.8))
-        self._cache_with_rehearsal(embeddings)
+        written = self.rehearsal.draw(round(_REHEARSED_BY_HEADS * min(max(recipe.effort, 0.1), 1)))
+        embeddings = torch.cat([embeddings, self.learner.embed([report.text for report in written])])
+        self.cache, self.patients = Cache(self.task, embeddings, written, self.rng), patients(self.cases)
         start, tracing = self.learner.head, part(progress, 0.8, 1)
-        self.trace = trace(self.cases, self.syllabus, self.split.training, embeddings, start, self._abmil, tracing)
+        self.trace = trace(self.cases, self.syllabus, self.split.training, self.uses_codes, self.cache, start, tracing)
         halves = (self.split.choosing, self.split.reporting)
         self.has_report_labels = not self.uses_codes or all(
             sum(label != UNDETERMINED for _, label in report_labels(self.cases, half)) >= FEWEST_LABELS
@@ -65,25 +64,6 @@ class Classroom:
         if self.has_report_labels:
             return report_labels(self.cases, patients)
         return stand_ins(self.cases, self.syllabus, patients, self.trace)
-
-    def fit(self, head: GatedAttentionHead, bags: Sequence[Bag]) -> None:
-        """Trains a head over the cached embeddings, with the written reports beside the registry's."""
-        copies = max(1, len(bags) // (4 * len(self._rehearsed)))  # A large registry must not drown them out.
-        fit_head(head, self.task, self.embeddings, [*bags, *self._rehearsed * copies])
-
-    def _abmil(self, head: GatedAttentionHead, patients: Patients) -> None:
-        known = self.syllabus.known
-        bags = [Bag([at], known([label])) for at, label in report_labels(self.cases, patients)]
-        if self.uses_codes:
-            bags += [Bag(patient, known(self.cases[patient[0]].codes)) for patient in patients]
-        self.fit(head, [bag for bag in bags if bag.allowed])
-
-    def _cache_with_rehearsal(self, embeddings: Tensor) -> None:
-        written = self.rehearsal.draw(round(_REHEARSED_BY_HEADS * min(max(self.study.recipe.effort, 0.1), 1)))
-        self.embeddings = torch.cat([embeddings, self.learner.embed([report.text for report in written])])
-        bags = patient_bags(self.task, written, self.rng)
-        bags += [Bag([row], report.one_of) for row, report in enumerate(written) if not report.labels]
-        self._rehearsed = [Bag([len(self.cases) + row for row in bag.reports], bag.allowed) for bag in bags]
 
     def _yardstick(self) -> Yardstick:
         local = self.labelled(self.split.choosing)

@@ -27,7 +27,7 @@ _TIMED_REPORTS, _TIMED_AT_ONCE, _TIMED_SECONDS = 400, 8, 20
 def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candidate, list[str], Exhibit]:
     """Over the training patients' reports and those with no code at all. No held-out patient's are read."""
     recipe, cases, teacher = room.study.recipe, room.cases, large.taught.learner
-    held_out = {at for patient in (*room.split.choosing, *room.split.reporting) for at in patient}
+    held_out = {at for patient in room.split.held_out for at in patient}
     usable = [at for at in range(len(cases)) if at not in held_out]
     read = sorted(room.rng.sample(usable, min(len(usable), MOST_READ)))
     with torch.no_grad():

@@ -7,17 +7,15 @@ from pathlib import Path
 from regdesk.domain.cohort import Case
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, part
+from regdesk.domain.splits import report_labels
 from regdesk.evaluation.trial import Judged, Trial
 from regdesk.inference.model import Model
-from regdesk.operations.evaluating import judge
+from regdesk.operations.evaluating import answers_to
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.methods import Taught
 from regdesk.training.local.packing import pack
 from regdesk.training.local.promises import Promise, promise
 from regdesk.training.local.tracing import SUPPORTS
-from regdesk.training.local.yardstick import report_labels
-
-_ANY = "?"  # `judge` reads only cases that have a label.
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def finish(room: Classroom, taught: Taught, folder: Path, progress: Progress) ->
     progress("Writing the model", 0)
     manifest = pack(room, taught, folder)
     answers = examine(room, Model(folder), part(progress, 0.4, 1))
-    labelled = room.labelled([*room.split.choosing, *room.split.reporting])
+    labelled = room.labelled(room.split.held_out)
     if room.syllabus.as_the_starter and not room.has_report_labels:
         # Some codes rest on no pathology report at all, and would count as the model's errors.
         labelled = [(at, code) for at, code in labelled if room.trace.relevance[at] >= SUPPORTS]
@@ -59,13 +57,12 @@ def finish(room: Classroom, taught: Taught, folder: Path, progress: Progress) ->
 
 
 def examine(room: Classroom, model: Model, progress: Progress) -> Answers:
-    wanted = {at for at, _ in room.labelled([*room.split.choosing, *room.split.reporting])}
+    wanted = {at for at, _ in room.labelled(room.split.held_out)}
     if not room.has_report_labels:
         wanted.update(at for patient in room.split.reporting for at in patient)
     positions = sorted(wanted)
-    cases = [replace(room.cases[at], label=_ANY) for at in positions]
-    cases += [Case(report.text, label=_ANY) for report in room.rehearsal.held_out]
-    said = [each.prediction for each in judge(model, replace(room.study.cohort, cases=cases), progress)]
+    cases = [*(room.cases[at] for at in positions), *(Case(report.text) for report in room.rehearsal.held_out)]
+    (said,) = answers_to(model, {room.task.name: cases}, progress)
     return Answers(dict(zip(positions, said, strict=False)), said[len(positions) :])
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from regdesk.domain.exhibit import Exhibit
 from regdesk.domain.progress import Progress
 from regdesk.domain.provenance import Provenance, Support
-from regdesk.domain.splits import patients
 from regdesk.domain.study import Findings
 from regdesk.domain.wording import counted
 from regdesk.evaluation.exhibits import comparison, exhibits, figures
@@ -15,7 +14,7 @@ from regdesk.evaluation.trial import Trial
 from regdesk.inference.model import Model
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import Answers, Candidate, examine, local_trial, written_trial
-from regdesk.training.local.tracing import provenance
+from regdesk.training.local.provenance import provenance
 
 _NEW, _CURRENT = "New model", "Current model"
 _BY_PATIENT = (
@@ -37,8 +36,8 @@ def findings_of(room: Classroom, best: Candidate, candidates: Sequence[Candidate
         shown.append(_methods_compared(room, best, candidates))
     if room.syllabus.as_the_starter:
         shown.append(_not_forgotten(room, answers))
-    traced = provenance(study.cohort, room.syllabus, patients(room.cases), room.trace, taught.kept)
-    held_out = len(room.split.choosing) + len(room.split.reporting)
+    traced = provenance(study.cohort, task, room.patients, room.trace, taught.kept)
+    held_out = len(room.split.held_out)
     summary = [
         *(_result_in_words(room, trial) for trial in trials),
         best.promised.in_words,

@@ -63,6 +63,11 @@ class Learner:
             parts.append(self.reader.embed([Example.unmarked(text) for text in texts[start : start + _CHUNK]]))
         return torch.cat(parts)
 
+    @torch.no_grad()
+    def logits(self, texts: Sequence[str]) -> Tensor:
+        logits: Tensor = self.head.classifier(self.embed(texts))
+        return logits
+
     def export(self, name: str, folder: Path) -> EncoderSpec:
         """Writes the head too, as `head_file(name, task)`."""
         return export_reader(self.reader, name, folder)

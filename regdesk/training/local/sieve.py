@@ -1,7 +1,6 @@
 """ABMIL-DISTIL's choice of reports: the percentile sweep, by relevance or by attention."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,11 @@ import torch
 from regdesk.domain.exhibit import Exhibit, Plot, Series
 from regdesk.domain.progress import Progress
 from regdesk.domain.recipe import Sieve
-from regdesk.domain.splits import patients
+from regdesk.domain.splits import Labelled
 from regdesk.training.heads import Bag, allowed_classes
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.tracing import SUPPORTS
-from regdesk.training.local.yardstick import Labelled, Yardstick
+from regdesk.training.local.yardstick import Yardstick
 
 PERCENTILES = (0, 50, 75, 85, 90, 95, 99)
 _SURELY_NOTHING = 0.95
@@ -36,15 +35,15 @@ def sift(room: Classroom, sieve: Sieve, progress: Progress) -> Sifted:
     other_half = Yardstick([""] * len(reporting), allowed, len(reporting))
     choosing = room.learner.embed(room.yardstick.texts)
     rows: list[tuple[int, int, float, float]] = []
-    for percentile in PERCENTILES:
+    kept_at = dict(zip(PERCENTILES, _kept(room, sieve), strict=True))
+    for percentile, kept in kept_at.items():
         progress("Choosing the reports to learn from", len(rows) / len(PERCENTILES))
-        kept = sorted(_kept(room, sieve, percentile) & training)
-        head = copy.deepcopy(room.learner.head)
-        room.fit(head, [Bag([at], [room.trace.supported[at]]) for at in kept])
+        bags = [Bag([at], [room.trace.supported[at]]) for at in sorted(kept & training)]
+        classify = room.cache.fit(room.learner.head, bags).classifier
         with torch.no_grad():
-            chosen_on = room.yardstick.score(head(choosing)[0])
-            reported = other_half.score(head(room.embeddings[[at for at, _ in reporting]])[0])
-        rows.append((percentile, len(kept), chosen_on, reported))
+            chosen_on = room.yardstick.score(classify(choosing))
+            reported = other_half.score(classify(room.cache.local[[at for at, _ in reporting]]))
+        rows.append((percentile, len(bags), chosen_on, reported))
     best = max(rows, key=lambda row: row[2])[0]
     headers = ["Percentile", "Reports kept", "Score, choosing half", "Score, other half"]
     note = (
@@ -53,36 +52,32 @@ def sift(room: Classroom, sieve: Sieve, progress: Progress) -> Sifted:
     )
     series = [Series(headers[column], PERCENTILES, [float(row[column]) for row in rows]) for column in (2, 3)]
     exhibit = Exhibit("Percentile sweep", note, headers, rows, Plot(f"Percentile of {sieve}", "Score", series))
-    return Sifted(_kept(room, sieve, best), best, exhibit)
+    return Sifted(kept_at[best], best, exhibit)
 
 
-def _kept(room: Classroom, sieve: Sieve, percentile: int) -> set[int]:
+def _kept(room: Classroom, sieve: Sieve) -> Iterator[set[int]]:
+    """For each of the percentiles."""
     traced, cases = room.trace, room.cases
-    everyone: Sequence[Sequence[int]] = [patient for patient in patients(cases) if cases[patient[0]].codes]
+    coded = [patient for patient in room.patients if cases[patient[0]].codes]
     if sieve is Sieve.ATTENTION:  # It cannot say which of several codes a report is about.
-        everyone = [patient for patient in everyone if len(cases[patient[0]].codes) == 1]
-    ranks = traced.attention if sieve is Sieve.ATTENTION else traced.relevance
-    candidates = [at for patient in everyone for at in patient if traced.supported[at]]
-    cut = np.percentile([ranks[at] for at in candidates] or [0], percentile)
-    kept = {at for at in candidates if ranks[at] >= cut and (sieve is Sieve.ATTENTION or ranks[at] >= _DOUBTFUL)}
-    if sieve is Sieve.RELEVANCE:
-        # A percentile alone would keep only what the encoder knows already, and drop the rare classes first.
-        best = (traced.best(patient, code) for patient in everyone for code in cases[patient[0]].codes)
-        kept |= {at for at in best if at is not None and ranks[at] >= _HOPELESS}
-    return kept
+        coded = [patient for patient in coded if len(cases[patient[0]].codes) == 1]
+        ranks, floor, always = traced.attention, 0.0, set()
+    else:  # A percentile alone would keep only what the encoder knows already, and drop the rare classes first.
+        ranks, floor = traced.relevance, _DOUBTFUL
+        best = (traced.best(patient, code) for patient in coded for code in cases[patient[0]].codes)
+        always = {at for at in best if at is not None and ranks[at] >= _HOPELESS}
+    candidates = [at for patient in coded for at in patient if traced.supported[at]]
+    for cut in np.percentile([ranks[at] for at in candidates] or [0], PERCENTILES).clip(floor).tolist():
+        yield always | {at for at in candidates if ranks[at] >= cut}
 
 
 def found_nothing(room: Classroom, kept: set[int]) -> Labelled:
     """Patients' codes never teach "nothing found", so without these, sounding local would come to mean cancer."""
-    nothing, cases = room.task.nothing_found, room.cases
-    if not nothing:
-        return []
-    chances = room.trace.chances[:, list(room.task.classes).index(nothing)].tolist()
-    explained = (
-        patient
-        for patient in room.split.training
-        if any(at in kept and room.trace.relevance[at] >= SUPPORTS for at in patient) and cases[patient[0]].codes
-    )
+    nothing, traced = room.task.nothing_found, room.trace
     return [
-        (at, nothing) for patient in explained for at in patient if at not in kept and chances[at] >= _SURELY_NOTHING
+        (at, traced.read_as[at])
+        for patient in room.split.training
+        if any(at in kept and traced.relevance[at] >= SUPPORTS for at in patient) and room.cases[patient[0]].codes
+        for at in patient
+        if at not in kept and traced.read_as[at] == nothing and traced.confidence[at] >= _SURELY_NOTHING
     ]

@@ -7,16 +7,12 @@ import torch
 from torch import Tensor
 
 from regdesk.domain.cohort import Case
+from regdesk.domain.splits import Labelled, Patients
 from regdesk.domain.wording import counted
 from regdesk.training.local.syllabus import Syllabus
-from regdesk.training.local.tracing import Patients, Trace
+from regdesk.training.local.tracing import Trace
 
 FEWEST_LABELS = 30  # In each half of the held-out patients.
-Labelled = Sequence[tuple[int, str]]  # Positions in the cohort, with their labels.
-
-
-def report_labels(cases: Sequence[Case], patients: Patients) -> Labelled:
-    return [(at, cases[at].label) for patient in patients for at in patient if cases[at].label]
 
 
 def stand_ins(cases: Sequence[Case], syllabus: Syllabus, patients: Patients, traced: Trace) -> Labelled:

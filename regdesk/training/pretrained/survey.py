@@ -67,7 +67,7 @@ def _seconds(recipe: Recipe, cohort: Cohort, reader: SegmentReader, lessons: Seq
     reports = sum(map(len, parts.training)) * (_KEPT if method is Method.DISTIL else 1)
     epoch = min(reports, course.most_per_epoch) * (local + course.rehearsed * written)
     epochs = 0 if method is Method.ABMIL_WS else course.schedule.scaled(recipe.effort).epochs
-    held_out = sum(map(len, (*parts.choosing, *parts.reporting)))
+    held_out = sum(map(len, parts.held_out))
     read = len(cohort.cases) + (min(len(cohort.cases), MOST_READ) if recipe.tuning.distil else 0)
     examined = (min(held_out, QUANTIZED_ON) + held_out * 0.75) * local + _WRITTEN_EXAMINED * written
     return (
