@@ -8,7 +8,10 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.study import Findings, Monitor, Study
 from regdesk.operations.child import call_in_child
 
-NOT_INSTALLED = 'Teaching a model needs the training extra. Install regdesk with: pip install ".[train]"'
+NOT_INSTALLED = (
+    "Teaching needs regdesk's full edition, or for an NVIDIA graphics card its GPU edition. Installing either keeps "
+    'your workspaces. If regdesk came from pip, run this in its source folder instead: pip install ".[train]"'
+)
 _CHILD_ENVIRONMENT = {
     # These keep freed memory for the next batch, which on Linux saves much time.
     "MALLOC_MMAP_THRESHOLD_": "1000000000",

@@ -167,7 +167,7 @@ def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard
     user.click("I agree to download")
     user.press("Alt+N")
     assert surveyed == [(GATORTRON.name, False), (GATORTRON.name, True)]
-    assert "About 3 days" in user.sees()
+    assert "About 3 days" in user.sees() and "GPU edition" in user.sees()
     user.press("Alt+J")
     job = load_job(user.name_file(user.folder / "job.json"))
     assert (job.recipe.encoder, job.labels.path.name) == (GATORTRON.name, "tumors.csv")
@@ -180,4 +180,4 @@ def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard
 def test_without_the_training_extra_it_says_how_to_get_it(user, monkeypatch):
     monkeypatch.setattr(teaching, "find_spec", lambda _: None)
     user.press("Ctrl+6", "Alt+T")
-    assert "pip install" in user.sees() and not user.window.desk.workspace
+    assert "full edition" in user.sees() and "pip install" in user.sees() and not user.window.desk.workspace

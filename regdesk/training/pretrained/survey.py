@@ -118,7 +118,5 @@ def _devices_in_words(gpus: Sequence[Gpu]) -> list[str]:
         )
     said = ["No graphics card was found that training can use, so it will run on the processor."]
     if shutil.which("nvidia-smi"):
-        said.append(
-            "An NVIDIA driver is installed. To use its card, install a build of PyTorch with CUDA that suits it."
-        )
+        said.append("An NVIDIA driver is installed. Its card needs regdesk's GPU edition, or PyTorch with CUDA.")
     return said

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from regdesk.ui.teaching.wizard import Wizard
     from regdesk.ui.widgets.model_library import ModelLibrary
 
-_ELSEWHERE = "Run that in regdesk's own folder, or ask IT to. A model taught on another PC can be imported without it."
+_ELSEWHERE = "Ask IT, if you cannot install programs. A model taught on another PC can be imported without it."
 _Opened = Callable[[list[Source], Tally], Any]
 
 

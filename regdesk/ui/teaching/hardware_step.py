@@ -17,6 +17,10 @@ from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
 _CAPTIONS = ("Graphics card", "Memory", "Time needed", "Precision", "Batch")
 _MEASURING = "Loading the encoder, and timing a few steps…"
 _ON_A_CPU = "What a processor can finish by itself:"
+_ADD_GPU = (
+    "To use an NVIDIA graphics card, ask IT for regdesk's GPU edition, which opens the same workspaces. "
+    "If regdesk came from pip, install a build of PyTorch with CUDA instead."
+)
 _SERVER = "To run it on a server, save it as a job. The job names your files, and holds no report text."
 
 
@@ -30,6 +34,7 @@ class HardwareStep(Step):
         self._asked: tuple[Recipe, int] | None = None
         self._values = {caption: label("–", "heading", cut=True) for caption in _CAPTIONS}
         self.summary, self.notice = label(wrap=True), label(wrap=True)
+        self._add_gpu = label(_ADD_GPU, "quiet", wrap=True)
         self._minilm = button(f"Use {MINILM.title}", partial(self.wants_encoder.emit, MINILM.name))
         starter = button("Use the starter", partial(self.wants_encoder.emit, STARTER))
         self._offers = frame(row(starter, self._minilm, STRETCH, spacing=6))
@@ -40,6 +45,7 @@ class HardwareStep(Step):
             frame(row(*values, spacing=18), "card", 14),
             self.summary,
             self._notice,
+            self._add_gpu,
             label(_SERVER, "quiet", wrap=True),
         )
 
@@ -73,6 +79,7 @@ class HardwareStep(Step):
         self.notice.setText(notice)
         self._notice.setVisible(bool(notice))
         self._offers.setVisible(bool(found))
+        self._add_gpu.setVisible(bool(found and not found.gpus))
         self.changed.emit()
 
 
