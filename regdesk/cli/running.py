@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,16 +13,20 @@ from regdesk.cli import common
 from regdesk.cli.workspace import open_workspace
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_name
+from regdesk.domain.labels import task_named
 from regdesk.domain.splits import method_for
 from regdesk.domain.study import Findings, Monitor, Study
 from regdesk.domain.tally import Tally
 from regdesk.inference.model import Model
+from regdesk.intake.source import Source
 from regdesk.operations import lessons, models, unfinished
+from regdesk.operations.gathering import Gathered, Material, read_cohort
 from regdesk.operations.jobs import Job
-from regdesk.operations.reading import latest_reports
+from regdesk.operations.material import study_folders
 from regdesk.operations.teaching import NOT_INSTALLED, can_teach, run_study
-from regdesk.operations.tumors import join_tumors
+from regdesk.store.workspace import Workspace
+
+_MOST_TO_COPY = 50_000  # Reports. A child process would hold their text a second time.
 
 
 def run_job(job: Job, output: Path | None, rejects: Path | None) -> None:
@@ -55,14 +60,10 @@ def _launched(job: Job) -> Iterator[bool]:
 def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
     current, tally = job.model or STARTER_MODEL, Tally()
     choices = replace(job.choices, labels=(job.recipe.task, *filter(None, [job.type_column])))
-    Model(current)  # A wrong one is refused now, and not after the training.
+    task_named(job.recipe.task, Model(current).tasks)  # A wrong model or name is refused before any file is read.
     with lessons.model_folder(output) as folder:
-        with (
-            common.open_reports(list(job.reports), choices, tally, None, rejects) as sources,
-            common.progress_bar() as progress,
-        ):
-            reports = latest_reports(sources, tally, progress)
-        cohort = lessons.gather(reports, job.labels, job.recipe, job.type_column)
+        with common.open_reports(list(job.reports), choices, tally, None, rejects) as sources:
+            cohort = _cohort(job, sources, tally)
         common.account_for(sources, tally, rejects)
         findings = _study(job, cohort, current, folder)
         lessons.save_findings(folder, findings)
@@ -72,17 +73,17 @@ def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
 
 
 def _from_workspace(job: Job) -> None:
-    with open_workspace(job.workspace) as workspace, models.study_folders(workspace) as (current, folder):
-        with common.progress_bar() as progress:
-            stored = list(models.teaching_material(workspace, task_name(job.recipe.task), progress))
-        reports, decisions, embeddings = zip(*stored, strict=True) if stored else ((), (), ())
-        labels = job.labels
-        joined = join_tumors(reports, labels.read(job.recipe.task), labels.choices.join_on) if labels else None
-        cohort = lessons.joined_cohort(reports, joined, job.recipe, None, decisions, embeddings)
-        findings = _study(job, cohort, job.model or current, folder)
+    with open_workspace(job.workspace) as workspace, study_folders(workspace) as (current, folder):
+        findings = _study(job, _cohort(job, (), Tally(), workspace), job.model or current, folder)
         kept = models.keep(workspace, folder, findings)
     print(*findings.summary, sep="\n")
     print(f"Kept {kept.version} in the workspace. It codes nothing until you activate it.")
+
+
+def _cohort(job: Job, sources: Sequence[Source], tally: Tally, workspace: Workspace | None = None) -> Cohort:
+    found = Gathered(Material(job.recipe.task, sources, labels=job.labels), tally=tally)
+    with common.progress_bar() as progress:
+        return read_cohort(found, workspace, progress, job.recipe.method, job.type_column)
 
 
 def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> Findings:
@@ -91,14 +92,16 @@ def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> Findings:
     except UserError as error:
         raise UserError(" ".join([str(error), *cohort.notes])) from None
     study, conduct = Study(job.aim, job.recipe, cohort, current, folder), run_study
-    if job.recipe.fine_tunes:  # In this process, which is the one that a launcher gave a GPU.
+    # Fine-tuning stays in the process that a launcher gave a GPU.
+    if job.recipe.fine_tunes or (len(cohort.cases) > _MOST_TO_COPY and can_teach()):
         from regdesk.training.local import studies
 
         conduct = studies.conduct
-        if unfinished.can_resume(folder, job.recipe, cohort):
-            print("Resuming the run that was stopped.", flush=True)
+    if job.recipe.fine_tunes and unfinished.can_resume(folder, job.recipe, cohort):
+        print("Resuming the run that was stopped.", flush=True)
     try:
-        with common.progress_bar() as progress:
+        # Libraries' warnings are not for registrars, and could quote a report.
+        with common.progress_bar() as progress, warnings.catch_warnings(action="ignore"):
             return conduct(study, Monitor(progress))
     except KeyboardInterrupt:
         if job.recipe.fine_tunes and unfinished.has_unfinished(folder):

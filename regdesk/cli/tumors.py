@@ -1,7 +1,6 @@
 """regdesk match and regdesk groups"""
 
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,22 +56,20 @@ def match(
 ) -> None:
     """Join your registry's coded tumors to reports, and show what did not match."""
     from regdesk.export.tables import check_destination
-    from regdesk.operations.reading import read_reports
+    from regdesk.operations.reading import latest_reports
     from regdesk.operations.tumors import join_tumors, read_tumors, save_match
 
-    tally, latest = Tally(), {}
+    tally = Tally()
     with common.open_reports([*reports, *(more_reports or [])], choices, tally, output, None) as sources:
         if output:
             check_destination(output, [labels, *filter(None, [groups])])
         columns = (site_column, histology_column, behavior_column, group_column)
         tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order), groups)
         with common.progress_bar() as progress:
-            for arrival in read_reports(sources, tally):
-                latest[arrival.report.identity] = replace(arrival.report, text="", extra={})
-                progress("Reading reports", arrival.fraction_read)
-    joined = join_tumors(list(latest.values()), tumors, join_on)
+            latest = latest_reports(sources, tally, progress, ids_only=True)
+    joined = join_tumors(latest, tumors, join_on)
     if output:
-        save_match(output, list(latest.values()), tumors, joined, tally.rejects)
+        save_match(output, latest, tumors, joined, tally.rejects)
     print(tally.summary(), tumors.summary(), sep="\n")
     if by_group := Counter(tumor.group for tumor in tumors.tumors if tumor.group):
         print("Groups:", ", ".join(f"{group} {count:,}" for group, count in by_group.most_common()))

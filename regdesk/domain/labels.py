@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
@@ -17,26 +18,16 @@ _METASTASIS = {
     **dict.fromkeys(("8", "9", "unknown"), UNDETERMINED),
 }
 # Columns of the results, and the screen.
-_TAKEN = [
-    "collected",
-    "flags",
-    "lab",
-    "model",
-    "note",
-    "notes",
-    "patient_id",
-    "reason",
-    "report_id",
-    "reports",
-    "reviewer",
-    "screen",
-    "source",
-    "text",
-]
-_BESIDE_A_TASK = ("suggested", "confidence", "status", "reason", "evidence", "reports")  # As in metastasis_status.
+_TAKEN = (
+    "collected", "decided_at", "decided_by", "earlier_text", "first_collected", "first_metastasis", "flags", "lab",
+    "last_collected", "model", "model_version", "note", "notes", "patient_id", "possible_second_primary", "reason",
+    "report_id", "reports", "reviewer", "screen", "source", "text",
+)  # fmt: skip
+_TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence", "_reports")
 _SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"), ("histology", "morphology")
 
 
+@lru_cache(maxsize=4096)  # It is asked about every header of every tumor.
 def task_name(typed: str) -> str:
     """Fit to head a column of the results."""
     return re.sub(r"[\W_]+", "_", typed.casefold()).strip("_").replace("tumour", "tumor")
@@ -45,11 +36,18 @@ def task_name(typed: str) -> str:
 def task_named(typed: str, known: Sequence[Task]) -> Task:
     """One of the known tasks, or a new one with no classes yet."""
     name = task_name(typed)
-    beside_known = {f"{task.name}_{end}" for task in known for end in _BESIDE_A_TASK} - {task.name for task in known}
-    if not name or len(name) > LONGEST_NAME or name in _TAKEN or name in beside_known:
-        raise UserError(f'"{typed[:LONGEST_NAME]}" cannot name a task. Give the column of labels another name.')
-    new = Task(name, name.replace("_", " ").capitalize(), {})
-    return next((task for task in known if task.name == name), new)
+    if same := next((task for task in known if task.name == name), None):
+        return same
+    refusal, advice = f'"{typed[:LONGEST_NAME]}" cannot name a task', "Give the column of labels another name."
+    if not name or len(name) > LONGEST_NAME or name in _TAKEN:
+        raise UserError(f"{refusal}. {advice}")
+    for task in known:
+        if shared := {name + end for end in _TASK_COLUMNS} & {task.name + end for end in _TASK_COLUMNS}:
+            raise UserError(
+                f"{refusal}: the model has the task {task.name}, and in the results both would have a column "
+                f"{min(shared)}. {advice}"
+            )
+    return Task(name, name.replace("_", " ").capitalize(), {})
 
 
 def tumor_label(tumor: Tumor, task: str) -> str:

@@ -14,7 +14,7 @@ from regdesk.export.exhibits import write_findings
 from regdesk.export.tables import Table
 from regdesk.intake.source import Source
 from regdesk.operations import evaluating, models
-from regdesk.operations.cohorts import cohort_from_files
+from regdesk.operations.cohorts import cohort_of
 from regdesk.operations.comparing import with_language_model
 from regdesk.operations.models import Kept
 from regdesk.store import journal
@@ -74,4 +74,4 @@ def _decided(workspace: Workspace, kept: Sequence[Kept], progress: Progress) -> 
         stored = models.teaching_material(workspace, task.name, progress, since)
         if decided := [(report, code) for report, code, _ in stored if code]:
             reports, codes = zip(*decided, strict=True)
-            yield replace(cohort_from_files(reports, task.name, [task], decisions=codes), notes=notes)
+            yield replace(cohort_of(reports, task.name, [task], decisions=codes), notes=notes)

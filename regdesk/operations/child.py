@@ -2,8 +2,10 @@
 
 import multiprocessing
 import os
+import pickle
 import threading
 from importlib import import_module
+from io import BufferedIOBase, BytesIO
 from typing import Any
 
 from regdesk import faults
@@ -11,6 +13,24 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.study import Monitor
 
 _POLL_SECONDS = 0.1
+
+
+class _Frames(BufferedIOBase):
+    """A pipe as a file. Pickle then passes a little at a time, where `send` would copy every report at both ends."""
+
+    def __init__(self, pipe: Any) -> None:
+        self._pipe, self._frame = pipe, BytesIO()
+
+    def write(self, frame: Any) -> int:
+        self._pipe.send_bytes(frame)
+        return len(frame)
+
+    def read(self, size: Any = -1) -> bytes:
+        found = self._frame.read(size)
+        while len(found) < size:
+            self._frame = BytesIO(self._pipe.recv_bytes())
+            found += self._frame.read(size - len(found))
+        return found
 
 
 def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
@@ -23,7 +43,7 @@ def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
     assert child.pid
     doing: tuple[str, float] = ("Starting", 0.0)
     try:
-        ours.send((function, argument))
+        pickle.dump((function, argument), _Frames(ours))
         while True:
             monitor.progress(*doing)
             kind, content = ours.recv() if ours.poll(_POLL_SECONDS) else ("progress", doing)
@@ -55,7 +75,7 @@ def _serve(pipe: Any) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     with faults.watching(faults.report_fault):
         try:
-            function, argument = pipe.recv()
+            function, argument = pickle.load(_Frames(pipe))
             module, name = function.split(":")
             monitor = Monitor(lambda *said: pipe.send(("progress", said)), lambda *said: pipe.send(("measured", said)))
             pipe.send(("done", getattr(import_module(module), name)(argument, monitor)))

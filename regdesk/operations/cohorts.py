@@ -21,7 +21,7 @@ _TYPE_COLUMN = "cancer_type"
 _COPIED_FROM_PATIENTS = 20  # So many patients with several reports, all labelled alike, is no chance.
 
 
-def cohort_from_files(
+def cohort_of(
     reports: Sequence[Report],
     task_name: str,
     known: Sequence[Task],
@@ -48,17 +48,18 @@ def cohort_from_files(
         if not labelled_reports:
             notes.append(f"A patient's reports have the same {task.name}, so it counts as the patient's code.")
 
-    codes: defaultdict[str | int, dict[str, None]] = defaultdict(dict)
+    found: defaultdict[str | int, dict[str, None]] = defaultdict(dict)
     for at, owner in enumerate(owners):
         own = map(read, of_tumors[at]) if tumors_have_codes else [] if labelled_reports else [column[at]]
-        codes[owner].update(dict.fromkeys(filter(None, own)))
+        found[owner].update(dict.fromkeys(filter(None, own)))
+    codes = {owner: tuple(each) for owner, each in found.items()}
     labelled_reports |= len(codes) == len(reports)  # With one report to a patient, there is no difference.
     cases = [
         Case(
             report.text,
             report.report_id,
             report.patient,
-            tuple(codes[owner]),
+            codes[owner],
             (read(decisions[at]) if decisions else "") or (column[at] if labelled_reports else ""),
             _cancer_type(report, type_column, joined.tumors_of[at] if joined else ()),
             report.lab,
@@ -76,18 +77,18 @@ def cohort_from_files(
     ]
     if unusable := len(cases) - len(usable):
         notes.append(f"Left out {counted(unusable, 'report')} with no text, or cancelled by the lab.")
-    left_out = {
-        "No report has this patient's id": [
-            next(filter(None, tumor.keys.get(joined.key, ())), "") for tumor in joined.unmatched_tumors
-        ]
-        if joined
-        else [],
-        "Their reports are empty or cancelled": sorted(
-            {case.patient_id for case in cases if case.codes} - {case.patient_id for case in usable}
-        ),
-    }
     task = replace(task, classes={**task.classes, **read.new_classes})
-    return Cohort(task, usable, {why: list(dict.fromkeys(ids)) for why, ids in left_out.items() if ids}, notes)
+    return Cohort(task, usable, _left_out(cases, usable, joined), notes)
+
+
+def _left_out(cases: Sequence[Case], usable: Sequence[Case], joined: Join | None) -> dict[str, list[str]]:
+    unmatched = [tumor.keys.get(joined.key, ()) for tumor in joined.unmatched_tumors] if joined else []
+    unusable = {case.patient_id for case in cases if case.codes} - {case.patient_id for case in usable}
+    reasons = {
+        "No report has this patient's id": list(dict.fromkeys(next(filter(None, ids), "") for ids in unmatched)),
+        "Their reports are empty or cancelled": sorted(unusable),
+    }
+    return {why: ids for why, ids in reasons.items() if ids}
 
 
 def _label(report: Report, task: Task) -> str:

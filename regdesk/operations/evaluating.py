@@ -24,7 +24,7 @@ from regdesk.inference.model import Model
 from regdesk.intake.column_names import squeeze
 from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
-from regdesk.operations.cohorts import cohort_from_files
+from regdesk.operations.cohorts import cohort_of
 from regdesk.operations.reading import Arrival, latest_reports
 
 
@@ -67,7 +67,7 @@ def read_cohorts(
                 f"If a person has checked every row, delete the column {name}_status."
             )
     reports = latest_reports(sources, tally, progress)
-    cohorts = [cohort_from_files(reports, name, known, type_column) for name in wanted or names]
+    cohorts = [cohort_of(reports, name, known, type_column) for name in wanted or names]
     lacking = [cohort.task.name for cohort in cohorts if not cohort.labelled]
     if len(lacking) == len(cohorts) or (lacking and wanted):
         raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")

@@ -1,4 +1,4 @@
-"""Gathers a cohort for the window, which shows what matched, or asks what is still unclear."""
+"""Gathers a cohort from files or a workspace, and keeps what matched and what is still unclear."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,13 +16,15 @@ from regdesk.domain.recipe import Method, Recipe
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.splits import classes_of, method_for, patients, possible_methods
 from regdesk.domain.tally import Tally
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.domain.tumor import TumorFile
 from regdesk.domain.wording import without_options
 from regdesk.intake.failures import system_errors
 from regdesk.intake.kinds import find_kind
 from regdesk.intake.source import Source
 from regdesk.intake.table import Table, open_tables
-from regdesk.operations.lessons import LabelsFile, joined_cohort
+from regdesk.operations.cohorts import cohort_of
+from regdesk.operations.lessons import LabelsFile
 from regdesk.operations.material import teaching_material
 from regdesk.operations.reading import latest_reports
 from regdesk.operations.tumors import join_tumors, save_match
@@ -68,33 +70,48 @@ class Gathered:
 
 
 def gather(workspace: Workspace, material: Material, progress: Progress) -> Gathered:
-    found = Gathered(material, tally=Tally(rejects=list(material.unread)))
+    """For the window, which shows a problem beside all that was found before it."""
+    found, recipe = Gathered(material, tally=Tally(rejects=list(material.unread))), Recipe(material.task)
     try:
-        _gather(found, workspace, material, progress)
+        cohort = read_cohort(found, workspace, progress)
+        _count(found, cohort)
+        progress(_MATCHING, -1)
+        found.methods = list(dict.fromkeys([method_for(cohort, recipe), *possible_methods(cohort)]))
+        found.cohort = cohort
     except UserError as error:
         found.problem = without_options(str(error))
         found.answerable = found.problem != str(error)
+    if material.sources:
+        found.notes.insert(0, found.tally.summary())  # The cohort shares this list.
     return found
 
 
-def _gather(found: Gathered, workspace: Workspace, material: Material, progress: Progress) -> None:
-    recipe, name = Recipe(material.task), task_name(material.task)
-    stored = [] if material.sources else list(teaching_material(workspace, name, progress, as_of=material.as_of))
-    found.reports = [report for report, _, _ in stored]
-    if material.sources:
+def read_cohort(
+    found: Gathered,
+    workspace: Workspace | None,
+    progress: Progress,
+    method: Method | None = None,
+    type_column: str | None = None,
+) -> Cohort:
+    """Reads `found.material`, and fills `found` in as it goes."""
+    material, name, stored = found.material, task_name(found.material.task), []
+    if material.sources or not workspace:
         found.reports = latest_reports(material.sources, found.tally, progress)
-        found.notes.append(found.tally.summary())
+    else:
+        stored = list(teaching_material(workspace, name, progress, as_of=material.as_of))
+        found.reports = [report for report, _, _ in stored]
     found.columns += dict.fromkeys(header for report in found.reports for header in report.extra)
     if material.labels:
         progress(_MATCHING, -1)
-        _join(found, material.labels, recipe.task)
+        _join(found, material.labels, name)
     progress(_MATCHING, -1)
+    # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
+    labelled_reports = None if found.joined or not method else method is Method.SUPERVISED
     decisions, embeddings = [code for _, code, _ in stored], [vector for _, _, vector in stored]
-    cohort = joined_cohort(found.reports, found.joined, recipe, None, decisions, embeddings)
-    _count(found, cohort)
-    progress(_MATCHING, -1)
-    found.methods = list(dict.fromkeys([method_for(cohort, recipe), *possible_methods(cohort)]))
-    found.cohort = replace(cohort, notes=found.notes)
+    known = (TUMOR_GROUP, METASTASIS)
+    cohort = cohort_of(found.reports, name, known, type_column, labelled_reports, found.joined, decisions, embeddings)
+    found.notes += cohort.notes
+    return replace(cohort, notes=found.notes)
 
 
 def _join(found: Gathered, labels: LabelsFile, task: str) -> None:
@@ -112,7 +129,6 @@ def _join(found: Gathered, labels: LabelsFile, task: str) -> None:
 
 def _count(found: Gathered, cohort: Cohort) -> None:
     cases, everyone = cohort.cases, patients(cohort.cases)
-    found.notes += cohort.notes
     found.patients, found.their_reports = len(everyone), sum(map(len, everyone))
     found.labelled = sum(bool(case.label) for case in cases)
     sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))

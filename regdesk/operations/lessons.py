@@ -1,27 +1,21 @@
-"""Training from files, with no workspace: reads the cohort, and saves the model with what was found."""
+"""Training with no workspace: the folder that holds the model, and what was found."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
-from regdesk.domain.joining import Join
 from regdesk.domain.labels import task_name
-from regdesk.domain.recipe import Method, Recipe
-from regdesk.domain.report import Report
 from regdesk.domain.study import Findings
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.domain.tumor import TumorFile
 from regdesk.export.exhibits import write_findings
 from regdesk.export.provenance import provenance_tables
 from regdesk.export.tables import write_tables
 from regdesk.inference.manifest import MANIFEST_FILE
 from regdesk.intake.layout import LabelChoices
-from regdesk.operations.cohorts import cohort_from_files
-from regdesk.operations.tumors import join_tumors, read_tumors
+from regdesk.operations.tumors import read_tumors
 from regdesk.store.location import folder_errors
 
 PROVENANCE_FILE, FINDINGS_FILE = "provenance.csv", "findings.xlsx"
@@ -35,34 +29,6 @@ class LabelsFile:
 
     def read(self, task: str) -> TumorFile:
         return read_tumors(self.path, replace(self.choices, task=task_name(task)), self.groups)
-
-
-def gather(
-    reports: Sequence[Report],
-    labels: LabelsFile | None,
-    recipe: Recipe,
-    type_column: str | None = None,
-) -> Cohort:
-    joined, notes = None, []
-    if labels:
-        tumors = labels.read(recipe.task)
-        joined, notes = join_tumors(reports, tumors, labels.choices.join_on), [tumors.summary()]
-    cohort = joined_cohort(reports, joined, recipe, type_column)
-    return replace(cohort, notes=[*notes, *cohort.notes])
-
-
-def joined_cohort(
-    reports: Sequence[Report],
-    joined: Join | None,
-    recipe: Recipe,
-    type_column: str | None = None,
-    decisions: Sequence[str] = (),
-    embeddings: Sequence[bytes] = (),
-) -> Cohort:
-    # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
-    labelled_reports = None if joined or not recipe.method else recipe.method is Method.SUPERVISED
-    name, known = task_name(recipe.task), (TUMOR_GROUP, METASTASIS)
-    return cohort_from_files(reports, name, known, type_column, labelled_reports, joined, decisions, embeddings)
 
 
 @contextmanager

@@ -70,10 +70,11 @@ def read_reports(sources: Sequence[Source], tally: Tally, progress: Progress = s
         raise _nothing_read(failures)
 
 
-def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress) -> list[Report]:
+def latest_reports(sources: Sequence[Source], tally: Tally, progress: Progress, ids_only: bool = False) -> list[Report]:
     latest = {}
     for arrival in read_reports(sources, tally, progress):
-        latest[arrival.report.identity] = arrival.report
+        report = arrival.report
+        latest[report.identity] = replace(report, text="", extra={}) if ids_only else report
         progress("Reading reports", arrival.fraction_read)
     return list(latest.values())
 

@@ -18,12 +18,14 @@ from regdesk.domain.recipe import Method, Recipe, Sieve
 from regdesk.domain.splits import patients
 from regdesk.domain.study import Aim, Monitor, Study
 from regdesk.domain.tally import Tally
+from regdesk.domain.task import TUMOR_GROUP
 from regdesk.evaluation.exhibits import figures
 from regdesk.inference.model import Model
 from regdesk.intake.layout import Choices
 from regdesk.operations.evaluating import judge
-from regdesk.operations.lessons import LabelsFile, gather
-from regdesk.operations.reading import latest_reports, open_sources
+from regdesk.operations.gathering import Gathered, Material, read_cohort
+from regdesk.operations.lessons import LabelsFile
+from regdesk.operations.reading import open_sources
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import finish
 from regdesk.training.local.methods import teach
@@ -33,9 +35,10 @@ RUNS["distil-attention"] = (Method.DISTIL, Sieve.ATTENTION)
 
 
 def cohort(reports, labels=None):
-    tally = Tally()
-    read = latest_reports(open_sources([reports], Choices(), tally), tally, silent)
-    return gather(read, labels and LabelsFile(labels), Recipe())
+    material = Material(
+        TUMOR_GROUP.name, open_sources([reports], Choices(), Tally()), (), labels and LabelsFile(labels)
+    )
+    return read_cohort(Gathered(material), None, silent)
 
 
 def show_provenance(room, truth):

@@ -1,8 +1,9 @@
 """Cross-validation by patient, with one pooled model or with one for each cancer type too."""
 
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from regdesk.domain.cohort import Case
@@ -17,8 +18,10 @@ from regdesk.operations.evaluating import judge
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import finish
 from regdesk.training.local.methods import teach
+from regdesk.training.local.starter_reader import Starter
 
 _MOST_TYPES = 8
+_READING = 0.05  # Of the time.
 
 
 def cross_validate(study: Study, monitor: Monitor) -> Findings:
@@ -27,12 +30,14 @@ def cross_validate(study: Study, monitor: Monitor) -> Findings:
     if sum(bool(case.label) for case in cases) < FEWEST_PATIENTS:
         raise UserError(
             f"Cross-validation needs at least {FEWEST_PATIENTS} reports with a label or a reviewer's decision of "
-            "their own. A patient's code cannot vouch for each of their reports."
+            "their own, since a patient's code cannot vouch for each of their reports. Add labels, or train a model "
+            "and draw an audit sample."
         )
     _check_folds(study, cases)
-    types = _types(study) if study.aim is Aim.PER_TYPE else {}
-    share = len(cases) / (len(cases) + sum(map(len, types.values())))
-    trials = [Trial("One model for all", _out_of_fold(study, cases, part(monitor.progress, 0, share)))]
+    cases = _embedded(cases, part(monitor.progress, 0, _READING))
+    types = _types(study, cases) if study.aim is Aim.PER_TYPE else {}
+    share = _READING + (1 - _READING) * len(cases) / (len(cases) + sum(map(len, types.values())))
+    trials = [Trial("One model for all", _out_of_fold(study, cases, part(monitor.progress, _READING, share)))]
     summary = [
         *study.cohort.notes,
         f"{FOLDS} folds by patient. Each report is judged by a model that never saw its patient.",
@@ -49,18 +54,28 @@ def cross_validate(study: Study, monitor: Monitor) -> Findings:
     return Findings(summary, exhibits(task, trials))
 
 
-def _types(study: Study) -> dict[str, list[Case]]:
-    cases, found = study.cohort.cases, {}
+def _embedded(cases: Sequence[Case], progress: Progress) -> list[Case]:
+    """So that the starter reads each report once, and not once in every fold."""
+    rows = Starter().embed(cases, progress).numpy()
+    return [replace(case, embedding=row.astype("<f2").tobytes()) for case, row in zip(cases, rows, strict=True)]
+
+
+def _types(study: Study, cases: Sequence[Case]) -> dict[str, list[Case]]:
+    by_type, found = defaultdict(list), {}
+    for case in cases:
+        by_type[case.cancer_type].append(case)
     for name, _ in Counter(case.cancer_type for case in cases if case.cancer_type and case.label).most_common():
-        own = [case for case in cases if case.cancer_type == name]
-        try:
-            _check_folds(study, own)
-        except UserError:
-            continue
-        found[name] = own
+        with suppress(UserError):
+            _check_folds(study, by_type[name])
+            found[name] = by_type[name]
+        if len(found) == _MOST_TYPES:
+            break
     if not found:
-        raise UserError(f"No cancer type has enough labelled patients, in two classes of {study.cohort.task.name}.")
-    return dict(list(found.items())[:_MOST_TYPES])
+        raise UserError(
+            f"No cancer type has enough labelled patients, in two classes of {study.cohort.task.name}. "
+            "Add labels, or cross-validate one model for all types."
+        )
+    return found
 
 
 def _without(study: Study, cases: Sequence[Case], fold: int) -> Study:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from regdesk.training.example import Example
 from regdesk.training.local.syllabus import Syllabus
@@ -15,11 +16,16 @@ _MIX = Mix(real=0.0, icdo=0.0, contrasts=0.25)
 _LOCALIZED = 0.3  # The share of written reports that are set in local passages.
 
 
+@cache
+def _written(part: str) -> Sequence[Example]:
+    return read_written(WRITTEN / part)
+
+
 class Rehearsal:
     def __init__(self, syllabus: Syllabus, rng: random.Random) -> None:
         self._syllabus, self._rng = syllabus, rng
-        self.written = read_written(WRITTEN / "train")
-        self.held_out = self._translated(read_written(WRITTEN / "dev"))
+        self.written = _written("train")
+        self.held_out = self._translated(_written("dev"))
         self._variations = Variations(self.written, (), None, rng)
         self._waiting: list[Example] = []
         self._passages: list[str] = []

@@ -39,6 +39,9 @@ def sift(room: Classroom, sieve: Sieve, progress: Progress) -> Sifted:
     for percentile, kept in kept_at.items():
         progress("Choosing the reports to learn from", len(rows) / len(PERCENTILES))
         bags = [Bag([at], [room.trace.supported[at]]) for at in sorted(kept & training)]
+        if rows and len(bags) == rows[-1][1]:  # The same reports, since each percentile's are among the last one's.
+            rows.append((percentile, *rows[-1][1:]))
+            continue
         classify = room.cache.fit(room.learner.head, bags).classifier
         with torch.no_grad():
             chosen_on = room.yardstick.score(classify(choosing))

@@ -3,10 +3,12 @@
 import shutil
 from dataclasses import replace
 
+from regdesk.domain.labels import task_named
 from regdesk.domain.progress import part
 from regdesk.domain.recipe import STARTER, Method
 from regdesk.domain.splits import method_for, possible_methods
 from regdesk.domain.study import Aim, Findings, Monitor, Study
+from regdesk.inference.model import Model
 from regdesk.operations import unfinished
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.distilling import distil
@@ -17,6 +19,8 @@ from regdesk.training.local.methods import teach
 
 
 def conduct(study: Study, monitor: Monitor) -> Findings:
+    # Only here is every task known that the new one's columns could clash with.
+    task_named(study.cohort.task.name, Model(study.current).tasks)
     if not study.recipe.fine_tunes:
         return _conduct(study, monitor)
     place = unfinished.place_for(study.folder, study.recipe, study.cohort)
