@@ -72,17 +72,24 @@ def test_only_the_top_layer_learns_and_the_loss_falls(folder):
     assert len(losses) > 3 * 8 and losses[8] < losses[1] / 2
 
 
-def test_a_killed_run_resumes_to_the_very_same_weights(folder, monkeypatch):
+def test_a_killed_run_resumes_to_the_very_same_weights(folder):
     killed = subprocess.run([*SHORT_RUN, folder, "1.5"], cwd=ROOT, check=False)
     study = study_in(folder)
     assert killed.returncode and unfinished.can_resume(study.folder, study.recipe, study.cohort)
-    with monkeypatch.context() as patch:
-        frozen = calls_to(patch, "lower")
-        learner = opened(study)
-        frozen.clear()
-        resumed = tuned(study, learner=learner)
-    assert not frozen
-    assert_same(resumed, afresh(study))
+    assert_same(tuned(study), afresh(study))
+
+
+def test_a_stopped_run_leaves_only_weights_in_the_clear(folder):
+    study = study_in(folder)
+    learner = opened(study)
+    embeddings = learner.embed([case.text for case in CASES])
+    with pytest.raises(Cancelled):
+        tuned(study, cancel_at(2), learner)
+    weights, masked = sorted(study.checkpoints.iterdir(), key=lambda file: file.suffix)
+    learning = learner.reader.learning()
+    assert {name.partition(":")[0] for name in checkpoints.load(weights)} == {"done", "scale", "losses", *learning}
+    assert not any("embeddings" in name for name in learning)  # Their moments would show which words were read.
+    assert not any(row[:2].numpy().tobytes() in masked.read_bytes() for row in embeddings)
 
 
 def test_a_cancelled_run_repeats_no_finished_work(folder, monkeypatch):

@@ -85,15 +85,17 @@ class PretrainedLearner(Learner):
         self.lineage = crew().holds = lineage
 
     def _embed(self, texts: Sequence[str]) -> Tensor:
-        file = self.place / f"{checkpoints.digest(self.lineage, *texts)}.embeddings"
+        # Embeddings tell much of a report, so only someone who has all of these very texts can read the file.
+        key = checkpoints.digest("key", self.lineage, *texts)
+        file = self.place / f"{checkpoints.digest(key)}.embeddings"
         if saved := checkpoints.load(file):
-            return saved["embeddings"]
+            return checkpoints.masked(saved["embeddings"], key).view(torch.float32)
         reports = [self.reader.tokens(text.split()) for text in texts]
         if not self.lineage:  # A held-out score in the middle of a run, which the assistants are busy with.
             return self.reader.embeddings(reports)
         embeddings = _read_together(self.reader, *crew().tell((reports, crew().holds != self.lineage)))
         crew().holds = self.lineage
-        checkpoints.save(file, {"embeddings": embeddings})
+        checkpoints.save(file, {"embeddings": checkpoints.masked(embeddings, key)})
         return embeddings
 
 

@@ -62,8 +62,6 @@ class Run:
             self.reader.eval()
             for weight in self.resting:
                 weight.requires_grad_(True)
-        if self.file:
-            self.file.with_suffix(".frozen").unlink(missing_ok=True)
         torch.manual_seed(self.plan.seed)
 
     def _allocate(self) -> None:
@@ -90,8 +88,7 @@ class Run:
         if body.frozen and (repeated := plan.repeated(reader, crew().rank, crew().size)):
             # The share of the work: the frozen layers once, against the top ones forward and back in each epoch.
             stashing = body.frozen / (body.frozen + 3 * (len(body.layers) - body.frozen) * plan.schedule.epochs)
-            file = self.file and self.file.with_suffix(".frozen")
-            reader.stash = Stash(body, reader.machine, repeated, file, part(monitor.progress, 0, stashing))
+            reader.stash = Stash(body, reader.machine, repeated, part(monitor.progress, 0, stashing))
         save_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
         for step in range(int(self.done), len(plan.updates)):
             self.losses[step] = self._update(step)

@@ -1,8 +1,9 @@
-"""The frozen layers' output for the segments that training meets more than once, computed once."""
+"""The frozen layers' output for the segments that training meets more than once, computed once.
 
-import shutil
+It stays in memory: each token has a state of its own, from which the text could be read back.
+"""
+
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -12,7 +13,6 @@ from torch import Tensor
 
 from regdesk.domain.progress import Progress
 from regdesk.inference.runtime import Ints
-from regdesk.staging import staged_file
 from regdesk.training.pretrained.body import SEGMENT, Body
 from regdesk.training.pretrained.machine import Machine
 
@@ -23,22 +23,13 @@ _Bits = NDArray[np.int16]  # Of bfloat16, which numpy lacks. float16 can overflo
 class Stash:
     """It holds as many of `segments` as there is room for, in their order. The rest are computed each time."""
 
-    def __init__(self, body: Body, machine: Machine, segments: Sequence[Ints], file: Path | None, progress: Progress):
+    def __init__(self, body: Body, machine: Machine, segments: Sequence[Ints], progress: Progress) -> None:
         self._body, self._machine, self._progress = body, machine, progress
-        ends = np.cumsum([len(segment) for segment in segments], dtype=np.int64)
-        sizes = ends * body.width * 2
-        memory = psutil.virtual_memory().available // (2 * max(torch.cuda.device_count(), 1) + 1)
-        # A file outlives a cancel. A GPU computes all this again faster than a disk would write it.
-        if file and (file.is_file() or not machine.on_gpu or sizes[-1] > memory):
-            if not file.is_file():
-                room = min(MOST_BYTES, shutil.disk_usage(file.parent).free // 2)
-                with staged_file(file) as staged, staged.open("wb") as opened:
-                    for states in self._computed(segments[: int((sizes <= room).sum())]):
-                        opened.write(states.tobytes())
-            stored = np.memmap(file, np.int16, "r") if file.stat().st_size else np.empty(0, np.int16)
-            held = np.split(stored.reshape(-1, body.width), ends[sizes <= stored.nbytes])[:-1]
-        else:
-            held = list(self._computed(segments[: int((sizes <= min(MOST_BYTES, memory)).sum())]))
+        sizes = np.cumsum([len(segment) for segment in segments], dtype=np.int64) * body.width * 2
+        # By the total where it can be, so that a resumed run holds the same segments, and rounds as it did before.
+        memory = psutil.virtual_memory()
+        room = min(memory.total // 4, memory.available * 2 // 3) // max(torch.cuda.device_count(), 1)
+        held = self._computed(segments[: int((sizes <= min(MOST_BYTES, room)).sum())])
         self._states = {segment.tobytes(): states for segment, states in zip(segments, held, strict=False)}
 
     def __contains__(self, segment: Ints) -> bool:
