@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -48,7 +48,7 @@ class Jobs(QObject):
             try:
                 self._finished.emit(partial(done, work()))
             except BaseException as error:  # A panic in the tokenizer is no Exception.
-                self._finished.emit(partial(failed or self.failed.emit, error))
+                self._finished.emit(partial(failed or self.failed.emit, cast(Exception, error)))
 
         if not self._closed:
             self.unfinished += 1

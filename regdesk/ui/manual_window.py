@@ -112,7 +112,9 @@ class ManualWindow(QWidget):
         self.reader.setFocus()
 
     def _list_contents(self) -> QTreeWidget:
-        tree = QTreeWidget(headerHidden=True, indentation=14)
+        tree = QTreeWidget()
+        tree.setHeaderHidden(True)
+        tree.setIndentation(14)
         tree.setAccessibleName("Contents")
         tree.setStyleSheet("QTreeView::item { padding: 3px 0; }")
         self._items: dict[str, QTreeWidgetItem] = {}
@@ -124,7 +126,7 @@ class ManualWindow(QWidget):
         for place, item in self._items.items():
             item.setData(0, _ADDRESS, QUrl(f"{_SCHEME}:{place}"))
         for chosen in (tree.currentItemChanged, tree.itemClicked):
-            chosen.connect(lambda item, _: item and self.reader.go_to(item.data(0, _ADDRESS)))
+            chosen.connect(lambda item, _: self.reader.go_to(item.data(0, _ADDRESS)) if item else None)
         return tree
 
     def _follow(self, address: QUrl) -> None:
