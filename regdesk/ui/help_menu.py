@@ -84,7 +84,7 @@ class HelpMenu:
         text = QPlainTextEdit(record.text, readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         text.setAccessibleName("Record of the self-test")
         text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        text.setMinimumSize(min(text.fontMetrics().horizontalAdvance("0" * 104), 800), 440)
+        text.setMinimumSize(min(text.fontMetrics().horizontalAdvance("0" * 104), 800), 280)
         title = "The self-test passed" if record.passed else "The self-test failed"
         advice = "This record holds no patient data. " + ("IT may keep it." if record.passed else "Send it to IT.")
         dialog = dialogs.Dialog(self._window, title, [label(advice, wrap=True), text], "Close")

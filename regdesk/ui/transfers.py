@@ -15,7 +15,7 @@ from regdesk.operations.classify import Wanted
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import STRETCH, Part, button, column, label, row
+from regdesk.ui.widgets.basics import Part, button, column, label, row
 from regdesk.ui.widgets.table import Column, RecordTable
 
 
@@ -89,9 +89,12 @@ def import_decisions(parent: QWidget, desk: Desk) -> None:
         if returned.conflicts:
             table = RecordTable[round_trip.Conflict]("Conflicts")
             table.set_columns(_CONFLICTS, returned.conflicts)
-            table.setMinimumSize(760, 180)
+            table.setMinimumSize(760, 160)
+            in_full = label("", "attention", wrap=True, cut=True)
+            table.picked.connect(lambda: in_full.setText(table.current.problem if table.current else ""))
+            table.pick(0)
             saving = button("Save this list…", lambda: save(parent, desk, "conflicts", write_conflicts))
-            parts += [table, row(saving, STRETCH)]
+            parts += [table, row(in_full, saving, stretch=in_full)]
         dialogs.Dialog(parent, "Decisions imported", parts)
 
     if desk.is_free():

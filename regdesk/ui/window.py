@@ -192,7 +192,7 @@ class Window(QMainWindow):
         for number, title in enumerate(self.pages, start=1):
             add(view, title, f"Ctrl+{number}", partial(self.go_to, title))
         view.addSeparator()
-        add(view, "&Search", "Ctrl+F", self._search)
+        self._needing_reports.append(add(view, "&Search", "Ctrl+F", self._search))
         self.help = HelpMenu(self, help_menu, self.desk, lambda: self.page)
 
     def _search(self) -> None:

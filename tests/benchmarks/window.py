@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 DECISIONS = 200
+STARTS = 5
 TARGET_MS = 50
 
 
@@ -33,11 +34,13 @@ def prepare(given, folder):
             draw_sample(workspace, DECISIONS + 1)
 
 
-def measure(folder, started):
+def measure(folder, started, deciding):
+    """Prints the seconds until the window was ready, and the CPU's seconds; or else times the decisions."""
     from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
+    import regdesk.cli  # noqa: F401 (the real start goes through it)
     from regdesk.ui.app import dress
     from regdesk.ui.widgets import report_pane
     from regdesk.ui.window import Window
@@ -60,11 +63,11 @@ def measure(folder, started):
     window = Window(folder)
     window.show()
     window.activateWindow()
-    app.processEvents()
-    print(f"Window on screen: {time.time() - started:.2f} s")
     wait(at_rest)
-    unlocking = " (a passphrase is slow to check, on purpose)" if os.environ.get("REGDESK_PASSPHRASE") else ""
-    print(f"Ready, with {window.desk.overview.reports:,} reports: {time.time() - started:.2f} s{unlocking}")
+    if not deciding:
+        print(time.time() - started, time.process_time())
+        window.close()
+        return
 
     report_pane.GLANCE_SECONDS = 0
     window.go_to("Review")
@@ -88,14 +91,28 @@ def measure(folder, started):
     window.close()
 
 
+def in_new_process(folder, what):
+    """So that a start counts Python's own, and every import."""
+    command = [sys.executable, __file__, folder, str(time.time()), what]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def time_starts(title, folder):
+    starts = [map(float, in_new_process(folder, "start").split()) for _ in range(STARTS)]
+    wall, cpu = map(statistics.median, zip(*starts, strict=True))
+    print(f"Ready, {title}: {wall:.2f} s, with {cpu:.2f} s of CPU time (medians of {STARTS} starts)")
+
+
 if __name__ == "__main__":
-    if len(sys.argv) == 3:
-        measure(Path(sys.argv[1]), float(sys.argv[2]))
+    if len(sys.argv) == 4:
+        measure(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3] == "decide")
     elif len(sys.argv) == 2:
         with TemporaryDirectory() as scratch:
             os.environ["REGDESK_HOME"] = scratch
-            prepare(Path(sys.argv[1]), copy := Path(scratch, "workspace"))
-            # In a new process, so that the start counts Python's own and every import.
-            sys.exit(subprocess.run([sys.executable, __file__, copy, str(time.time())], check=False).returncode)
+            time_starts("with no workspace", copy := Path(scratch, "workspace"))
+            prepare(Path(sys.argv[1]), copy)
+            slowly = " (a passphrase is slow to check, on purpose)" * bool(os.environ.get("REGDESK_PASSPHRASE"))
+            time_starts(f"with the workspace{slowly}", copy)
+            print(in_new_process(copy, "decide"), end="")
     else:
         sys.exit(__doc__)

@@ -40,7 +40,7 @@ def test_four_tasks_fit_and_are_decided_by_keys_and_by_search(user, adopt):
     user.type("long c49")
     user.press("Down", "Return")
     assert user.decisions() == {"S-1": {"BR", "negative", "left", "C491 a long name for a site"}}
-    assert (user.on_screen, "<b>R&D</b>? >99%" in user.sees()) == ("S-2", True)
+    assert (user.on_screen, "<b>R&D</b>?  >99% sure" in user.sees()) == ("S-2", True)
     user.press("Return")
     assert user.decisions()["S-2"] == {"LU", "negative", "right", CODES[0]}
 

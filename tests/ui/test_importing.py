@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QFileDialog
 from regdesk.bundled import SAMPLE_REPORTS
 from regdesk.store.location import default_folder
 from regdesk.ui.jobs import Lane
-from tests.intake.files import write_csv, write_text
-from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, blank_reports, cells, highlighted
+from tests.intake.files import write_csv, write_text, write_xlsx
+from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports, cells, highlighted
 
 AMBIGUOUS_DATES = [("S-1", "P1", "03/04/2025", BREAST), ("S-2", "P2", "05/06/2025", COLON)]
 
@@ -75,6 +75,44 @@ def test_files_without_column_names_are_not_taken_for_one_layout(user):
     user.drop(user.folder / "a.csv", user.folder / "b.csv")
     user.press("Return")
     assert "columns of b.csv" in user.sees()
+
+
+@pytest.fixture
+def quarter(user):
+    months = {name: [HEADERS, row] for name, row in zip(("Jan", "Feb"), CLEAR, strict=False)}
+    march = [("Diagnosis", "Specimen number"), (BENIGN, "S-3")]
+    user.drop(write_xlsx(user.folder / "quarter.xlsx", **months, Staff=[("Name", "Room"), ("Desk", 4)], Mar=march))
+
+
+def test_every_sheet_of_reports_can_be_read_and_each_layout_is_confirmed(user, quarter):
+    user.press("Return")
+    user.click("Read all 3 sheets")
+    user.click("Check the next sheet")
+    assert "quarter.xlsx, sheet Mar" in user.sees()
+    user.press("Return", "Return")
+    assert "Read 3 = 3 new + 0 duplicate + 0 amended + 0 rejected." in user.sees()
+    assert set(user.stored()) == {"S-1", "S-2", "S-3"}
+
+
+def test_a_sheet_that_is_left_out_is_named_before_and_after(user, quarter):
+    user.choose("Sheet", "Feb")
+    assert "will not be read: Jan, Mar" in user.sees()
+    user.click("Code these reports")
+    user.press("Return")
+    assert set(user.stored()) == {"S-2"}
+    assert "sheet Jan" in user.sees() and "--" not in user.sees()
+
+
+@pytest.mark.parametrize(
+    ("headers", "row", "advice"),
+    [
+        (("patient_id", "site", "histology"), ("P1", "C50.9", "8500/3"), "under Patients"),
+        (("Room", "Floor"), ("4", "2"), '"Report text"'),
+    ],
+)
+def test_an_error_gives_advice_for_the_window(user, headers, row, advice):
+    user.drop(user.write([row], headers=headers))
+    assert advice in user.sees() and "--" not in user.sees()
 
 
 def test_two_quick_corrections_both_count(user):

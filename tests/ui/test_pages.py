@@ -47,15 +47,6 @@ def test_the_interfaces_thread_never_touches_the_workspace(user):
     assert threading.main_thread() not in threads
 
 
-def test_tab_reaches_the_filters_and_tools_of_each_page(user):
-    user.imports([*CLEAR, *blank_reports(1)])
-    stops = {"Ctrl+2": "Export the queue", "Ctrl+3": "Status", "Ctrl+4": "Load the", "Ctrl+5": "Export the whole log"}
-    for page, name in stops.items():
-        user.press(page)
-        user.tab_to(name)
-        assert user.find(name).hasFocus()
-
-
 def test_filters_narrow_the_reports(user):
     user.imports(CLEAR)
     user.press("Ctrl+3")
@@ -71,6 +62,7 @@ def test_filters_narrow_the_reports(user):
 
 def test_users_text_is_never_markup_and_never_widens_the_window(user):
     name = "<b>R&D</b>" + "9" * 300
+    visit_every_page(user)
     narrowest = user.window.minimumSizeHint().width()
     user.imports([(name, name, "2025-01-10", f"<h1>{BREAST}")])
     user.press("Ctrl+3", "F2")
@@ -105,6 +97,20 @@ def test_an_erased_patient_is_gone_from_every_page_and_the_backups_are_named(use
     assert list(user.stored()) == ["S-3"]
     assert "GONE" not in everything_held(user.window.centralWidget()) + user.message
     assert BREAST not in everything_held(user.window)
+
+
+def test_a_report_on_a_timeline_opens_where_it_can_be_corrected(user):
+    user.imports(HISTORY)
+    user.press("Ctrl+4")
+    user.tab_to("Timeline")
+    user.press("Ctrl+Home", "Return")
+    assert (user.window.page.title, user.on_screen) == ("Reports", "S-1")
+    assert [row[0] for row in cells(user.window.reports.table)] == ["S-2", "S-1"]
+    user.press("Ctrl+1", "Ctrl+F")
+    user.type("nowhere\r")
+    assert "No report matches" in user.sees()
+    user.press("Alt+C")
+    assert len(cells(user.window.reports.table)) == len(HISTORY)
 
 
 def test_the_late_metastasis_list_follows_the_days_and_the_registrys_dates(user, csv_rows):

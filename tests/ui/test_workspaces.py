@@ -51,6 +51,13 @@ def test_a_workspace_in_use_opens_once_it_is_free(start):
     assert user.window.desk.workspace.folder == default_folder()
 
 
+def test_the_window_comes_back_at_its_size(start):
+    user = start()
+    user.window.resize(790, 555)
+    user.press("Ctrl+Q")
+    assert start().window.size().toTuple() == (790, 555)
+
+
 def test_closing_saves_the_keys_that_were_pressed(start):
     user = start()
     user.imports(blank_reports(2))

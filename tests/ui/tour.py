@@ -107,6 +107,7 @@ def a_month(user, monkeypatch):
     yield "restored"
     user.press("Esc")
     next(action for action in user.window.findChildren(QAction) if action.text().startswith("&About")).trigger()
+    user.wait()
     yield "about"
 
 

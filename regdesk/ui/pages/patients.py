@@ -1,6 +1,6 @@
 """Patients: what their reports say together, and the lists for a registrar to check."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSpinBox
 
 from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
@@ -14,7 +14,7 @@ from regdesk.ui import patient_actions, transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
 from regdesk.ui.pages.page import Page
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, frame, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, frame, label, row, split
 from regdesk.ui.widgets.filter_bar import SearchBox
 from regdesk.ui.widgets.report_text import ReportText
 from regdesk.ui.widgets.table import Column, RecordTable
@@ -32,7 +32,7 @@ class PatientsPage(Page):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Patients")
         self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
-        self._search.setMaximumWidth(220)
+        self._search.setFixedWidth(characters(self, 24))
         self._search.settled.connect(self.refresh)
         self.listing = combo("List", self.refresh, 20)
         fill(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
@@ -94,8 +94,8 @@ class PatientsPage(Page):
 
     def _patient_columns(self, tasks: list[Task]) -> list[Column[Patient]]:
         return [
-            Column("Patient", lambda patient: patient.patient_id, 13),
-            Column("Reports", lambda patient: str(len(patient.results)), 7),
+            Column("Patient", lambda patient: patient.patient_id, 11),
+            Column("Reports", lambda patient: str(len(patient.results)), 6),
             *wording.answer_columns(
                 tasks, Column("To check", lambda patient: "; ".join(self._to_check(patient)), 20, lambda _: True)
             ),
@@ -116,6 +116,8 @@ class PatientsPage(Page):
         self.timeline.rows.reset(patient.results if patient else [])
         late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
         self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
+        # Once the facts above it have taken their room.
+        QTimer.singleShot(0, self, lambda: self.timeline.scrollTo(self.timeline.currentIndex()))
 
     def _facts(self, patient: Patient) -> list[str]:
         if wording.is_blind(patient):

@@ -26,8 +26,8 @@ class ReviewPage(ReportListPage):
         work = split((self.table, 3), (self.beside_list, 10))
         self.lay_out(
             column(self.filters, work, stretch=work),
-            button("Export the queue…", lambda: transfers.export_queue(self, desk, self.filters.filter)),
-            button("Import decisions…", lambda: transfers.import_decisions(self, desk)),
+            button("E&xport the queue…", lambda: transfers.export_queue(self, desk, self.filters.filter)),
+            button("Import &decisions…", lambda: transfers.import_decisions(self, desk)),
             when_empty="Reports that regdesk is not sure of will wait here for you.",
         )
         for key in ALL_KEYS:

@@ -2,7 +2,7 @@
 
 from regdesk.domain.study import Findings
 from regdesk.ui.teaching.step import Step
-from regdesk.ui.widgets.basics import column, split
+from regdesk.ui.widgets.basics import column, scrolling, split
 from regdesk.ui.widgets.exhibits import ExhibitsView
 from regdesk.ui.widgets.findings import Sentences
 from regdesk.ui.widgets.signs import Notice
@@ -15,7 +15,7 @@ class CompareStep(Step):
         self.summary, self.exhibits, self._outlook = Sentences("Summary"), ExhibitsView(), Notice()
         self.first_stop = self.exhibits.chooser
         results = split((self.exhibits, 2), (self.summary, 1), vertical=True)
-        self.setLayout(column(results, self._outlook, stretch=results))
+        self.setLayout(column(scrolling(column(results)), self._outlook))
 
     def show_findings(self, findings: Findings, version: str, consequences: str) -> None:
         self.findings, self.version = findings, version

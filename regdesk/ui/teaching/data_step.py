@@ -34,7 +34,7 @@ class FileChoice(QWidget):
         self.path: Path | None = None
         self._without, self._name = without, label(cut=True)
         self.choose = button(text, lambda: dialogs.choose_file(self, f"Choose {name}", self._take))
-        self._remove = button("Remove", lambda: self._take(None))
+        self._remove = button("Remove", lambda: self._take(None), "plain")
         self._remove.setAccessibleName(f"Remove {name}")
         self.setLayout(row(self.choose, self._name, *more, self._remove, spacing=6, stretch=self._name))
         self._take(None)
@@ -60,7 +60,7 @@ class DataStep(Step):
         self._from_files.toggled.connect(self.check)
         desk.counted.connect(self._follow_workspace)
         choose_files = button("Choose &files…", self._choose_files)
-        self._columns = button("C&olumns…", self._ask_for_columns)
+        self._columns = button("C&olumns…", self._ask_for_columns, "plain")
         self.tumors = FileChoice("the coded tumors", "Choose the &tumors…", "None chosen", self._columns)
         self.tumors.changed.connect(lambda: self._choose_columns(LabelChoices()))
         self._groups = FileChoice("your group table", "Your own &group table…", "Optional")

@@ -18,6 +18,7 @@ from regdesk.ui.widgets.findings import load_plots
 
 _SETTLING_SECONDS, _RECENT_SECONDS = 5, 300  # The time left is told from the recent pace, once there is one.
 _RESUME = "Cancelled. You can resume from where it got to, now or another day."
+_AGAIN = "Cancelled. You can start again, or go back and change a choice."
 _MEANWHILE = "You can go on with Review meanwhile. Closing regdesk stops the teaching."
 
 
@@ -65,8 +66,8 @@ class RunStep(Step):
             self.can_resume, self.note = self.has_checkpoint and (not course or course.recipe.fine_tunes), "stopped"
             self.doing.setText("Stopped. The active model is unchanged.")
             self.left.clear()
-            resumable = self.can_resume and isinstance(error, Cancelled)
-            self.advice.setText(_RESUME if resumable else in_words(self._desk, error))
+            cancelled = _RESUME if self.can_resume else _AGAIN
+            self.advice.setText(cancelled if isinstance(error, Cancelled) else in_words(self._desk, error))
             self.changed.emit()
 
         workspace = self._desk.workspace

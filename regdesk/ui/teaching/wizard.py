@@ -59,8 +59,7 @@ class Wizard(QWidget):
             button("&Activate", self._adopt, "primary"),
         )
         marks = evenly(row(*self._marks.values(), spacing=4))
-        body = evenly(row(*self._all, self.data.card, self.plan, spacing=24))
-        body.setStretchFactor(self.data, 8)
+        body = evenly(row(*self._all, self.data.card, self.plan, spacing=16))
         body.setStretchFactor(self.plan, 7)
         buttons = (self._save_job, self._save, self._back, self._next, self._start, self._activate)
         foot = row(self._close, self._cancel, STRETCH, *buttons, spacing=6)

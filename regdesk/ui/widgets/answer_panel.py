@@ -92,15 +92,18 @@ class AnswerPanel(QFrame):
         self.reason.setText(". ".join(filter(None, dict.fromkeys((answer.reason, earlier)))))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked = [code for code, _ in ranked]
-        for at, suggestion in enumerate(self._suggestions):
-            suggestion.setVisible(at < len(ranked))
-            if at < len(ranked):
-                code, probability = ranked[at]
-                key = self._letters.get(code) or self._digits[at : at + 1]
-                suggestion.offer(key, self.task.describe(code), wording.percent(probability))
-                suggestion.setToolTip(tooltip(wording.class_name(self.task, code)))
+        for at, (suggestion, (code, probability)) in enumerate(zip(self._suggestions, ranked, strict=False)):
+            key = self._letters.get(code) or self._digits[at : at + 1]
+            suggestion.offer(key, self.task.describe(code), wording.percent(probability))
+            suggestion.setToolTip(tooltip(wording.class_name(self.task, code)))
         self._standing_code = answer.code
         self._mark_standing_code()
+
+    def show_suggestions(self, roomy: bool) -> None:
+        """Where room is short, the runners-up give way, if they have a button among the letters."""
+        shown = self._ranked if roomy or not has_letters(self.task) else self._ranked[:1]
+        for at, suggestion in enumerate(self._suggestions):
+            suggestion.setVisible(at < len(shown))
 
     def _standing(self, answer: Answer, blind: bool) -> str:
         if answer.reason and (blind or not answer.prediction.scores):

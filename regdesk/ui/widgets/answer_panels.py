@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain, repeat
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from regdesk.domain.result import Result
@@ -13,6 +14,7 @@ from regdesk.ui.widgets.answer_panel import SPARE_KEYS, AnswerPanel, has_letters
 from regdesk.ui.widgets.basics import STRETCH, column, frame
 
 _NO_KEYS = ("", "")
+_ROOMY_LINES = 22
 
 
 class AnswerPanels(QScrollArea):
@@ -36,7 +38,16 @@ class AnswerPanels(QScrollArea):
         self._use(tasks)
         for panel in self._panels:
             panel.show_result(result)
+        self._fit()
         self._unfold(min(self._panels, key=lambda panel: panel.task.name not in open_tasks), scroll=bool(open_tasks))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        for panel in self._panels:
+            panel.show_suggestions(self.height() >= self.fontMetrics().height() * _ROOMY_LINES)
 
     def _unfold(self, first: AnswerPanel, scroll: bool = True) -> None:
         for panel in self._panels:

@@ -145,7 +145,9 @@ def fields(*controls: QWidget) -> QGridLayout:
     grid = QGridLayout()
     grid.setSpacing(8)
     for at, control in enumerate(controls):
-        grid.addLayout(column(label(control.accessibleName(), "quiet"), control, spacing=2), *divmod(at, 4))
+        caption = label(control.accessibleName(), "quiet")
+        caption.setBuddy(control)
+        grid.addLayout(column(caption, control, spacing=2), *divmod(at, 4))
         grid.setColumnStretch(at % 4, 1)
     return grid
 

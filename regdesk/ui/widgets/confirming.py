@@ -113,8 +113,9 @@ class Confirming(QWidget):
         def show(source: Source, chosen: Choices) -> None:
             if self._awaited is choices:  # Else the user has gone on, perhaps to another file.
                 entry.source, entry.choices = source, chosen
+                among_the_lists = self.picker.has_the_focus()
                 self._show()
-                if not self.picker.has_the_focus():
+                if not among_the_lists:
                     self.enter()
 
         def refused(error: Exception) -> None:

@@ -14,7 +14,7 @@ from regdesk.store.workspace import Workspace
 from regdesk.ui import model_actions
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, row, split
+from regdesk.ui.widgets.basics import STRETCH, button, column, frame, row, scrolling, split
 from regdesk.ui.widgets.findings import load_plots
 from regdesk.ui.widgets.model_details import ModelDetails
 from regdesk.ui.widgets.signs import Notice
@@ -47,7 +47,7 @@ class ModelLibrary(QWidget):
         self._actions = frame(row(*actions, spacing=6))
         lists = split((self.table, 1), (self.details.summary, 1))
         work = split((frame(column(lists, self._actions, stretch=lists)), 4), (self.details, 7), vertical=True)
-        self.setLayout(column(self._behind, self._stopped, work, stretch=work))
+        self.setLayout(column(self._behind, self._stopped, scrolling(column(work))))
         desk.emptied.connect(self._forget)
         self._forget()
 
@@ -139,8 +139,8 @@ def _learned(kept: Kept) -> str:
 
 
 _MODELS = [
-    Column[Kept]("Model", lambda kept: kept.version, 17),
-    Column[Kept]("In use", lambda kept: "● Active" * kept.active, 8),
+    Column[Kept]("Model", lambda kept: kept.version, 16),
+    Column[Kept]("In use", lambda kept: "● Active" * kept.active, 7),
     Column[Kept]("Added", lambda kept: f"{kept.at:%Y-%m-%d %H:%M}" if kept.at else "With regdesk", 15),
-    Column[Kept]("Learned from", _learned, 20),
+    Column[Kept]("Learned from", _learned, 12),
 ]

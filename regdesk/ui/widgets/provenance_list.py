@@ -8,7 +8,7 @@ from regdesk.operations import models
 from regdesk.ui import transfers, wording
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, label, row, split
+from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, label, row, split
 from regdesk.ui.widgets.filter_bar import SearchBox
 from regdesk.ui.widgets.table import Column, RecordTable
 
@@ -28,7 +28,7 @@ class ProvenanceList(QWidget):
         self._desk, self._version = desk, ""
         self.finding = combo("Finding", self._load, 22)
         self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
-        self._search.setMaximumWidth(180)
+        self._search.setFixedWidth(characters(self, 22))
         self._search.settled.connect(self._load)
         self.counts = label("", "quiet", cut=True)
         self._open = button("Open the &patient", self._open_patient)
@@ -38,7 +38,7 @@ class ProvenanceList(QWidget):
         self.codes.activated.connect(self._open_patient)
         self._search.returnPressed.connect(self.codes.setFocus)
         self.reports = RecordTable[ReportProvenance]("The patient's reports", _REPORTS)
-        lists = split((self.codes, 2), (self.reports, 1))
+        lists = split((self.codes, 3), (self.reports, 2))
         tools = row(self.finding, self._search, self.counts, STRETCH, self._open, export, spacing=6)
         self.setLayout(column(tools, lists, stretch=lists))
 
@@ -90,19 +90,19 @@ class ProvenanceList(QWidget):
 
 
 _CODES = [
-    Column[CodeProvenance]("Patient", lambda code: code.patient_id, 14),
-    Column[CodeProvenance]("Code", lambda code: code.code, 9),
+    Column[CodeProvenance]("Patient", lambda code: code.patient_id, 12),
+    Column[CodeProvenance]("Code", lambda code: code.code, 7),
     Column[CodeProvenance](
         "Finding",
         lambda code: _FINDINGS[code.support],
         19,
         lambda code: code.support in (Support.CONTRADICTED, Support.UNSUPPORTED),
     ),
-    Column[CodeProvenance]("By these reports", lambda code: ", ".join(code.reports), 24),
-    Column[CodeProvenance]("Note", lambda code: code.detail, 24),
+    Column[CodeProvenance]("By these reports", lambda code: ", ".join(code.reports), 16),
+    Column[CodeProvenance]("Note", lambda code: code.detail, 10),
 ]
 _REPORTS = [
-    Column[ReportProvenance]("Report", lambda report: report.report_id, 15),
-    Column[ReportProvenance]("Supports the code", lambda report: wording.percent(report.relevance), 16, figures=True),
+    Column[ReportProvenance]("Report", lambda report: report.report_id, 12),
+    Column[ReportProvenance]("Supports the code", lambda report: wording.percent(report.relevance), 15, figures=True),
     Column[ReportProvenance]("Learned from", lambda report: "Yes" if report.kept else "No", 11, figures=True),
 ]

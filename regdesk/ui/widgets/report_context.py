@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget
 
 from regdesk.domain.result import Result
@@ -10,7 +12,7 @@ from regdesk.domain.task import Task
 from regdesk.operations.browsing import Detail
 from regdesk.ui import wording
 from regdesk.ui.desk import Desk
-from regdesk.ui.widgets.basics import split
+from regdesk.ui.widgets.basics import characters, split
 from regdesk.ui.widgets.report_text import ReportText
 from regdesk.ui.widgets.table import Column, RecordTable
 
@@ -23,7 +25,7 @@ _HISTORY = [
 
 class ReportContext(QTabWidget):
     def __init__(self, desk: Desk) -> None:
-        super().__init__(usesScrollButtons=False)
+        super().__init__(usesScrollButtons=False, elideMode=Qt.TextElideMode.ElideRight)
         self.tabBar().setAccessibleName("About this report")
         self._tasks: list[Task] = []
         self._blind = False  # The codes of a patient's other reports would all but give an audited answer away.
@@ -38,6 +40,13 @@ class ReportContext(QTabWidget):
         self.addTab(split((self.others, 2), (self.other_text, 3)), "")
         self.addTab(self.earlier, "")
         self.addTab(self.history, "History")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """With no room for both, the other report's text goes before its codes."""
+        super().resizeEvent(event)
+        for at in range(1, self.others.rows.columnCount()):
+            self.others.setColumnHidden(at, self.width() < characters(self, 60))
+        self.others.keep_in_view()
 
     def show_detail(self, found: Detail | None) -> None:
         was_blind, self._blind = self._blind, bool(found and found.result.blind)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -62,7 +62,7 @@ class _Entry(QStyledItemDelegate):
             painter.fillRect(QRect(box.left(), box.center().y() - 7, 3, 16), QColor(c.accent))
         icon = QRect(0, 0, _ICON, _ICON)
         icon.moveCenter(box.center())
-        icon.moveTop(box.top() + 6) if narrow else icon.moveLeft(box.left() + 10)
+        icon.moveTopLeft(QPoint(icon.left(), box.top() + 6) if narrow else QPoint(box.left() + 10, icon.top()))
         draw_icon(painter, index.data().lower(), icon, c.accent if selected else c.quiet)
         font = self._sidebar.font()
         font.setWeight(QFont.Weight.DemiBold if selected else QFont.Weight.Normal)
@@ -77,14 +77,16 @@ class _Entry(QStyledItemDelegate):
         painter.restore()
 
     def _paint_note(self, painter: QPainter, note: str, box: QRect) -> None:
-        font = self._sidebar.font()
+        font, narrow = self._sidebar.font(), self._sidebar.narrow
         font.setPointSizeF(font.pointSizeF() - 1)
         metrics = QFontMetrics(font)
-        pill = QRect(0, 0, max(metrics.horizontalAdvance(note) + 10, metrics.height() + 2), metrics.height() + 2)
+        note = "" if narrow and len(note) > 3 else note  # It would cover the icon, so a dot stands for it.
+        height = metrics.height() + 2 if note else 10
+        pill = QRect(0, 0, max(metrics.horizontalAdvance(note) + 10, height), height)
         pill.moveCenter(box.center())
-        pill.moveRight(box.right() - (1 if self._sidebar.narrow else 6))
-        if self._sidebar.narrow:
-            pill.moveTop(box.top())
+        pill.moveRight(box.right() - (2 if narrow else 6))
+        if narrow:
+            pill.moveTop(box.top() + 1)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colors().accent))
         painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
