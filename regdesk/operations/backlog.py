@@ -1,8 +1,8 @@
 """Results that wait for the last file to be read, since a later row may amend a report or share its accession."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
-from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -52,9 +52,16 @@ class Backlog:
     def by_patient(self) -> Iterable[list[Result]]:
         """In order of each one's first report. A report with no patient id stands alone, so that none is lost."""
         first: dict[str, int] = {}
-        starts = [first.setdefault(patient, at) if patient else at for at, patient in enumerate(self.patients)]
-        for _, positions in groupby(sorted(range(len(starts)), key=starts.__getitem__), starts.__getitem__):
-            yield [self._result(self._firsts[at]) for at in positions]
+        following = array("i", [0]) * len(self)  # The same patient's next report, if any. Lists would take far more.
+        for at in reversed(range(len(self))):
+            if patient := self.patients[at]:
+                following[at], first[patient] = first.get(patient, 0), at
+        for at, patient in enumerate(self.patients):
+            if first.get(patient, at) == at:
+                positions = [at]
+                while later := following[positions[-1]]:
+                    positions.append(later)
+                yield [self._result(self._firsts[each]) for each in positions]
 
     def _result(self, first: _Packed) -> Result:
         result = self._arrived(first, None)
