@@ -155,8 +155,8 @@ def backup(
     from regdesk.store.backup import backup_name
 
     path = output / backup_name() if output.is_dir() else output
-    with open_workspace(workspace) as opened:
-        opened.back_up(path)
+    with open_workspace(workspace) as opened, common.progress_bar() as progress:
+        opened.back_up(path, progress)
     print(f"Saved and checked {path}.")
 
 
@@ -164,8 +164,10 @@ def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: 
     """Make a new workspace from a backup. On another PC, set REGDESK_RECOVERY_KEY first."""
     from regdesk.store.workspace import Workspace
 
-    with Workspace.restore(file, workspace or default_folder(), Credentials.from_environment()) as restored:
-        print(f"Checked the backup and restored it to {restored.folder}.")
+    folder = workspace or default_folder()
+    with common.progress_bar() as progress:
+        Workspace.restore(file, folder, Credentials.from_environment(), progress).close()
+    print(f"Checked the backup and restored it to {folder}.")
 
 
 def recovery_key(workspace: Folder = None) -> None:

@@ -13,7 +13,7 @@ from regdesk.domain.task import Task
 SHARED_ACCESSION = "This accession is also under another patient"
 # Workspaces store these two holds by their wording, so rewording one needs a migration.
 AUDIT = "Audit sample: code it as you read it"
-_READ_AS = "Amended, and the earlier version read as "
+READ_AS = "Amended, and the earlier version read as "
 RECODED = "An earlier model coded it as "
 _UNREVIEWED = "Amended, and nobody has reviewed the earlier version"
 
@@ -71,7 +71,7 @@ class Answer:
         """The answer that an amendment or another model has put in doubt, until someone has looked."""
         if self.hold and self.decision:
             return self.decision.code
-        return self.hold.removeprefix(_READ_AS) if self.hold.startswith(_READ_AS) else self.overruled
+        return self.hold.removeprefix(READ_AS) if self.hold.startswith(READ_AS) else self.overruled
 
     @property
     def possible(self) -> set[str]:
@@ -182,9 +182,9 @@ def _change(before: Answer, now: Prediction) -> str:
     if before.decision:
         return "" if now.answer == before.decision.code else f"Amended after it was decided as {before.decision.code}"
     if said.scores and now.suggested != said.suggested:
-        return _READ_AS + said.suggested
+        return READ_AS + said.suggested
     # It may be only an addendum to a "suspicious for".
-    if said.scores and said.firm and now.reason != said.reason and not before.hold.startswith(_READ_AS):
+    if said.scores and said.firm and now.reason != said.reason and not before.hold.startswith(READ_AS):
         return _UNREVIEWED
     return "Amended while it was in an audit sample" if before.blind else ""
 

@@ -1,7 +1,7 @@
 """The account of an import: read = new + duplicate + amended + rejected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -19,6 +19,9 @@ class Outcome(StrEnum):
 class Ledger(Protocol):
     """What has been seen so far. A workspace answers from its database."""
 
+    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+        """Passes on what is read, and may meanwhile look many reports up at once."""
+
     def versions(self, identity: bytes) -> Collection[bytes]:
         """Every Report.version recorded under this identity, the superseded ones too."""
 
@@ -34,6 +37,9 @@ class MemoryLedger:
     def __init__(self) -> None:
         self._versions: dict[bytes, bytes | set[bytes]] = {}  # Nearly every report has one, and a set is large.
         self._patients: defaultdict[str, dict[str, str]] = defaultdict(dict)  # By lab, then by accession.
+
+    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+        return read
 
     def versions(self, identity: bytes) -> Collection[bytes]:
         seen = self._versions.get(identity, ())

@@ -104,7 +104,9 @@ class Model:
 
     def run_head(self, head: HeadSpec, readings: Sequence[Reading]) -> tuple[Floats, Floats]:
         """Each report's logits as a bag of one, and its attention score."""
-        embeddings = np.stack([reading.embedding for reading in readings])
+        return self.apply_head(head, np.stack([reading.embedding for reading in readings]))
+
+    def apply_head(self, head: HeadSpec, embeddings: Floats) -> tuple[Floats, Floats]:
         logits, attention = self._heads[head.file].run(["logits", "attention"], {"embeddings": embeddings})
         return logits, attention
 

@@ -11,7 +11,8 @@ from sqlalchemy import Connection, and_, select
 from regdesk.domain.result import AUDIT, Status
 from regdesk.domain.task import Task
 from regdesk.evaluation.audit import UNMEASURED, Audit
-from regdesk.store import journal, results, sqlite
+from regdesk.store import journal, results, selection, sqlite
+from regdesk.store.footing import MOVABLE
 from regdesk.store.schema import answers, audits, decisions, reports
 from regdesk.store.workspace import Workspace
 
@@ -30,8 +31,9 @@ class Quality:
 def draw_sample(workspace: Workspace, size: int) -> int:
     """Sends up to `size` reports that the current model auto-coded into review, each as likely as any other."""
     with workspace.writing() as db:
-        auto = (answers.c.status == Status.AUTO.value) & (answers.c.model == journal.model(db))
-        pool = list(set(db.scalars(select(answers.c.report).where(auto))))
+        tasks = [task.name for task in journal.tasks(db)]
+        auto = answers.c.task.in_(tasks), answers.c.model == journal.model(db), answers.c.footing % 4 == MOVABLE
+        pool = list(set(sqlite.numbers(db, select(answers.c.report).where(*auto))))
         drawn = list(results.stream(db, random.SystemRandom().sample(pool, min(size, len(pool)))))
         if not drawn:
             return 0
@@ -82,7 +84,9 @@ def checked_answers(db: Connection, task: Task) -> list[Any]:
 
     Only that one was blind: counting second thoughts would favor the model, whose answer shows by then.
     """
-    on_that_version = and_(*(decisions.c[name] == audits.c[name] for name in ("report", "task", "version")))
+    on_that_version = and_(
+        *(decisions.c[name] == sqlite.unindexed(audits.c[name]) for name in ("report", "task", "version"))
+    )
     query = (
         select(
             *audits.c["report", "suggested", "confidence"], *decisions.c["key", "code"], *reports.c["collected", "lab"]
@@ -97,7 +101,7 @@ def checked_answers(db: Connection, task: Task) -> list[Any]:
 
 
 def _unchecked(db: Connection, task: Task) -> int:
-    blind = (answers.c.status == Status.REVIEW.value) & (answers.c.waiting_for == AUDIT)
+    blind = selection.ANSWER_WAITS & (answers.c.waiting_for == AUDIT)
     drawn_by = select(audits.c.model).where(audits.c.report == answers.c.report, audits.c.task == answers.c.task)
     ours = drawn_by.scalar_subquery().in_(journal.models_alike(db, task))
     return db.scalars(select(answers.c.task).where(blind, ours)).all().count(task.name)

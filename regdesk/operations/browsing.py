@@ -46,22 +46,21 @@ class Detail:
 def overview(workspace: Workspace) -> Overview:
     with workspace.reading() as db:
         labs = selection.distinct(db, reports.c.lab)
-        waiting = answers.c.status == Status.REVIEW.value
-        kinds = selection.distinct(db, answers.c.waiting_for, waiting, kinds=_REASONS_THAT_NAME_CODES)
-        counts = [selection.count(db, selection.matching(db, Filter(status=each))) for each in (None, Status.REVIEW)]
+        kinds = selection.distinct(db, answers.c.waiting_for, selection.ANSWER_WAITS, kinds=_REASONS_THAT_NAME_CODES)
+        counts = [selection.count_matching(db, Filter(status=each)) for each in (None, Status.REVIEW)]
         return Overview(journal.tasks(db), counts[0], counts[1], labs, kinds)
 
 
 def count_reports(workspace: Workspace, wanted: Filter) -> int:
     with workspace.reading() as db:
-        return selection.count(db, selection.matching(db, wanted))
+        return selection.count_matching(db, wanted)
 
 
 def report_page(workspace: Workspace, wanted: Filter, after: int | None) -> Page[Result]:
-    """Those that wait for review come most urgent first; any others, newest first."""
+    """Those that wait for review come most urgent first; any others, the latest to arrive first."""
     with workspace.reading() as db:
         in_queue = wanted.status is Status.REVIEW
-        place = reports.c.queue_place if in_queue else reports.c.key
+        place = selection.place(wanted)
         query = selection.matching(db, wanted).add_columns(place.label("place"))
         if after is not None:
             query = query.where(place > after if in_queue else place < after)

@@ -8,20 +8,20 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, select, update
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.filter import Filter
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
-from regdesk.domain.result import Status, arrived
+from regdesk.domain.result import arrived
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
 from regdesk.inference.model import Model, Verdict
 from regdesk.intake.sources import Source
 from regdesk.operations.classify import predicted
+from regdesk.operations.overlap import store_meanwhile
 from regdesk.operations.reading import Arrival, read_reports
-from regdesk.operations.thresholds import THRESHOLDS
-from regdesk.store import arrivals, journal, selection
+from regdesk.store import arrivals, journal, selection, sqlite
+from regdesk.store.ledger import StoredLedger
 from regdesk.store.schema import imports, rejects, reports, versions
 from regdesk.store.workspace import FINISHED, RUNNING, STOPPED, Workspace
 
@@ -57,14 +57,19 @@ def import_reports(
 
     If it is stopped, what was stored stays, and importing the same files again brings in the rest.
     """
-    tally.ledger = arrivals.StoredLedger(workspace)
+    ledger = tally.ledger = StoredLedger(workspace)
     key = _begin(workspace, sources, model)
+
+    def commit(batch: list[_Coded]) -> float:
+        with workspace.writing() as db:
+            _store(db, batch, model, tally, key)
+            _account(db, key, tally, RUNNING)
+        ledger.stored(len(batch))
+        return batch[-1][0].fraction_read
+
     try:
-        for batch in _batches(predicted(read_reports(sources, tally, progress), model)):
-            with workspace.writing() as db:
-                _store(db, batch, model, tally, key)
-                _account(db, key, tally, RUNNING)
-            progress("Coding reports", batch[-1][0].fraction_read)
+        coded = predicted(read_reports(sources, tally, progress), model)
+        store_meanwhile(_batches(coded), commit, "Coding reports", progress)
     except BaseException:
         with suppress(UserError), workspace.writing() as db:  # On a full disk, the next opening settles it.
             _account(db, key, tally, STOPPED)
@@ -131,7 +136,7 @@ def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
 def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, key: int) -> None:
     entry = journal.record(db, "imported", f"Import {key}: {counted(len(batch), 'report')} stored", model=model.version)
     journal.set_setting(db, "model", model.version)
-    thresholds = journal.setting(db, THRESHOLDS, {}).get(model.version, {})
+    thresholds = journal.thresholds(db).get(model.version, {})
 
     def with_local_thresholds(predictions: Mapping[str, Prediction]) -> dict[str, Prediction]:
         return {task.name: predictions[task.name].judged_by(task, thresholds.get(task.name)) for task in model.tasks}
@@ -149,7 +154,7 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, 
     for result in amended:
         journal.record(db, "amended", f"Version {result.versions}. {result.reasons}".strip(), result.key, model.version)
     for result in stored:
-        if result.report.accession in tally.shared_accessions:
+        if result.report.report_id in tally.shared_accessions and result.report.accession:
             arrivals.flag_shared_accession(db, result.report, entry)
     counts = {"new": imports.c.new + len(stored) - len(amended), "amended": imports.c.amended + len(amended)}
     db.execute(update(imports).where(imports.c.key == key).values(counts))
@@ -157,17 +162,16 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, tally: Tally, 
 
 def _account(db: Connection, key: int, tally: Tally, state: str) -> None:
     saved = db.execute(select(imports.c.rejected).where(imports.c.key == key)).scalar_one()
-    if unsaved := tally.rejects[saved:]:
-        rows = [{"import_key": key, "file": each.file, "place": each.place, "reason": each.reason} for each in unsaved]
-        db.execute(insert(rejects), rows)
-    counts = {"duplicate": tally.duplicate, "rejected": tally.rejected, "state": state}
+    unsaved = [(key, each.file, each.place, each.reason) for each in tally.rejects[saved:]]
+    sqlite.put(db, rejects, ("import_key", "file", "place", "reason"), unsaved)
+    counts = {"duplicate": tally.duplicate, "rejected": saved + len(unsaved), "state": state}
     db.execute(update(imports).where(imports.c.key == key).values(counts))
 
 
 def _history(db: Connection, limit: int) -> list[Imported]:
-    history = []
-    for row in db.execute(select(imports).order_by(imports.c.key.desc()).limit(limit)).mappings().all():
+    rows = db.execute(select(imports).order_by(imports.c.key.desc()).limit(limit)).mappings().all()
+    history, waiting = [], selection.waiting_by_import(db, [row["key"] for row in rows])
+    for row in rows:
         details = db.scalar(select(versions.c.details).where(versions.c.import_key == row["key"]).limit(1)) or {}
-        waiting = selection.count(db, selection.matching(db, Filter(status=Status.REVIEW, import_key=row["key"])))
-        history.append(Imported(**row, first_file=details.get("file", ""), waiting=waiting))
+        history.append(Imported(**row, first_file=details.get("file", ""), waiting=waiting[row["key"]]))
     return history

@@ -22,7 +22,8 @@ from regdesk.inference.package import read_model
 from regdesk.operations import sharing
 from regdesk.operations.material import study_folders, teaching_material
 from regdesk.operations.provenance import export_provenance, patient_provenance, provenance_counts, provenance_page
-from regdesk.operations.recoding import Recoded, recode
+from regdesk.operations.recoding import recode
+from regdesk.operations.switching import Recoded
 from regdesk.store import journal, models, provenance, schema, selection, shelves
 from regdesk.store.adoption import STARTER, Adoption, back_from
 from regdesk.store.shelves import Shelf
@@ -113,7 +114,7 @@ def standing(workspace: Workspace) -> Standing:
             earlier=(adoption.history[-1].active or starter) if adoption.history else "",
             outdated=selection.count(db, shelves.coded_by_another(db, active)),
             unfinished=coming,
-            remaining=selection.count(db, shelves.unread(db, coming)) if coming else 0,
+            remaining=len(shelves.unread(db, coming)) if coming else 0,
         )
 
 
@@ -204,14 +205,9 @@ def export_model(workspace: Workspace, which: str, path: Path, agreed: bool = Fa
 
 def _change_to(workspace: Workspace, version: str, going_back: bool, progress: Progress) -> Recoded:
     with workspace.reading() as db:
-        model, outgoing = _model(db, version), _active_manifest(db)
+        model, outgoing = _model(db, version), _model(db, Adoption.load(db).active)
     return recode(workspace, model, outgoing, going_back, progress)
 
 
 def _model(db: Connection, version: str) -> Model:
     return starter_model() if version in (STARTER, starter_model().version) else Model(models.files_of(db, version))
-
-
-def _active_manifest(db: Connection) -> Manifest:
-    active = Adoption.load(db).active
-    return next((each for row, each in models.listed(db) if row.version == active), starter_model().manifest)

@@ -52,7 +52,7 @@ def read_reports(sources: Sequence[Source], tally: Tally, progress: Progress = s
         last: Report | Reject | None = None
         number = tally.file_numbers.get(source.path, 0)
         try:
-            for last in source.read():
+            for last in tally.ledger.ahead(source.read()):
                 fraction = (done + source.size * source.fraction_read) / total
                 if isinstance(last, Reject):
                     tally.rejects.append(replace(last, file_number=number))

@@ -1,55 +1,48 @@
 """Gives the stored reports another model's answers.
 
-The model first reads every report onto a shelf, which can be stopped and taken up again while review goes on. One
-transaction then puts all of its answers in force, so a workspace never holds two models' sets of classes.
+The model's answers first go onto a shelf, which can be stopped and taken up again while review goes on. One
+transaction then puts them all in force, so a workspace never holds two models' sets of classes.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import Connection, delete, select
+import numpy as np
+from sqlalchemy import Connection
 
 from regdesk.domain.prediction import Prediction
-from regdesk.domain.progress import Progress, tracked
-from regdesk.domain.result import Result, recoded
-from regdesk.domain.wording import counted
+from regdesk.domain.progress import Progress
+from regdesk.domain.result import Answer, Result
 from regdesk.inference.manifest import Manifest
-from regdesk.inference.model import Model, Verdict, starter_encoder, starter_model
+from regdesk.inference.model import Model, Verdict
+from regdesk.inference.recall import Recall, Said
+from regdesk.inference.runtime import softmax
 from regdesk.operations.classify import on_every_core
 from regdesk.operations.importing import questions
-from regdesk.operations.thresholds import THRESHOLDS
+from regdesk.operations.overlap import store_meanwhile
+from regdesk.operations.switching import Recoded, put_in_force
 from regdesk.store import arrivals, journal, results, shelves
-from regdesk.store.adoption import STARTER, Adoption, Before, back_from
-from regdesk.store.schema import answers, embeddings, reports, shelved
+from regdesk.store.adoption import Adoption
 from regdesk.store.shelves import Shelf
 from regdesk.store.workspace import Workspace
 
-
-@dataclass
-class Recoded:
-    version: str
-    reports: int = 0
-    changed: int = 0  # Reports that wait because this model's answer is not the one that was auto-coded.
-    into_review: int = 0
-    out_of_review: int = 0
-
-    def summary(self) -> str:
-        if not self.reports:
-            return f"{self.version} is active. No report needed recoding."
-        return (
-            f"{self.version} is active. Recoded {counted(self.reports, 'report')}: {self.into_review:,} went to review "
-            f"and {self.out_of_review:,} left it. Waiting because an auto-coded answer would change: {self.changed:,}."
-        )
+_RECALLED_AT_ONCE = 2048
 
 
-def recode(workspace: Workspace, model: Model, outgoing: Manifest, going_back: bool, progress: Progress) -> Recoded:
+def recode(workspace: Workspace, model: Model, outgoing: Model, going_back: bool, progress: Progress) -> Recoded:
     with workspace.writing() as db:
         _begin(db, model, going_back)
+    recall = Recall(model, outgoing)
+    with workspace.reading() as db:
+        unread = shelves.unread(db, model.version)
+    if recall.possible:
+        unread = _recall(workspace, unread, recall, model, outgoing, progress)
     while True:
-        with workspace.writing() as db:
-            if not (unread := db.scalars(shelves.unread(db, model.version)).all()):
-                return _put_in_force(db, model, outgoing, progress)
-        _read(workspace, unread, model, outgoing, progress)
+        _read(workspace, unread, model, outgoing.manifest, progress)
+        with workspace.writing() as db:  # Reports may have come in meanwhile.
+            if not (unread := shelves.unread(db, model.version)):
+                return put_in_force(db, model, outgoing.manifest, progress)
 
 
 def _begin(db: Connection, model: Model, going_back: bool) -> None:
@@ -64,10 +57,80 @@ def _begin(db: Connection, model: Model, going_back: bool) -> None:
     journal.record(db, "roll-back begun" if going_back else "activation begun", model=model.version)
 
 
+def _recall(
+    workspace: Workspace, keys: Sequence[int], recall: Recall, model: Model, outgoing: Model, progress: Progress
+) -> list[int]:
+    """Shelves what the cache can answer, and gives the reports that must be read."""
+    left, names = set(keys), [task.name for task in outgoing.tasks]
+
+    def batches() -> Iterator[tuple[float, list[tuple[Any, ...]]]]:
+        for start in range(0, len(keys), _RECALLED_AT_ONCE):
+            some = keys[start : start + _RECALLED_AT_ONCE]
+            with workspace.reading() as db:
+                own = journal.thresholds(db).get(model.version, {})
+                found = shelves.recallable(db, (some[0], some[-1]), outgoing.version, names, recall.encoder)
+            found = [row for row in found if row[0] in left]
+            rows = _recalled(found, recall, model, names, own) if found else []
+            left.difference_update(row[0] for row in rows)
+            yield (start + len(some)) / len(keys), rows
+
+    def shelve(batch: tuple[float, list[tuple[Any, ...]]]) -> float:
+        with workspace.writing() as db:
+            shelves.put_next(db, batch[1])
+        return batch[0]
+
+    store_meanwhile(batches(), shelve, "Recoding reports", progress)
+    return sorted(left)
+
+
+def _recalled(
+    found: Sequence[Any], recall: Recall, model: Model, earlier_tasks: Sequence[str], own: dict[str, float]
+) -> list[tuple[Any, ...]]:
+    """Rows for the shelf, a column at a time: half a million reports leave no time for an object each."""
+    keys, versions, vectors, *columns = zip(*found, strict=True)
+    width = len(shelves.RECALLED)
+    earlier = {
+        task: dict(zip(shelves.RECALLED, columns[at * width : (at + 1) * width], strict=True))
+        for at, task in enumerate(earlier_tasks)
+    }
+
+    def matrix(blobs: Sequence[bytes], kind: str) -> Any:
+        return np.frombuffer(b"".join(blobs), kind).astype(np.float32).reshape(len(keys), -1)
+
+    stored = {
+        task: Said(
+            matrix(was["scores"], "f"), np.array(was["attention"]), list(zip(was["reason"], was["firm"], strict=True))
+        )
+        for task, was in earlier.items()
+    }
+    said, unknown = recall.predict(matrix(vectors, "<f2"), stored, own)
+    rows: list[tuple[Any, ...]] = []
+    # With no task changed, one is shelved as it is, to show that the report is done.
+    for task in [each for each in model.tasks if each.name in said] or model.tasks[:1]:
+        now = said.get(task.name) or stored[task.name]
+        shares, was = softmax(now.logits), earlier[recall.evidence_of.get(task.name, task.name)]
+        suggested = np.array(list(task.classes), object)[shares.argmax(1)].tolist()
+        scores = [each.tobytes() for each in now.logits]
+        shelved: dict[str, Sequence[Any]] = {
+            "report": keys,
+            "scores": scores,
+            "attention": now.attention.tolist(),
+            "suggested": suggested,
+            "confidence": shares.max(1).tolist(),
+            **dict(zip(("reason", "firm"), zip(*now.reasons, strict=True), strict=True)),
+            **{name: was[name] for name in ("evidence", "evidence_start")},
+        }
+        same = {"task": task.name, "model": model.version, "hold": "", "coded_as": "", "decision": None}
+        shelved |= {name: [value] * len(keys) for name, value in same.items()}
+        every = zip(*(shelved[name] for name in results.ANSWER_COLUMNS), versions, strict=True)
+        rows += [row for row, skipped in zip(every, unknown.tolist(), strict=True) if not skipped]
+    return rows
+
+
 def _read(workspace: Workspace, keys: Sequence[int], model: Model, outgoing: Manifest, progress: Progress) -> None:
     scored = {outgoing.scoring(spec.task.name): spec.task for spec in outgoing.tasks}
     unchanged = {name: task for name in model.manifest.cascades if (task := scored.get(model.manifest.scoring(name)))}
-    stored_by, worth_caching = outgoing.version, starter_encoder()
+    stored_by, done = outgoing.version, 0
 
     def stored() -> Iterator[Result]:
         for batch in results.batches(keys):
@@ -82,105 +145,22 @@ def _read(workspace: Workspace, keys: Sequence[int], model: Model, outgoing: Man
         }
         return model.predict([each.report.text for each in chunk], known)
 
-    done = 0
-    for chunk in on_every_core(stored(), verdicts):
+    def shelve(chunk: list[tuple[Result, Verdict]]) -> float:
+        nonlocal done
+        rows = [
+            (*results.answer_row(each.key, task, model.version, Answer(prediction)), each.versions)
+            for each, said in chunk
+            for task, prediction in said.predictions.items()
+        ]
         with workspace.writing() as db:
-            held = select(*reports.c["key", "versions"]).where(reports.c.key.in_([each.key for each, _ in chunk]))
-            now = {row.key: row.versions for row in db.execute(held)}
-            read = [(each, said) for each, said in chunk if now.get(each.key) == each.versions]
-            shelves.put_next(db, model.version, [(each.key, each.versions, said.predictions) for each, said in read])
-            vectors = [(each.key, said.embeddings) for each, said in read if worth_caching in said.embeddings]
-            arrivals.cache_embeddings(db, [(key, {worth_caching: each[worth_caching]}) for key, each in vectors])
+            current = shelves.put_next(db, rows)
+            arrivals.cache_embeddings(db, [(each.key, said.embeddings) for each, said in chunk if each.key in current])
         done += len(chunk)
-        progress("Recoding reports", done / len(keys))
+        return done / len(keys)
+
+    store_meanwhile(on_every_core(stored(), verdicts), shelve, "Recoding reports by reading them", progress)
 
 
 def _with_scores(prediction: Prediction, classes: int) -> Prediction:
     """An empty report has none."""
     return prediction if prediction.scores else replace(prediction, scores=[0.0] * classes)
-
-
-def _put_in_force(db: Connection, model: Model, outgoing: Manifest, progress: Progress) -> Recoded:
-    keys, names = db.scalars(shelves.ready()).all(), [task.name for task in model.tasks]
-    going_back = Adoption.load(db).going_back
-    _make_active(db, model, bool(keys))
-    entry = journal.record(
-        db, "rolled back" if going_back else "model activated", f"After {outgoing.version}", model=model.version
-    )
-    _carry_over(db, outgoing, model.manifest)
-    shelves.shelve_answers(db, Shelf.RETIRED, answers.c.task.not_in(names))
-
-    outcome = Recoded(model.version, len(keys))
-    for batch in results.batches(tracked(keys, len(keys), "Putting the answers in force", progress)):
-        pairs = list(_recoded(db, batch, model))
-        results.save(db, [after for before, after in pairs if _on_export(before) != _on_export(after)], entry)
-        results.save(db, [after for before, after in pairs if _on_export(before) == _on_export(after)], None)
-        for before, after in pairs:
-            outcome.changed += any(answer.overruled for answer in after.answers.values())
-            outcome.into_review += after.waiting and not before.waiting
-            outcome.out_of_review += before.waiting and not after.waiting
-
-    db.execute(delete(answers).where(answers.c.task.not_in(names)))
-    db.execute(delete(embeddings).where(embeddings.c.encoder != arrivals.encoder_name(starter_encoder())))
-    shelves.clear(db, Shelf.RETIRED, shelved.c.task.in_(names))
-    shelves.clear(db, Shelf.NEXT)
-    journal.record(db, "recoded", outcome.summary(), model=model.version)
-    return outcome
-
-
-def _make_active(db: Connection, model: Model, recodes: bool) -> None:
-    adoption, latest = Adoption.load(db), model.version
-    active, history = STARTER if model.version == starter_model().version else model.version, list(adoption.history)
-    if adoption.going_back:
-        before = history.pop()
-        history = back_from(active, history)
-        coded_by = set(db.scalars(select(shelved.c.model).where(shelved.c.shelf == Shelf.NEXT).distinct()))
-        latest = before.latest if before.latest in coded_by and model.version not in coded_by else latest
-        shelves.clear(db, Shelf.EARLIER)
-    elif recodes or active != adoption.active:
-        history.append(Before(adoption.active, journal.model(db), questions(journal.tasks(db))))
-        shelves.clear(db, Shelf.EARLIER)
-        shelves.shelve_answers(db, Shelf.EARLIER, answers.c.model != model.version)
-    Adoption(active, history).save(db)
-    journal.set_setting(db, "model", latest)
-    journal.set_tasks(db, model.tasks)
-
-
-def _carry_over(db: Connection, outgoing: Manifest, incoming: Manifest) -> None:
-    """Models that judge a task alike share its audits, so they share the threshold that it was audited under."""
-    judging = journal.setting(db, journal.JUDGING, {}) | {
-        each.version: {spec.task.name: each.judging(spec) for spec in each.tasks} for each in (outgoing, incoming)
-    }
-    journal.set_setting(db, journal.JUDGING, judging)
-    own = journal.setting(db, THRESHOLDS, {})
-    latest = {
-        (task, digest): own[version][task]
-        for version in (*judging, outgoing.version)
-        for task, digest in judging[version].items()
-        if task in own.get(version, {})
-    }
-    for version, by_task in judging.items():
-        own[version] = {task: latest[task, digest] for task, digest in by_task.items() if (task, digest) in latest}
-    journal.set_setting(db, THRESHOLDS, own)
-
-
-def _recoded(db: Connection, keys: Sequence[int], model: Model) -> Iterator[tuple[Result, Result]]:
-    """Each report's result, before and after."""
-    coming, retired = (shelves.load(db, shelf, keys) for shelf in (Shelf.NEXT, Shelf.RETIRED))
-    thresholds = journal.setting(db, THRESHOLDS, {})
-    for before in results.load(db, keys):
-        said = coming[before.key]
-        returning = {task: each for task, each in retired.get(before.key, {}).items() if task in said}
-        version = said[model.tasks[0].name].model
-        predictions = {
-            task.name: said[task.name].answer.prediction.judged_by(task, thresholds.get(version, {}).get(task.name))
-            for task in model.tasks
-        }
-        staying = {task: answer for task, answer in before.answers.items() if task in said}
-        with_returning = replace(before, answers={task: each.answer for task, each in returning.items()} | staying)
-        amended = [task for task, each in returning.items() if each.versions != before.versions]
-        yield before, recoded(with_returning, model.tasks, predictions, version, amended)
-
-
-def _on_export(result: Result) -> dict[str, str]:
-    return {task: answer.code for task, answer in result.answers.items()}

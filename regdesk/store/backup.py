@@ -1,12 +1,14 @@
 """A backup is one ZIP file: the key file and a checked copy of the database, which stays encrypted."""
 
 import os
-import shutil
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from zipfile import ZIP_STORED, BadZipFile, ZipFile
+from typing import IO
+from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress, part, silent
 from regdesk.staging import staged_file
 from regdesk.store import sqlite
 from regdesk.store.keys import KEY_FILE, Credentials, KeyFile, Secret
@@ -20,23 +22,24 @@ def backup_name() -> str:
     return f"regdesk-{datetime.now():%Y%m%d-%H%M%S}{BACKUP_SUFFIX}"
 
 
-def write_backup(folder: Path, secret: Secret, path: Path) -> None:
+def write_backup(folder: Path, secret: Secret, path: Path, progress: Progress = silent) -> None:
     # The copy is made on the workspace's own disk, since the backup may be going to a network drive.
     with scratch_folder(folder) as scratch:
         copy = scratch / DATABASE_FILE
-        sqlite.copy_database(folder / DATABASE_FILE, copy, secret.database_key)
-        if not sqlite.is_intact(copy, secret.database_key):
+        sqlite.copy_database(folder / DATABASE_FILE, copy, secret.database_key, part(progress, 0, 0.4))
+        if not sqlite.is_intact(copy, secret.database_key, lambda: progress("Checking the copy", 0.4)):
             raise UserError(f"The copy failed its check, so no backup was made. {sqlite.DAMAGED}")
         with staged_file(path) as staged:
-            with ZipFile(staged, "w") as archive:
+            with ZipFile(staged, "w") as archive, copy.open("rb") as copied:
                 archive.write(folder / KEY_FILE, KEY_FILE)
-                archive.write(copy, DATABASE_FILE)
+                with archive.open(ZipInfo.from_file(copy, DATABASE_FILE), "w") as packed:
+                    packed.writelines(_blocks(copied, copy.stat().st_size, "Saving", part(progress, 0.8, 1)))
             with ZipFile(staged) as archive:
                 if archive.testzip():
                     raise UserError(f"{path.name} did not read back as it was written. Try another disk.")
 
 
-def restore_backup(path: Path, folder: Path, credentials: Credentials) -> Secret:
+def restore_backup(path: Path, folder: Path, credentials: Credentials, progress: Progress) -> Secret:
     """Only into a new folder, so that a restore can never cost anyone their work."""
     damaged = UserError(f"{path.name} is damaged, or is not a regdesk backup. Try another backup.")
     try:
@@ -49,19 +52,25 @@ def restore_backup(path: Path, folder: Path, credentials: Credentials) -> Secret
                 key_file = KeyFile.parse(packed.read(_LONGEST_KEY_FILE))
             secret = key_file.unlock(credentials)
             with new_folder(folder) as staged:
-                _unpack(archive, staged / DATABASE_FILE)
-                if not sqlite.is_intact(staged / DATABASE_FILE, secret.database_key):
+                _unpack(archive, staged / DATABASE_FILE, part(progress, 0, 0.3))
+                if not sqlite.is_intact(staged / DATABASE_FILE, secret.database_key, lambda: progress("Checking", 0.3)):
                     raise damaged
                 key_file.after_unlocking(secret, credentials).write(staged)
     except (BadZipFile, KeyError, EOFError, ValueError, RuntimeError):
         raise damaged from None
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the name, and your access to it.") from None
     return secret
 
 
-def _unpack(archive: ZipFile, path: Path) -> None:
+def _unpack(archive: ZipFile, path: Path, progress: Progress) -> None:
     with archive.open(path.name) as packed, path.open("wb") as unpacked:
-        shutil.copyfileobj(packed, unpacked)
+        unpacked.writelines(_blocks(packed, archive.getinfo(path.name).file_size, "Unpacking", progress))
         unpacked.flush()
         os.fsync(unpacked.fileno())
+
+
+def _blocks(file: IO[bytes], size: int, doing: str, progress: Progress) -> Iterator[bytes]:
+    while block := file.read(1 << 23):
+        progress(doing, file.tell() / size)
+        yield block

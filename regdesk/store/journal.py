@@ -13,6 +13,7 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.store import sqlite
 from regdesk.store.schema import backups, log, reports, settings
 
+THRESHOLDS = "thresholds"
 JUDGING = "judging"  # By model version, then by task: Manifest.judging.
 
 
@@ -59,6 +60,11 @@ def set_setting(db: Connection, name: str, value: Any) -> None:
 def model(db: Connection) -> str:
     """The version that coded the latest report. Audits and thresholds are about it."""
     return str(setting(db, "model", ""))
+
+
+def thresholds(db: Connection) -> dict[str, dict[str, float]]:
+    """The registry's own, by model version and then by task: confidence means something else under another model."""
+    return dict(setting(db, THRESHOLDS, {}))
 
 
 def models_alike(db: Connection, task: Task) -> list[str]:

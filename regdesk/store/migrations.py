@@ -1,10 +1,10 @@
 """Brings a workspace's tables to this release's format."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from regdesk.store import sqlite
+from regdesk.store import search, sqlite
 from regdesk.store.schema import metadata
 
 _KEY = '"key" INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT'
@@ -40,15 +40,30 @@ _FORMAT_2 = (
         SELECT report FROM embeddings JOIN reports ON "key" = report WHERE versions > 1
         GROUP BY report HAVING count(*) > 1)""",
 )
-
-
-def _keep_models(db: Connection) -> None:
-    for statement in _FORMAT_2:
-        db.exec_driver_sql(statement)
-
+_FILTERED = "confirmed, corrected, codes, collected, lab"
+_CUTS = ".9995 .999 .998 .9975 .995 .99 .985 .98 .975 .97 .965 .96 .95 .93 .925 .9 .85 .8 .7"
+_BANDS = " ".join(f"WHEN confidence >= {cut} THEN {band}" for band, cut in enumerate(_CUTS.split()))
+_FORMAT_3 = (
+    *(f"DROP INDEX {name}" for name in ("ix_reports_version", "reports_by_date", "reports_in_queue")),
+    *(f"DROP INDEX answers_{name}" for name in ("by_code", "by_status", "for_thresholds")),
+    "ALTER TABLE reports ADD COLUMN codes TEXT DEFAULT '' NOT NULL",
+    *(f"ALTER TABLE reports ADD COLUMN {name} BOOLEAN DEFAULT 0 NOT NULL" for name in ("confirmed", "corrected")),
+    """UPDATE reports SET (codes, confirmed, corrected) = (
+        SELECT group_concat(char(10) || place || '=' || likely || char(10), ''),
+            max(status = 'confirmed'), max(status = 'corrected')
+        FROM (SELECT likely, status, row_number() OVER (ORDER BY task) AS place FROM answers WHERE report = "key"))""",
+    "ALTER TABLE answers ADD COLUMN footing INTEGER DEFAULT 0 NOT NULL",
+    f"""UPDATE answers SET footing = 4 * CASE WHEN firm THEN 19 {_BANDS} ELSE 19 END + (reason != '')
+        + 2 * (hold = '' AND decision IS NULL AND (reason != '' OR status = 'auto'))""",
+    f"CREATE INDEX reports_to_filter ON reports (version, queue_place, {_FILTERED})",
+    f"CREATE INDEX reports_in_queue ON reports (queue_place, version, {_FILTERED}) WHERE queue_place IS NOT NULL",
+    "CREATE INDEX reports_amended ON reports (version) WHERE versions > 1",
+    "CREATE INDEX answers_waiting ON answers (waiting_for) WHERE waiting_for != ''",
+    "CREATE INDEX answers_for_thresholds ON answers (task, model, footing, suggested)",
+)
 
 # The first step takes format 1 to format 2, and so on. A step never changes once released.
-STEPS: list[Callable[[Connection], None]] = [_keep_models]
+STEPS: list[Sequence[str]] = [_FORMAT_2, _FORMAT_3]
 
 
 def current_format() -> int:
@@ -58,10 +73,12 @@ def current_format() -> int:
 def create(db: Connection) -> None:
     metadata.create_all(db)
     sqlite.create_extras(db)
+    search.create(db)
     sqlite.store_format(db, current_format())
 
 
 def migrate(db: Connection) -> None:
     for step in STEPS[sqlite.stored_format(db) - 1 :]:
-        step(db)
+        for statement in step:
+            db.exec_driver_sql(statement)
     sqlite.store_format(db, current_format())

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, insert, select
 
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.store import sqlite
 from regdesk.store.schema import code_provenance, models, report_provenance
 
 _TABLES = (code_provenance, report_provenance)
@@ -35,8 +36,8 @@ def reports(db: Connection, model: int | None, patient_id: str | None = None) ->
     query = select(*(table.c[each.name] for each in fields(ReportProvenance))).order_by(table.c.key)
     if patient_id is None:
         query = query.where(table.c.model == model)
-    else:  # The sum keeps SQLite from choosing the index of models, where every row would match.
-        query = query.where(table.c.patient_id == patient_id, table.c.model + 0 == model)
+    else:
+        query = query.where(table.c.patient_id == patient_id, sqlite.unindexed(table.c.model) == model)
     return [ReportProvenance(*row) for row in db.execute(query)]
 
 

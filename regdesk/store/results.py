@@ -4,26 +4,28 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import BindParameter, Connection, Table, bindparam, literal, select, update
+from sqlalchemy import BindParameter, Connection, Table, bindparam, literal, select
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
 from regdesk.domain.result import Answer, Decision, Result
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.store import sqlite
+from regdesk.store import footing, sqlite, summaries
 from regdesk.store.schema import answers, decisions, notes, reports, versions
 
 _KEYS: BindParameter[list[int]] = bindparam("keys", expanding=True)
 _PREDICTION = ("suggested", "confidence", "reason", "firm", "evidence", "evidence_start")
+_of_prediction = attrgetter(*_PREDICTION)
+ANSWER_COLUMNS = ("report", "task", "model", "hold", "coded_as", "scores", "attention", *_PREDICTION, "decision")
 DECISION = decisions.c["code", "user", "at", "key", "suggested"]
 
 
 def answers_from(table: Table) -> Any:
     """Each row is a report's key, a task, a model, and what `answer_of` takes."""
     return (
-        select(*table.c["report", "task", "model", "hold", "coded_as", "scores", "attention", *_PREDICTION], *DECISION)
+        select(*table.c[ANSWER_COLUMNS[:-1]], *DECISION)
         .join_from(table, decisions, decisions.c.key == table.c.decision, isouter=True)
         .where(table.c.report.in_(_KEYS))
     )
@@ -94,46 +96,21 @@ def save(db: Connection, results: Sequence[Result], entry: int | None) -> None:
     if not results:
         return
     rows = [
-        answer_row(result.key, task, result.model, answer) | _for_filtering(answer)
+        (*answer_row(result.key, task, result.model, answer), *_for_filtering(answer))
         for result in results
         for task, answer in result.answers.items()
     ]
-    changed = {"changed": entry} if entry else {}
-    db.execute(sqlite.upsert(answers), rows)
-    db.execute(
-        update(reports).where(reports.c.key == bindparam("report")),
-        [{"report": result.key, **changed, "queue_place": _queue_place(result)} for result in results],
-    )
+    sqlite.put(db, answers, (*ANSWER_COLUMNS, "likely", "status", "waiting_for", "footing"), rows, replacing=True)
+    summaries.renew(db, list(results[0].answers), [result.key for result in results], entry)
 
 
-def answer_row(report: int, task: str, model: str, answer: Answer) -> dict[str, Any]:
-    return {
-        **{name: getattr(answer.prediction, name) for name in (*_PREDICTION, "attention")},
-        "scores": array("f", answer.prediction.scores).tobytes(),
-        "report": report,
-        "task": task,
-        "model": model,
-        "hold": answer.hold,
-        "decision": answer.decision.key if answer.decision else None,
-        "coded_as": answer.coded_as,
-    }
+def answer_row(report: int, task: str, model: str, answer: Answer) -> tuple[Any, ...]:
+    """In the order of ANSWER_COLUMNS."""
+    said, decision = answer.prediction, answer.decision.key if answer.decision else None
+    scores = array("f", said.scores).tobytes()
+    return report, task, model, answer.hold, answer.coded_as, scores, said.attention, *_of_prediction(said), decision
 
 
-def _for_filtering(answer: Answer) -> dict[str, str]:
-    return {
-        "likely": "" if answer.blind else answer.likely,  # A filter must not give an audited answer away.
-        "status": answer.status.value,
-        "waiting_for": answer.reason,
-    }
-
-
-def _queue_place(result: Result) -> int | None:
-    """Likely metastases, then likely cancers, then audits (whose place must tell nothing), then the rest."""
-    if not result.waiting:
-        return None
-    found = [
-        task.name in result.answers and result.answers[task.name].possible != {task.nothing_found}
-        for task in (METASTASIS, TUMOR_GROUP)
-    ]
-    urgency = 2 if result.blind else found.index(True) if any(found) else 3
-    return urgency << 40 | result.key
+def _for_filtering(answer: Answer) -> tuple[str, str, str, int]:
+    # A filter must not give an audited answer away.
+    return "" if answer.blind else answer.likely, answer.status.value, answer.reason, footing.of_answer(answer)

@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 metadata = MetaData()
@@ -69,18 +70,23 @@ rejects = _numbered(
     *_required(file=Text, place=Text, reason=Text),
 )
 
+_FILTERED = ("confirmed", "corrected", "codes", "collected", "lab")
 reports = _numbered(
     "reports",
     Column("identity", LargeBinary, nullable=False, unique=True),
     *_required(report_id=Text, patient_id=Text, lab=Text, collected=Text, shared_accession=Boolean, versions=Integer),
-    Column("version", Integer, nullable=False, index=True),  # The current one.
+    Column("version", Integer, nullable=False),  # The current one.
     Column("changed", Integer, nullable=False, index=True),  # The log entry that last changed it.
+    # These four follow from the answers (summaries.py), so that a filter reads one narrow index and joins nothing.
     Column("queue_place", Integer),  # Null unless it waits for review.
+    Column("codes", Text, nullable=False, server_default=""),
+    *(Column(name, Boolean, nullable=False, server_default=text("0")) for name in ("confirmed", "corrected")),
     Index("reports_by_accession", "report_id", "lab", "patient_id"),
     Index("reports_by_patient", "patient_id", "collected"),
     Index("reports_by_lab", "lab"),
-    Index("reports_by_date", "collected"),
-    Index("reports_in_queue", "queue_place"),
+    Index("reports_to_filter", "version", "queue_place", *_FILTERED),
+    Index("reports_in_queue", "queue_place", "version", *_FILTERED, sqlite_where=text("queue_place IS NOT NULL")),
+    Index("reports_amended", "version", sqlite_where=text("versions > 1")),
 )
 versions = _numbered(
     "versions",
@@ -114,9 +120,10 @@ answers = Table(
     Column("task", Text, primary_key=True),
     *_required(likely=Text, status=Text, waiting_for=Text),  # Follow from the rest; kept for filtering.
     *_answer(),
-    Index("answers_by_code", "task", "likely", "status", "report"),
-    Index("answers_by_status", "status", "waiting_for", "report"),
-    Index("answers_for_thresholds", "task", "model", "firm", "status", "hold", "reason", "suggested", "confidence"),
+    # Follows from the rest too (footing.py). SQLite would look a generated column up in the table, not in the index.
+    Column("footing", Integer, nullable=False, server_default=text("0")),
+    Index("answers_waiting", "waiting_for", sqlite_where=text("waiting_for != ''")),
+    Index("answers_for_thresholds", "task", "model", "footing", "suggested"),
     sqlite_with_rowid=False,
 )
 shelved = Table(

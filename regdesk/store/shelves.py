@@ -1,17 +1,29 @@
 """Answers that are not in force, but that a change of model will bring in or bring back."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, exists, insert, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    delete,
+    exists,
+    insert,
+    literal,
+    literal_column,
+    select,
+    union_all,
+)
 
-from regdesk.domain.prediction import Prediction
 from regdesk.domain.result import Answer
 from regdesk.store import journal, results, sqlite
-from regdesk.store.schema import answers, reports, shelved
+from regdesk.store.arrivals import encoder_name
+from regdesk.store.schema import answers, embeddings, reports, shelved
 
 
 class Shelf(StrEnum):
@@ -28,34 +40,69 @@ class Shelved:
 
 
 _COPIED = [each.name for each in shelved.columns if each.name not in ("shelf", "versions")]
-_IS_NEXT = exists().where(
-    shelved.c.report == reports.c.key, shelved.c.shelf == Shelf.NEXT, shelved.c.versions == reports.c.versions
-)
+_AMENDED = select(reports.c.key).where(reports.c.versions > literal_column("1"))
+_VERSIONS = select(reports.c.versions).where(reports.c.key == shelved.c.report).scalar_subquery()
+RECALLED = ("scores", "attention", "reason", "firm", "evidence", "evidence_start")
 
 
 def ready() -> Select[Any]:
-    """The reports whose current version has its next answers."""
-    return select(reports.c.key).where(_IS_NEXT)
+    """The reports that have next answers. A task that is not among those keeps the answer that it has."""
+    return select(shelved.c.report).where(shelved.c.shelf == Shelf.NEXT).distinct()
 
 
 def coded_by_another(db: Connection, model: str) -> Select[Any]:
-    """One model gives all of a report's answers, so one task tells."""
-    return select(answers.c.report).where(answers.c.task == journal.tasks(db)[0].name, answers.c.model != model)
+    """One model gives all of a report's answers, so one task tells. An index can serve < and >, but not !=."""
+    coded = select(answers.c.report).where(answers.c.task == journal.tasks(db)[0].name)
+    return select(union_all(coded.where(answers.c.model < model), coded.where(answers.c.model > model)).subquery())
 
 
-def unread(db: Connection, model: str) -> Select[Any]:
-    return select(reports.c.key).where(reports.c.key.in_(coded_by_another(db, model)), ~_IS_NEXT)
+def unread(db: Connection, model: str) -> list[int]:
+    """The reports, in order, whose current version still lacks this model's answers."""
+    done = ready().where(shelved.c.report.not_in(_AMENDED) | (shelved.c.versions == _VERSIONS))
+    return sorted(set(sqlite.numbers(db, coded_by_another(db, model))).difference(sqlite.numbers(db, done)))
 
 
-def put_next(db: Connection, model: str, read: Iterable[tuple[int, int, Mapping[str, Prediction]]]) -> None:
-    """Takes each report's key, its number of versions, and its predictions."""
-    rows = [
-        {**results.answer_row(key, task, model, Answer(prediction)), "shelf": Shelf.NEXT, "versions": versions}
-        for key, versions, predictions in read
-        for task, prediction in predictions.items()
-    ]
-    if rows:
-        db.execute(sqlite.upsert(shelved), rows)
+def clear_outdated(db: Connection) -> None:
+    """The next answers to a version that was amended since."""
+    clear(db, Shelf.NEXT, shelved.c.report.in_(_AMENDED), shelved.c.versions != _VERSIONS)
+
+
+def recallable(db: Connection, span: tuple[int, int], model: str, tasks: Sequence[str], encoder: str) -> Sequence[Any]:
+    """Of each report that `model` coded: its key, its number of versions, its embedding, and RECALLED for each task."""
+    key = reports.c.key
+    query = select(key, reports.c.versions, embeddings.c.vector if encoder else literal(b"")).where(key.between(*span))
+    if encoder:
+        query = query.join(embeddings, (embeddings.c.report == key) & (embeddings.c.encoder == encoder_name(encoder)))
+    for task in tasks:
+        said = answers.alias()
+        theirs = said.c.report == key, sqlite.unindexed(said.c.task) == task, said.c.model == model
+        query = query.add_columns(*said.c[RECALLED]).join_from(reports, said, and_(*theirs)).where(said.c.scores != b"")
+    return db.execute(query).all()
+
+
+def put_next(db: Connection, rows: Sequence[Sequence[Any]]) -> set[int]:
+    """Each row has results.ANSWER_COLUMNS, and the report's number of versions.
+
+    Leaves out the reports that were amended or erased meanwhile, and gives the others.
+    """
+    held = select(*reports.c["key", "versions"]).where(reports.c.key.in_({row[0] for row in rows}))
+    now = {row.key: row.versions for row in db.execute(held).all()}
+    rows = [(*row, Shelf.NEXT.value) for row in rows if now.get(row[0]) == row[-1]]
+    sqlite.put(db, shelved, (*results.ANSWER_COLUMNS, "versions", "shelf"), rows, replacing=True)
+    return {row[0] for row in rows}
+
+
+def shelve_replaced(db: Connection, span: tuple[int, int], model: str, tasks: Sequence[str]) -> None:
+    """Keeps the answers that the next ones will replace or retire, for rolling back.
+
+    Of a report that only gains a task it keeps them all, since an upgrade may take away the model that gave them.
+    """
+    coming, held = shelved.alias(), answers.alias()
+    is_next = coming.c.report == answers.c.report, coming.c.shelf == Shelf.NEXT
+    replaced = exists().where(*is_next, coming.c.task == answers.c.task)
+    any_replaced = exists().where(*is_next, held.c.report == coming.c.report, held.c.task == coming.c.task)
+    which = replaced | answers.c.task.not_in(tasks) | ~any_replaced
+    shelve_answers(db, Shelf.EARLIER, answers.c.report.between(*span) & (answers.c.model != model) & which)
 
 
 def shelve_answers(db: Connection, shelf: Shelf, which: ColumnElement[bool]) -> None:

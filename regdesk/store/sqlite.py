@@ -1,12 +1,13 @@
-"""All that is particular to SQLite and SQLCipher."""
+"""What is particular to SQLite and SQLCipher, but for the search index."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     ColumnElement,
@@ -16,19 +17,20 @@ from sqlalchemy import (
     QueuePool,
     Select,
     Table,
+    UnaryExpression,
     case,
-    column,
     create_engine,
     event,
     func,
     select,
-    table,
 )
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.sql.operators import custom_op
 from sqlcipher3 import dbapi2
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.progress import Progress
 
 DAMAGED = "The workspace is damaged. Restore its latest backup."
 _FAILURES = {
@@ -48,15 +50,13 @@ _SETTINGS = (
     "journal_size_limit = 67108864",
 )
 _EXTRAS = (
-    "CREATE VIRTUAL TABLE search USING fts5(ids, text, content='versions', content_rowid='key')",
-    "INSERT INTO search(search, rank) VALUES ('secure-delete', 1)",
-    """CREATE TRIGGER search_forgets AFTER DELETE ON versions BEGIN
-        INSERT INTO search(search, rowid, ids, text) VALUES ('delete', old.key, old.ids, old.text); END""",
     "CREATE TRIGGER log_is_never_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'The log is append-only'); END",
     "CREATE TRIGGER log_is_never_cut BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'The log is append-only'); END",
 )
-_ACCENTS = r"\u0300-\u036f"
-search = table("search", column("rowid"), column("ids"), column("text"), column("search"))
+_MOST_VALUES = 32_766  # In one statement.
+_STEPS_PER_LOOK, _SECONDS_PER_LOOK = 20_000, 0.1  # At least, between two looks at whether the user has cancelled.
+_PAGES_PER_LOOK = 4096
+_Value = TypeVar("_Value")
 
 
 def _connect(path: Path, key: bytes, *more: str) -> Any:
@@ -72,7 +72,9 @@ def _connect(path: Path, key: bytes, *more: str) -> Any:
 
 def open_engine(path: Path, key: bytes) -> Engine:
     creator = partial(_connect, path, key, "journal_mode = WAL")
-    engine = create_engine("sqlite://", module=dbapi2, creator=creator, poolclass=QueuePool, hide_parameters=True)
+    # The connection that was used last has the warmest cache.
+    options = {"poolclass": QueuePool, "pool_use_lifo": True, "hide_parameters": True}
+    engine = create_engine("sqlite://", module=dbapi2, creator=creator, **options)
     # The driver would otherwise begin no transaction before a read or a change of schema.
     event.listen(engine, "begin", lambda db: db.exec_driver_sql("BEGIN"))
     return engine
@@ -109,28 +111,58 @@ def upsert(into: Table) -> Insert:
     return statement.on_conflict_do_update(index_elements=list(into.primary_key), set_=changing)
 
 
-def versions_matching(typed: str) -> Select[Any]:
-    """Every word must begin a word of the text or the ids; "quoted words" stand together. Nothing is an operator."""
-    parts = re.findall(r'["“„]([^"“”]*)["“”]|([^\s"“”]+)', typed)
-    terms = [words for quoted, word in parts if (words := re.findall(rf"[\w{_ACCENTS}]+", quoted or word))]
-    # One or two letters begin so many words that looking them all up would take seconds.
-    query = " ".join(f'"{" ".join(words)}"{"*" * (len(words[-1]) > 2)}' for words in terms) or '""'
-    return select(search.c.rowid).where(search.c.search.match(query))
+def put(
+    db: Connection, into: Table, columns: Sequence[str], rows: Sequence[Sequence[Any]], replacing: bool = False
+) -> None:
+    """Inserts plain values, many rows to a statement: a thread waits for Python's lock again after each statement."""
+    names, each_row = ", ".join(f'"{name}"' for name in columns), f"({','.join('?' * len(columns))})"
+    changing = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if not into.c[name].primary_key)
+    ending, most = f" ON CONFLICT DO UPDATE SET {changing}" * replacing, min(_MOST_VALUES // len(columns), 512)
+    for start in range(0, len(rows), most):
+        some = rows[start : start + most]
+        statement = f"INSERT INTO {into.name} ({names}) VALUES {','.join([each_row] * len(some))}{ending}"
+        db.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 
 
-def forget_words(db: Connection, erased: str) -> None:
-    """The search index marks each page with the start of its first word, and keeps the mark when that word is deleted.
+def numbers(db: Connection, query: Select[Any]) -> list[int]:
+    """A query's one column, fetched as one value, which is several times faster than row by row."""
+    return list(json.loads(db.execute(select(func.json_group_array(*query.subquery().c))).scalar_one()))
 
-    Only a rebuild removes it. That is slow, so it is done only where a mark is left that no remaining word explains.
-    """
-    folded = re.sub(f"[{_ACCENTS}]", "", unicodedata.normalize("NFD", erased)).lower()
-    db.exec_driver_sql("CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, search, instance)")
-    marks = {term[1:].decode(errors="ignore") for term in db.exec_driver_sql("SELECT term FROM search_idx").scalars()}
-    for mark in (mark for mark in marks if mark in folded):
-        following = db.exec_driver_sql("SELECT term FROM temp.words WHERE term >= ? LIMIT 1", (mark,)).scalar()
-        if not (following or "").startswith(mark):
-            db.exec_driver_sql("INSERT INTO search(search) VALUES ('rebuild')")
-            return
+
+def next_key(db: Connection, of: Table) -> int:
+    return int(db.exec_driver_sql("SELECT seq FROM sqlite_sequence WHERE name = ?", (of.name,)).scalar() or 0) + 1
+
+
+def unindexed(column: ColumnElement[_Value]) -> ColumnElement[_Value]:
+    """Keeps SQLite from looking rows up by this column, where another index is the better one."""
+    return UnaryExpression(column, operator=custom_op("+"), type_=column.type)
+
+
+@contextmanager
+def cancellable(connection: Any, look: Callable[[], object]) -> Iterator[None]:
+    """Calls `look` now and then during long statements, which end with whatever it raises."""
+    raised: list[BaseException] = []
+    due = 0.0
+
+    def interrupts() -> bool:
+        nonlocal due
+        try:
+            if monotonic() >= due:
+                due = monotonic() + _SECONDS_PER_LOOK
+                look()
+        except BaseException as error:  # The driver would swallow it.
+            raised.append(error)
+        return bool(raised)
+
+    connection.set_progress_handler(interrupts, _STEPS_PER_LOOK)
+    try:
+        yield
+    except (DBAPIError, dbapi2.Error):
+        if raised:
+            raise raised[0] from None
+        raise
+    finally:
+        connection.set_progress_handler(None, 0)
 
 
 def most_days_between(start: ColumnElement[str], end: ColumnElement[str]) -> ColumnElement[Any]:
@@ -139,25 +171,37 @@ def most_days_between(start: ColumnElement[str], end: ColumnElement[str]) -> Col
     return last - first + case((func.length(end) < 10, 366), else_=0)
 
 
-def drop_old_pages(path: Path, key: bytes) -> None:
+def drop_old_pages(path: Path, key: bytes, look: Callable[[], object]) -> bool:
     """Rewrites the file, whose pages keep stray copies of moved rows, and empties the write-ahead log.
 
     VACUUM's temp file is as large as the database. It is encrypted like it, so it need not be kept in memory.
+    Gives False if there was no room for it, or the user would not wait.
     """
     with plain_failures(), closing(_connect(path, key, "temp_store = FILE")) as connection:
-        with suppress(dbapi2.OperationalError):  # No room for it. The rows themselves are overwritten already.
+        rewritten = False
+        with suppress(dbapi2.OperationalError, Cancelled), cancellable(connection, look):
             connection.execute("VACUUM")
+            rewritten = True
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return rewritten
 
 
-def copy_database(source: Path, target: Path, key: bytes) -> None:
-    with plain_failures(), closing(_connect(source, key)) as original, closing(_connect(target, key)) as copy:
-        original.backup(copy)
+def copy_database(source: Path, target: Path, key: bytes, progress: Progress) -> None:
+    """The copy is not flushed to the disk."""
+
+    def copied(status: int, left: int, pages: int) -> None:
+        progress("Copying the workspace", 1 - left / max(pages, 1))
+
+    unjournalled = partial(_connect, target, key, "journal_mode = OFF", "synchronous = OFF")
+    with plain_failures(), closing(_connect(source, key)) as original, closing(unjournalled()) as copy:
+        original.execute("BEGIN")  # Outside a transaction, each decision made meanwhile would start the copy again.
+        original.execute("PRAGMA schema_version")
+        original.backup(copy, pages=_PAGES_PER_LOOK, progress=copied)
 
 
-def is_intact(path: Path, key: bytes) -> bool:
+def is_intact(path: Path, key: bytes, look: Callable[[], object] = bool) -> bool:
     try:
-        with closing(_connect(path, key)) as connection:
+        with closing(_connect(path, key)) as connection, cancellable(connection, look):
             tampered = connection.execute("PRAGMA cipher_integrity_check").fetchall()
             (stored,) = connection.execute("PRAGMA user_version").fetchone()  # An empty file passes both checks.
             return bool(stored) and not tampered and connection.execute("PRAGMA quick_check").fetchall() == [("ok",)]

@@ -1,7 +1,7 @@
 """An open workspace: one process holds it, and one thread at a time writes to it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -9,6 +9,7 @@ from typing import Self
 from sqlalchemy import Connection, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Progress, silent
 from regdesk.store import journal, migrations, sqlite
 from regdesk.store.backup import BACKUP_SUFFIX, restore_backup, write_backup
 from regdesk.store.keys import Credentials, KeyFile, Locked, Secret
@@ -34,6 +35,9 @@ class Workspace:
             opening.enter_context(locked(folder))
             self.engine = sqlite.open_engine(folder / DATABASE_FILE, secret.database_key)
             opening.callback(self.engine.dispose)
+            # A connection drops its cache when another one writes, so the same one always writes.
+            self._writing = sqlite.open_engine(folder / DATABASE_FILE, secret.database_key)
+            opening.callback(self._writing.dispose)
             self._bring_up_to_date()
             self.close = opening.pop_all().close
 
@@ -69,8 +73,8 @@ class Workspace:
         return workspace
 
     @classmethod
-    def restore(cls, backup: Path, folder: Path, credentials: Credentials) -> Self:
-        workspace = cls(folder, restore_backup(backup, folder, credentials))
+    def restore(cls, backup: Path, folder: Path, credentials: Credentials, progress: Progress = silent) -> Self:
+        workspace = cls(folder, restore_backup(backup, folder, credentials, progress))
         with workspace._finishing_opening() as db:
             journal.remember_backup(db, backup)
             journal.set_setting(db, RESTORED_THROUGH, journal.last_report(db))
@@ -91,13 +95,13 @@ class Workspace:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        with self._writer, sqlite.plain_failures(), self.engine.begin() as db:
+        with self._writer, sqlite.plain_failures(), self._writing.begin() as db:
             yield db
 
-    def back_up(self, path: Path) -> None:
+    def back_up(self, path: Path, progress: Progress = silent) -> None:
         if path.exists():
             raise UserError(f"{path.name} exists already, and a backup never replaces a file. Choose another name.")
-        write_backup(self.folder, self.secret, path)
+        write_backup(self.folder, self.secret, path, progress)
         with self.writing() as db:
             journal.remember_backup(db, path)
             journal.record(db, "backed up")
@@ -107,9 +111,9 @@ class Workspace:
             journal.record(db, "recovery key shown")
         return self.secret.recovery_key
 
-    def drop_old_pages(self) -> None:
+    def drop_old_pages(self, look: Callable[[], object] = bool) -> bool:
         with self._writer:
-            sqlite.drop_old_pages(self.folder / DATABASE_FILE, self.secret.database_key)
+            return sqlite.drop_old_pages(self.folder / DATABASE_FILE, self.secret.database_key, look)
 
     @contextmanager
     def _finishing_opening(self) -> Iterator[Connection]:

@@ -1,43 +1,53 @@
-"""Times activation and roll-back without the model's own work: python -m tests.benchmarks.activation [REPORTS]"""
+"""Times a new threshold, a new head and the roll-back: python -m tests.benchmarks.activation [--keep FOLDER]
 
-import sys
+The workspace is that of workspace.py, and must have been built with this starter. It works on a copy.
+"""
+
+import shutil
 import time
-from collections import defaultdict
+from collections import Counter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from regdesk.domain.progress import silent
-from regdesk.operations import models
+from regdesk.domain.task import TUMOR_GROUP
+from regdesk.inference.model import Model
+from regdesk.operations import models, thresholds
 from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk, row
-from tests.workspace.word_model import write_model
+from tests.benchmarks.big import arguments, big_workspace, timed
+from tests.workspace.new_head import write_new_head
 
 
-def timed(name, work):
-    steps, last = defaultdict(float), time.process_time()
+def in_steps(name, work, *given):
+    steps, last = Counter(), time.perf_counter()
 
     def progress(doing, fraction):
         nonlocal last
-        steps[doing] += time.process_time() - last
-        last = time.process_time()
+        steps[doing] += time.perf_counter() - last
+        last = time.perf_counter()
 
-    work(progress)
+    outcome = timed(name, work, *given, progress)
     progress("The rest", 1)
-    print(f"{name}, in processor seconds:", ", ".join(f"{step.lower()} {spent:.2f}" for step, spent in steps.items()))
+    print("   ", ", ".join(f"{step.lower()} {spent:.1f} s" for step, spent in steps.items()))
+    return outcome
 
 
-def main(reports):
-    with TemporaryDirectory() as scratch, Workspace.create(Path(scratch, "workspace"), throwaway=True) as workspace:
-        for name, reads in (("first", {}), ("second", {"BR": "LU"})):
-            models.keep(workspace, write_model(Path(scratch, name), reads=reads, name=name))
-        models.activate(workspace, "first", silent)
-        rows = (row(f"A{at}", f"{'GI' if at % 20 else 'BR'} report {at}", f"P{at // 3}") for at in range(reports))
-        Desk(workspace, Path(scratch)).take(*rows, model=models.active_model(workspace))
-        timed("Activate", lambda progress: models.activate(workspace, "second", progress))
-        timed("Standing", lambda _: models.standing(workspace))
-        timed("Teaching material", lambda _: sum(1 for _ in models.teaching_material(workspace, "tumor_group", silent)))
-        timed("Roll back", lambda progress: models.roll_back(workspace, progress))
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--model", type=Path, help="From train --method abmil-ws. By default, a head with added noise.")
+    given = parser.parse_args()
+    with (
+        big_workspace(given) as (original, scratch),
+        Workspace(shutil.copytree(original.folder, scratch / "copy"), original.secret) as workspace,
+    ):
+        if outdated := models.standing(workspace).in_words():
+            raise SystemExit(f"Build the workspace again. {outdated}")
+        version = models.keep(workspace, given.model or write_new_head(scratch / "head")).version
+        read, predict = [], Model.predict
+        Model.predict = lambda model, texts, *more: read.append(len(texts)) or predict(model, texts, *more)
+        print(in_steps("a new head", models.activate, workspace, version).summary(), f"Read again: {sum(read):,}.")
+        in_steps("roll back", models.roll_back, workspace)
+        for threshold in (0.999, 0.9):
+            in_steps(f"a threshold of {threshold}", thresholds.apply_threshold, workspace, TUMOR_GROUP, threshold)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20_000)
+    main()

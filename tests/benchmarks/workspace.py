@@ -1,35 +1,24 @@
-"""Times what the window asks of a large workspace: python tests/benchmarks/workspace.py [REPORTS] [--plans]
+"""Times a large workspace: python -m tests.benchmarks.workspace [--texts FILE] [--keep FOLDER] [reads window long]
 
 Each read is timed just after a write, which empties the other connections' page caches, as a decision does.
 """
 
-import random
-import sys
-import time
 from dataclasses import replace
-from datetime import date, timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from sqlalchemy import event, update
+from sqlalchemy import event
 
-from regdesk.bundled import SAMPLE_REPORTS, STARTER_MODEL
 from regdesk.domain.filter import Filter
 from regdesk.domain.prediction import UNSURE
 from regdesk.domain.progress import silent
-from regdesk.domain.report import Report
-from regdesk.domain.result import Status, arrived
-from regdesk.domain.tally import Tally
+from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.inference.model import Model
-from regdesk.intake.layout import Choices
-from regdesk.operations import auditing, browsing, exporting, importing, patients, review, thresholds
+from regdesk.operations import auditing, browsing, exporting, importing, models, patients, review, thresholds
 from regdesk.operations.classify import Wanted
 from regdesk.operations.patients import Listing, PatientFilter
-from regdesk.operations.reading import open_sources, read_reports
-from regdesk.store import arrivals, journal
-from regdesk.store.schema import imports
+from regdesk.store import journal
+from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
+from tests.benchmarks.big import arguments, big_workspace, texts_of, timed
 
 QUEUE = Filter(status=Status.REVIEW)
 FILTERS = {
@@ -38,10 +27,16 @@ FILTERS = {
     "queue, group": replace(QUEUE, codes={"tumor_group": "NONE"}),
     "queue, reason": replace(QUEUE, reason=UNSURE),
     "queue, lab": replace(QUEUE, lab="Lab 2"),
+    "queue, import": replace(QUEUE, import_key=2),
+    "queue, search": replace(QUEUE, search="melanoma"),
+    "queue, common word": replace(QUEUE, search="carcinoma"),
+    "search, rare word": Filter(search="pheochromocytoma"),
+    "search, patient": Filter(search="P0000123"),
     "search, common word": Filter(search="carcinoma"),
     "search, phrase": Filter(search='"lymph node"'),
     "search, id": Filter(search="S-0000123"),
     "group": Filter(codes={"tumor_group": "BR"}),
+    "nothing matches": Filter(codes={"tumor_group": "LK", "metastasis": "undetermined"}),
     "no metastasis": Filter(codes={"metastasis": "negative"}),
     "auto-coded": Filter(status=Status.AUTO),
     "corrected": Filter(status=Status.CORRECTED),
@@ -49,34 +44,9 @@ FILTERS = {
     "one month": Filter(since="2021-03-01", until="2021-03-31"),
     "since": Filter(since="2017-01-01"),
     "one import": Filter(import_key=1),
-    "several at once": Filter("carcinoma", {"tumor_group": "BR"}, Status.AUTO, "Lab 2", "2018-01-01"),
+    "several at once": Filter("", {"tumor_group": "BR"}, Status.AUTO, "Lab 2", "2018-01-01"),
+    "several, and a common word": Filter("carcinoma", {"tumor_group": "BR"}, Status.AUTO, "Lab 2", "2018-01-01"),
 }
-
-
-def build(workspace, count):
-    """The samples' texts and predictions, over and over: 2.5 reports a patient, and a fifth more sent for review."""
-    model, chance, tally = Model(STARTER_MODEL), random.Random(0), Tally()
-    texts = [each.report.text for each in read_reports(open_sources([SAMPLE_REPORTS], Choices(), tally), tally)]
-    samples = list(zip(texts, model.predict(texts), strict=True))
-    key = importing.import_reports(workspace, [], model, Tally(), silent).key
-    for start in range(0, count, 2000):
-        batch, vectors = [], []
-        for number in range(start, min(start + 2000, count)):
-            patient = chance.randrange(count * 2 // 5 + 1)
-            text, verdict = chance.choice(samples) if chance.random() < 0.2 else samples[patient % len(samples)]
-            day = date(2016, 1, 1) + timedelta(patient % 3000 + chance.choice([0, 0, 10, 40, 400]))
-            report = Report(text, f"S-{number:07}", f"{patient:07}", day.isoformat(), f"Lab {patient % 5}")
-            said = verdict.predictions
-            if chance.random() < 0.2:
-                said = said | {"tumor_group": replace(said["tumor_group"], confidence=0.8, reason=UNSURE)}
-            batch.append(arrived(report, said, model.version, None))
-            vectors.append(verdict.embeddings)
-        with workspace.writing() as db:
-            stored = arrivals.store(db, batch, key, journal.record(db, "imported"))
-            arrivals.cache_embeddings(db, [(each.key, vector) for each, vector in zip(stored, vectors, strict=True)])
-    with workspace.writing() as db:
-        db.execute(update(imports).values(new=count))
-        journal.set_setting(db, "model", model.version)
 
 
 def show_plan(connection, cursor, statement, parameters, context, many):
@@ -85,61 +55,73 @@ def show_plan(connection, cursor, statement, parameters, context, many):
         print("     ", "; ".join(step[-1] for step in steps))
 
 
-def timed(name, work, *arguments):
-    wall, cpu = time.perf_counter(), time.process_time()
-    outcome = work(*arguments)
-    print(f"{name:42}{(time.perf_counter() - wall) * 1000:12,.1f} ms{(time.process_time() - cpu) * 1000:12,.1f} ms CPU")
-    return outcome
-
-
 def decide_and_show_next(workspace, seen, following):
     review.decide(workspace, seen, {"tumor_group": "OTHER", "metastasis": "negative"})
     browsing.detail(workspace, seen.key)
     browsing.detail(workspace, following.key)
 
 
-def measure(workspace, folder):
-    def cold(name, work, *arguments):
-        with workspace.reading(), workspace.writing() as db:  # Holding one connection makes another one write.
+def time_reads(workspace):
+    def cold(name, work, *given):
+        with workspace.writing() as db:
             journal.record(db, "timed")
-        return timed(name, work, workspace, *arguments)
+        return timed(name, work, workspace, *given)
 
     queue = browsing.report_page(workspace, QUEUE, None).rows
     for at in range(3):
         cold("decide, and show the next report", decide_and_show_next, queue[at], queue[at + 1])
-    cold("overview", browsing.overview)
+    print(f"{cold('overview', browsing.overview).waiting:,} reports wait for review")
     for name, wanted in FILTERS.items():
         page = cold(f"{name}: first page", browsing.report_page, wanted, None)
         if page.after is not None:
             cold(f"{name}: next page", browsing.report_page, wanted, page.after)
         cold(f"{name}: count", browsing.count_reports, wanted)
     for listing in Listing:
-        cold(f"{listing.lower()}: first page", patients.patient_page, PatientFilter(listing), None)
-    cold("patient search, no match", patients.patient_page, PatientFilter(search="x"), None)
-    cold("import history", importing.import_history)
-    cold("draw an audit sample", auditing.draw_sample, 100)
-    cold("quality", auditing.quality, TUMOR_GROUP)
-    cold("outlooks", thresholds.outlooks, TUMOR_GROUP)
-    cold("export the late metastasis list", exporting.export_late_metastasis, folder / "late.csv", 120)
-    cold("export everything, CSV", exporting.export_results, folder / "all.csv", Filter(), Wanted(), silent)
-    review.add_note(workspace, queue[0].key, "Asked the lab")
+        cold(f"Patients, {listing.lower()}", patients.patient_page, PatientFilter(listing), None)
+    cold("Patients, a search with no match", patients.patient_page, PatientFilter(search="x"), None)
+    cold("Import history", importing.import_history)
+    cold("Quality, the audit", auditing.quality, TUMOR_GROUP)
+    cold("Quality, the thresholds", thresholds.outlooks, TUMOR_GROUP)
+    cold("Quality, the log", browsing.recent_log)
+    cold("Models", lambda _: (models.kept_models(workspace), models.standing(workspace)))
+
+
+def time_long_work(workspace, scratch):
+    first = browsing.report_page(workspace, QUEUE, None).rows[0]
+    timed("draw an audit sample", auditing.draw_sample, workspace, 100)
+    timed("export the late metastasis list", exporting.export_late_metastasis, workspace, scratch / "late.csv", 120)
+    timed(
+        "export everything, CSV", exporting.export_results, workspace, scratch / "all.csv", Filter(), Wanted(), silent
+    )
+    review.add_note(workspace, first.key, "Asked the lab")
     changes = Filter(changed_only=True)
-    cold("export what changed, CSV", exporting.export_results, folder / "new.csv", changes, Wanted(), silent)
-    cold("back up", Workspace.back_up, folder / "backup")
-    cold("erase a patient", patients.erase_patient, queue[0].report.patient_id)
+    timed(
+        "export what changed, CSV", exporting.export_results, workspace, scratch / "new.csv", changes, Wanted(), silent
+    )
+    timed("back up", workspace.back_up, scratch / "backup")
+    credentials = Credentials.from_environment()
+    timed("restore", Workspace.restore, scratch / "backup", scratch / "restored", credentials).close()
+    timed("erase a patient", patients.erase_patient, workspace, first.report.patient_id)
 
 
-def main(count, plans):
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        with Workspace.create(folder / "workspace", throwaway=True) as workspace:
-            timed(f"build {count:,} reports", build, workspace, count)
-        print(f"{sum(file.stat().st_size for file in workspace.folder.iterdir()) / 1e6:,.0f} MB")
-        with timed("open", Workspace, workspace.folder, workspace.secret) as reopened:
-            if plans:
-                event.listen(reopened.engine, "before_cursor_execute", show_plan)
-            measure(reopened, folder)
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("parts", nargs="*", default=["reads", "window", "long"])
+    parser.add_argument("--plans", action="store_true", help="Prints each query's plan.")
+    given = parser.parse_args()
+    with big_workspace(given) as (closed, scratch):
+        with timed("open, once unlocked", Workspace, closed.folder, closed.secret) as workspace:
+            if given.plans:
+                event.listen(workspace.engine, "before_cursor_execute", show_plan)
+            if "reads" in given.parts:
+                time_reads(workspace)
+            if "long" in given.parts:
+                time_long_work(workspace, scratch)
+        if "window" in given.parts:
+            from tests.benchmarks.workspace_window import time_window
+
+            time_window(closed.folder, texts_of(given.texts), scratch)
 
 
 if __name__ == "__main__":
-    main(next((int(each) for each in sys.argv[1:] if each.isdigit()), 500_000), "--plans" in sys.argv)
+    main()

@@ -3,20 +3,25 @@
 from itertools import count
 
 import numpy as np
+from sqlalchemy import select
 
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.filter import Filter
 from regdesk.domain.prediction import UNSURE, Prediction
 from regdesk.domain.progress import silent
+from regdesk.domain.result import Status
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.model import Verdict
 from regdesk.intake.layout import Choices
 from regdesk.operations import browsing, importing, review
 from regdesk.operations.reading import open_sources
+from regdesk.store import footing, results
+from regdesk.store.schema import answers, reports
 from tests.intake.files import write_csv, write_text
 
 HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
+_FOR_FILTERING = ("report", "task", "likely", "status", "waiting_for", "footing")
 HEDGED = "The pathologist leaves open whether this is cancer"
 BREAST = "Right breast, core biopsy: invasive ductal carcinoma, grade 3."
 BENIGN = "Gallbladder, cholecystectomy: chronic cholecystitis and cholelithiasis."
@@ -62,6 +67,14 @@ def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collec
     )
 
 
+def _urgency(result):
+    finds = [
+        task.name in result.answers and result.answers[task.name].possible != {task.nothing_found}
+        for task in (METASTASIS, TUMOR_GROUP)
+    ]
+    return 2 if result.blind else finds.index(True) if any(finds) else 3
+
+
 class Desk:
     """Does what the window does."""
 
@@ -88,6 +101,22 @@ class Desk:
             results += page.rows
         assert len(results) == browsing.count_reports(self.workspace, Filter(**wanted))
         return results
+
+    def check_filters(self):
+        """What SQL keeps for filtering and sorting must follow from the answers, by the rules in Python."""
+        with self.workspace.reading() as db:
+            stored = results.load(db, db.scalars(select(reports.c.key)).all())
+            kept = {(row.report, row.task): row[2:] for row in db.execute(select(*answers.c[_FOR_FILTERING]))}
+            summed = {row.key: row for row in db.execute(select(reports))}
+            queue = sorted((each for each in stored if each.waiting), key=lambda each: (_urgency(each), each.key))
+        for result in stored:
+            row, statuses = summed[result.key], {answer.status for answer in result.answers.values()}
+            assert (row.confirmed, row.corrected) == ("confirmed" in statuses, "corrected" in statuses)
+            for number, (task, answer) in enumerate(sorted(result.answers.items()), 1):
+                likely = "" if answer.blind else answer.likely
+                assert kept[result.key, task] == (likely, answer.status, answer.reason, footing.of_answer(answer))
+                assert f"\n{number}={likely}\n" in row.codes
+        assert self.listed(status=Status.REVIEW) == queue
 
     def ids(self, **wanted):
         return [result.report.report_id for result in self.listed(**wanted)]

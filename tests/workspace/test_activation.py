@@ -9,7 +9,7 @@ from regdesk.domain.progress import silent
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.audit import Audit
 from regdesk.inference.model import Model
-from regdesk.operations import auditing, review, thresholds
+from regdesk.operations import auditing, recoding, review, thresholds
 from regdesk.operations import models as operations
 from tests.workspace.desk import BREAST, cancel_at, row
 from tests.workspace.word_model import SIDE, write_model
@@ -121,8 +121,8 @@ def test_an_unchanged_task_is_not_rerun_and_keeps_its_threshold_and_audits(adopt
         auditing.draw_sample(desk.workspace, 2)
         desk.decide("checked", "BR", "positive")
         operations.keep(desk.workspace, write_model(desk.folder / "second", WITH_SIDE, SWAPPED, "second"))
-        run, run_head = set(), Model.run_head
-        monkeypatch.setattr(Model, "run_head", lambda *given: run.add(given[1].file) or run_head(*given))
+        run, apply_head = set(), Model.apply_head
+        monkeypatch.setattr(Model, "apply_head", lambda *given: run.add(given[1].file) or apply_head(*given))
         operations.activate(desk.workspace, "second", silent)
         assert run == {"tumor_group.onnx", "side.onnx", "screen.onnx"}
         assert thresholds.current_threshold(desk.workspace, METASTASIS) == 0.999
@@ -160,7 +160,10 @@ def test_a_metastasis_in_an_audit_sample_stays_on_the_list_under_a_model_that_mi
 
 
 @pytest.mark.parametrize(("step", "left"), [("Recoding", "36 reports"), ("Putting", "0 reports")])
-def test_a_stopped_activation_changes_nothing_and_can_be_finished(adopt, take, at_desk, models, export, step, left):
+def test_a_stopped_activation_changes_nothing_and_can_be_finished(
+    adopt, take, at_desk, models, export, monkeypatch, step, left
+):
+    monkeypatch.setattr(recoding, "_RECALLED_AT_ONCE", 64)
     adopt("first")
     take(**{f"r{number}": "BR left" for number in range(100)})
     before = export()
@@ -213,6 +216,11 @@ def test_in_any_order_no_decision_is_lost_and_no_code_changes_unseen(desk, seed)
             task = chance.choice(sorted(result.answers))
             review.decide(workspace, result, {task: "undetermined"})
             decided[result.key, task] = "undetermined"
+        if chance.random() < 0.1:
+            auditing.draw_sample(workspace, 1)
+        if chance.random() < 0.2:
+            task = chance.choice(operations.active_model(workspace).tasks)
+            thresholds.apply_threshold(workspace, task, chance.choice([0.7, 0.999]), silent)
         progress = chance.choice([silent, silent, cancel_at("Recoding"), cancel_at("Putting")])
         with suppress(Cancelled):
             if chance.random() < 0.4 and operations.standing(workspace).earlier[:2] in ("a-", "b-", "c-"):
@@ -220,6 +228,7 @@ def test_in_any_order_no_decision_is_lost_and_no_code_changes_unseen(desk, seed)
             else:
                 operations.activate(workspace, chance.choice("abc"), progress)
         model = operations.active_model(workspace)
+        desk.check_filters()
         for each in desk.listed():
             assert (each.model, set(each.answers)) == (model.version, {task.name for task in model.tasks})
             for task in model.tasks:

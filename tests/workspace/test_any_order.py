@@ -12,7 +12,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import silent
-from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.operations import auditing, exporting, importing, review, thresholds
 from regdesk.operations.classify import Wanted
@@ -107,7 +106,7 @@ class AnyOrder(RuleBasedStateMachine):
                 assert answer.code in (("", group) if sure and agreed else ("",))
                 if sure and len(known.texts) == 1 and agreed and not answer.blind:
                     assert answer.code == group
-        assert {each.key for each in self.desk.listed(status=Status.REVIEW)} == {e.key for e in results if e.waiting}
+        self.desk.check_filters()
         assert importing.reconciles(self.workspace)
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import Cancelled, UserError
 from regdesk.operations import review
+from regdesk.store import sqlite
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
 from tests.intake.files import write_csv, write_zip
-from tests.workspace.desk import BREAST, HEADERS, Desk, row
+from tests.workspace.desk import BREAST, HEADERS, Desk, cancel_at, row
 
 
 @pytest.fixture
@@ -40,6 +41,31 @@ def test_another_user_restores_with_only_the_recovery_key(
     latest = export("--log", workspace=tmp_path / "restored")[0]
     assert (latest["event"], latest["user"]) == ("restored", "successor")
     assert export(workspace=tmp_path / "restored") == before
+
+
+@pytest.mark.parametrize("step", ["Copying", "Checking", "Saving"])
+def test_a_cancelled_backup_leaves_nothing(desk, folder, tmp_path, step):
+    desk.take(*(row(f"A-{number}", "BR") for number in range(300)))
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(Cancelled):
+        desk.workspace.back_up(tmp_path / "backup", cancel_at(step))
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_writing_meanwhile_does_not_start_a_backup_again(desk, tmp_path, monkeypatch):
+    desk.take(row("A", "BR unsure"))
+    monkeypatch.setattr(sqlite, "_PAGES_PER_LOOK", 10)
+    copied = []
+
+    def progress(doing, fraction):
+        if doing.startswith("Copying"):
+            assert fraction > max(copied, default=0)
+            copied.append(fraction)
+            desk.decide("A", "GI")
+
+    desk.workspace.back_up(tmp_path / "backup", progress)
+    with Workspace.restore(tmp_path / "backup", tmp_path / "restored", Credentials()) as restored:
+        assert (len(copied) > 2, Desk(restored, tmp_path).group("A").decision) == (True, None)
 
 
 def test_a_backup_of_an_open_workspace_has_the_latest_decision(desk, export, tmp_path):

@@ -43,6 +43,7 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
     assert (late["diagnosed"], late["days_after_diagnosis"]) == ("2023-12-01", "427")
     with thawed() as workspace:
         desk = Desk(workspace, tmp_path)
+        desk.check_filters()
         amended = browsing.detail(workspace, desk.result("A-4").key)
         assert ([text for _, text in amended.earlier], desk.group("A-4").decision.code) == (["LU unsure"], "LU")
         assert [entry.event for entry in amended.history] == ["noted", "amended", "decided"]
@@ -57,9 +58,12 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
         assert (desk.group("A-4").code, importing.reconciles(workspace)) == ("ME", True)
 
 
+@pytest.mark.parametrize("number", [2, 3])
 @pytest.mark.parametrize("kind", ["workspace", "backup"])
-def test_format_2_opens_with_its_models_and_finishes_what_was_stopped(regdesk, folder, export, monkeypatch, kind):
-    frozen = FORMAT_1.with_name("format-2")
+def test_a_later_format_opens_with_its_models_and_finishes_what_was_stopped(
+    regdesk, folder, export, monkeypatch, kind, number
+):
+    frozen = FORMAT_1.with_name(f"format-{number}")
     for name, secret in json.loads((frozen / "secrets.json").read_bytes()).items():
         monkeypatch.setenv(name, secret)
     if kind == "workspace":
@@ -67,6 +71,8 @@ def test_format_2_opens_with_its_models_and_finishes_what_was_stopped(regdesk, f
     else:
         assert regdesk("restore", frozen / "week.regdesk-backup", "-w", folder).code == 0
     monkeypatch.delenv("REGDESK_PASSPHRASE")
+    with Workspace.open(folder, Credentials.from_environment()) as workspace:
+        Desk(workspace, folder).check_filters()
     assert export()[4]["tumor_group_reason"] == "An earlier model coded it as GI"
     assert "was stopped with 0 reports left" in regdesk("models", "list", "-w", folder).out
     assert regdesk("models", "roll-back", "-w", folder).code == 0

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.operations import browsing, importing
+from regdesk.store import ledger
 from regdesk.store.location import default_folder
 from regdesk.store.schema import embeddings
 from tests.intake.files import write_csv, write_text
@@ -53,6 +55,29 @@ def test_a_cancelled_import_keeps_its_account_and_the_next_brings_the_rest(desk)
     again = desk.take(*rows)
     assert (again.duplicate, again.new) == (stopped.new, 600 - stopped.new)
     assert importing.reconciles(desk.workspace)
+
+
+def test_a_long_file_is_accounted_for_though_its_start_is_forgotten(desk, monkeypatch):
+    for module, name, value in (
+        (ledger, "_MOST_REMEMBERED", 5),
+        (ledger, "_AHEAD_REPORTS", 7),
+        (importing, "_REPORTS_PER_COMMIT", 9),
+    ):
+        monkeypatch.setattr(module, name, value)
+    chance = random.Random(0)
+    rows = [(f"A-{chance.randrange(300)}", chance.choice(["BR", "LU"]), f"P{chance.randrange(2)}") for _ in range(900)]
+    held, done = {(name, patient) for name, _, patient in rows}, desk.take(*(row(*each) for each in rows))
+    assert (done.new, done.new + done.amended, done.read) == (len(held), len(set(rows)), 900)
+    shared = {name for name, _ in held if {(name, "P0"), (name, "P1")} <= held}
+    assert {each.report.report_id for each in desk.listed() if each.shared_accession} == shared
+
+
+def test_an_import_keeps_the_reports_that_a_later_one_amended(desk):
+    first = desk.take(row("A", "BR unsure"), row("A", "BR unsure signed"), row("B", "LU"), row("C", "GI unsure"))
+    second = desk.take(row("D", "GI"), row("A", "LU addendum"))
+    assert (desk.ids(import_key=first.key), desk.ids(import_key=second.key)) == (["A", "C", "B"], ["A", "D"])
+    assert [each.waiting for each in importing.import_history(desk.workspace)] == [1, 2]
+    assert (desk.ids(search="signed"), desk.ids(search="addendum")) == ([], ["A"])
 
 
 def test_hl7_amendments_and_a_shared_accession(regdesk, folder, export, tmp_path):

@@ -137,10 +137,8 @@ def test_a_migration_is_backed_up_first_and_is_all_or_nothing(regdesk, at_desk, 
         desk.decide("A", "LU")
     before, released = export(), list(migrations.STEPS)
 
-    def step(db):
-        db.exec_driver_sql("ALTER TABLE reports ADD COLUMN ward TEXT")
-
-    monkeypatch.setattr(migrations, "STEPS", [*released, step, lambda db: 1 / 0])
+    step = ["ALTER TABLE reports ADD COLUMN ward TEXT"]
+    monkeypatch.setattr(migrations, "STEPS", [*released, step, ["no statement"]])
     assert regdesk("recovery-key", "-w", folder).code == 70
     monkeypatch.setattr(migrations, "STEPS", [*released, step])
     assert export() == export() == before

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.intake.layout import LabelChoices
 from regdesk.operations import browsing, importing, review
@@ -16,7 +16,7 @@ from regdesk.operations.tumors import possible_joins, read_tumors
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
 from tests.intake.files import write_csv, write_text
-from tests.workspace.desk import HEADERS, ScriptedModel, row
+from tests.workspace.desk import HEADERS, ScriptedModel, cancel_at, row
 
 
 def listed(desk, listing=Listing.ALL, **wanted):
@@ -145,14 +145,24 @@ def test_erasure_reaches_an_id_that_marks_a_page_of_the_search_index(desk):
 
 
 def test_erasure_reaches_the_copies_that_moved_rows_leave_behind(desk):
-    ids = [f"7{number:06}" for number in random.Random(1).sample(range(4000), 4000)]
+    ids = [f"7{number:06}" for number in random.Random(4).sample(range(4000), 4000)]
     desk.take(*(row(f"A-{number}", "BR", patient) for number, patient in enumerate(ids)))
-    desk.workspace.engine.dispose()  # Moves the write-ahead log into the database file.
+    with desk.workspace.reading() as db:
+        db.connection.execute("PRAGMA wal_checkpoint")
     copies = Counter(re.findall(rb"7\d{6}(?=2025)", decrypted_pages(desk.workspace)))
     (most_copied, times), *_, (_, usual) = copies.most_common()
     assert times > usual
     erase_patient(desk.workspace, most_copied.decode())
     assert most_copied not in decrypted_pages(desk.workspace)
+
+
+def test_cancelling_an_erasure_leaves_the_patient_whole_or_says_that_the_file_was_not_rewritten(desk):
+    desk.take(*(row(f"A-{number}", "BR", f"P{number}") for number in range(1000)))
+    with pytest.raises(Cancelled):
+        erase_patient(desk.workspace, "P777", cancel_at("Erasing"))
+    assert desk.ids(search="P777") == ["A-777"]
+    assert not erase_patient(desk.workspace, "P777", cancel_at("Erased")).rewritten
+    assert (desk.ids(search="P777"), erase_patient(desk.workspace, "P1").rewritten) == ([], True)
 
 
 def test_erasure_clears_the_other_patients_shared_accession_flag(at_desk, export):

@@ -1,0 +1,70 @@
+"""The part of workspace.py that drives the real window: each page's first load, then reviewing during an import."""
+
+import os
+import statistics
+import time
+from itertools import pairwise
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from regdesk.domain.tally import Tally
+from regdesk.operations.importing import import_reports
+from regdesk.ui.app import dress
+from regdesk.ui.widgets import report_pane
+from regdesk.ui.window import Window
+from tests.benchmarks.big import sources_of, timed
+
+IMPORTED = 5000
+_TICK_MS = 5
+_SECONDS_BETWEEN_DECISIONS = 0.2
+
+
+def time_window(folder, texts, scratch):
+    def wait(until):
+        while not until():
+            if app.activeModalWidget():
+                raise SystemExit("The window is stuck on a dialog.")
+            app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        app.processEvents()  # Paints.
+
+    def settle(first=bool, *given):
+        first(*given)
+        wait(lambda: not window.desk.jobs.unfinished)
+
+    def decide():
+        before, pressed = pane.result, time.perf_counter()
+        QTest.keyClick(window.review.table, Qt.Key.Key_Q if before.answers["tumor_group"].reason else Qt.Key.Key_W)
+        wait(lambda: pane.result not in (None, before) or not window.desk.jobs.unfinished)
+        return (time.perf_counter() - pressed) * 1000
+
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    app, ticks = QApplication([]), []
+    dress(app)
+    ticking = QTimer(interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+    ticking.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    ticking.start()
+    window = Window(folder)
+    timed("window: ready, with the passphrase check", settle, window.show)
+    window.activateWindow()
+    for page in ("Reports", "Patients", "Quality", "Models", "Import", "Review"):
+        timed(f"window: {page}", settle, window.go_to, page)
+
+    report_pane.GLANCE_SECONDS = 0
+    pane, desk, waits = window.review.pane, window.desk, []
+    sources = sources_of(scratch / "new.csv", texts, range(IMPORTED), 200_000, prefix=f"N{int(time.time())}")
+    ticks.clear()
+    desk.run_long(
+        "Importing", lambda store, progress: import_reports(store, sources, desk.model, Tally(), progress), bool
+    )
+    while desk.jobs.busy:
+        waits.append(decide())
+        due = time.perf_counter() + _SECONDS_BETWEEN_DECISIONS
+        wait(lambda due=due: time.perf_counter() > due)
+    stalls = sorted((later - earlier) * 1000 for earlier, later in pairwise(ticks))
+    print(
+        f"Importing {IMPORTED:,} reports took {ticks[-1] - ticks[0]:.1f} s. The longest stall was {stalls[-1]:.0f} ms."
+    )
+    print(f"{len(waits)} decisions meanwhile: median {statistics.median(waits):.0f} ms, worst {max(waits):.0f} ms.")
+    window.close()
