@@ -8,7 +8,7 @@ import csv
 import re
 import sys
 from collections import defaultdict
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ WORD = re.compile(r"[a-z]+|\d+")
 def classify(reports, output):
     vectors = np.random.default_rng(0).normal(size=(WORDS, 300))
     network = MTHiSAN(vectors, {"tumor_group": 15, "metastasis": 2}, LINE, LINES).eval()
-    numbers = defaultdict(lambda seen=count(): 1 + next(seen) % (WORDS - 1))
+    numbers = defaultdict(cycle(range(1, WORDS)).__next__)
     tokens = [[numbers[word] for word in WORD.findall(row["text"].lower())] or [1] for row in read_rows(reports)]
     tokens.sort(key=len)
     with Path(output).open("w", newline="") as file:
