@@ -57,14 +57,19 @@ def import_(
     choices: Choices,
 ) -> None:
     """Store and code reports in a workspace, which is created if it is new."""
-    from regdesk.inference.model import Model
+    from concurrent.futures import ThreadPoolExecutor
+
+    from regdesk.inference.model import Model, starter_model
     from regdesk.operations.importing import import_reports
     from regdesk.operations.models import active_model
 
     tally = Tally()
     with common.open_reports(files, choices, tally, None, rejects, for_keeps=True) as sources:
         chosen = Model(model) if model else None
-        with open_workspace(workspace, create=True) as opened, common.progress_bar() as progress:
+        with ThreadPoolExecutor(1) as meanwhile:  # Checking a passphrase is slow, and leaves the other cores free.
+            meanwhile.submit(starter_model)
+            opened = open_workspace(workspace, create=True)
+        with opened, common.progress_bar() as progress:
             imported = import_reports(opened, sources, chosen or active_model(opened), tally, progress)
     common.account_for(sources, tally, rejects)
     print(f"For review: {imported.waiting:,}.")

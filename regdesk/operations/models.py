@@ -160,7 +160,7 @@ def roll_back(workspace: Workspace, progress: Progress) -> Recoded:
     with workspace.reading() as db:
         history = Adoption.load(db).history
     if not history:
-        raise UserError("There is no earlier model to roll back to.")
+        raise UserError("There is no earlier model to roll back to. To change the model, activate another.")
     return _change_to(workspace, history[-1].active, True, progress)
 
 
@@ -175,7 +175,7 @@ def finish_activation(workspace: Workspace, progress: Progress) -> Recoded:
 def remove(workspace: Workspace, which: str) -> None:
     kept = find(workspace, which)
     if kept.starter:
-        raise UserError("The starter is part of regdesk, and cannot be removed.")
+        raise UserError("The starter is part of regdesk, and cannot be removed. To stop using it, activate another.")
     if kept.active:
         raise UserError("That model is active. Activate another, or roll back, before you remove it.")
     with workspace.writing() as db:

@@ -33,7 +33,7 @@ def record_decisions(
     """`shown` has the suggestions that the person saw, where those may not be the current ones."""
     tasks = {task.name: task for task in journal.tasks(db)}
     if not codes or any(task not in tasks or code not in tasks[task].choices for task, code in codes.items()):
-        raise UserError("That is not one of the answers that this workspace knows.")
+        raise UserError("That is not one of the answers that this workspace knows. Choose one of those on offer.")
     shown = {task: result.answers[task].prediction.suggested for task in codes} | dict(shown or {})
     told = (f"{task}: {code} (suggested {shown[task]})" for task, code in codes.items())
     event = "decided in a spreadsheet" if on_behalf_of else "decided"
@@ -90,4 +90,4 @@ def record_note(db: Connection, result: Result, text: str) -> None:
 def _current(db: Connection, key: int) -> Result:
     for result in results.load(db, [key]):
         return result
-    raise UserError("That report is no longer in the workspace.")
+    raise UserError("That report is no longer in the workspace: its patient was erased. Go on to the next.")

@@ -36,7 +36,7 @@ def add(db: Connection, manifest: Manifest, files: Mapping[str, bytes]) -> int:
 def files_of(db: Connection, version: str) -> dict[str, bytes]:
     written = db.scalar(select(models.c.manifest).where(models.c.version == version))
     if written is None:
-        raise UserError("That model is no longer in the workspace.")
+        raise UserError("That model is no longer in the workspace. Choose one from the list of models.")
     manifest, parts = Manifest.parse(written), select(model_files.c.content).order_by(model_files.c.start)
     return {MANIFEST_FILE: written} | {
         name: b"".join(db.scalars(parts.where(model_files.c.hash == manifest.hashes[name]))) for name in manifest.files

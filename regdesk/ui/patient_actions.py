@@ -12,7 +12,8 @@ from regdesk.domain.report import Report
 from regdesk.domain.tumor import TumorFile
 from regdesk.domain.wording import counted
 from regdesk.intake.layout import LabelChoices
-from regdesk.operations.patients import Erased, erase_patient, report_ids, store_diagnoses
+from regdesk.operations.erasing import Erased, erase_patient
+from regdesk.operations.patients import report_ids, store_diagnoses
 from regdesk.operations.tumors import possible_joins, read_tumors, save_match
 from regdesk.store.workspace import Workspace
 from regdesk.ui import dialogs, transfers
@@ -37,6 +38,11 @@ def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
             held += (
                 "\n\nThe workspace that this one was restored from, and its later backups, may hold the patient too."
             )
+        if not erased.rewritten:
+            held += (
+                "\n\nRewriting the workspace's file was cancelled, or the disk had no room for it. "
+                "Encrypted fragments can stay in its unused parts until the next erasure."
+            )
         elsewhere = (
             "Files that you imported or exported are not changed, and importing them again brings the patient back."
         )
@@ -49,7 +55,7 @@ def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
     typed = dialogs.text_box("Patient id")
 
     def accepted() -> None:
-        desk.run_long("Erasing", lambda store, _: erase_patient(store, patient.patient_id), done)
+        desk.run_long("Erasing", lambda store, progress: erase_patient(store, patient.patient_id, progress), done)
 
     if desk.is_alone():  # A model being taught would bring the patient's ids back with its provenance.
         dialog = dialogs.Dialog(

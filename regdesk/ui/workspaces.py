@@ -65,7 +65,9 @@ class Workspaces:
         def chosen(path: Path) -> None:
             saved = f"Saved and checked {path}"
             self._desk.run_long(
-                "Backing up", lambda store, _: store.back_up(path), lambda _: self._desk.said.emit(saved)
+                "Backing up",
+                lambda store, progress: store.back_up(path, progress),
+                lambda _: self._desk.said.emit(saved),
             )
 
         if self._desk.is_free():

@@ -12,7 +12,7 @@ from regdesk.domain.prediction import UNSURE
 from regdesk.domain.progress import silent
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.operations import auditing, browsing, exporting, importing, models, patients, review, thresholds
+from regdesk.operations import auditing, browsing, erasing, exporting, importing, models, patients, review, thresholds
 from regdesk.operations.classify import Wanted
 from regdesk.operations.patients import Listing, PatientFilter
 from regdesk.store import journal
@@ -101,7 +101,7 @@ def time_long_work(workspace, scratch):
     timed("back up", workspace.back_up, scratch / "backup")
     credentials = Credentials.from_environment()
     timed("restore", Workspace.restore, scratch / "backup", scratch / "restored", credentials).close()
-    timed("erase a patient", patients.erase_patient, workspace, first.report.patient_id)
+    timed("erase a patient", erasing.erase_patient, workspace, first.report.patient_id)
 
 
 def main():

@@ -11,7 +11,8 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.intake.layout import LabelChoices
 from regdesk.operations import browsing, importing, review
 from regdesk.operations.auditing import draw_sample
-from regdesk.operations.patients import Listing, PatientFilter, erase_patient, patient_page, report_ids, store_diagnoses
+from regdesk.operations.erasing import erase_patient
+from regdesk.operations.patients import Listing, PatientFilter, patient_page, report_ids, store_diagnoses
 from regdesk.operations.tumors import possible_joins, read_tumors
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace

@@ -8,7 +8,7 @@ from regdesk.domain.study import Findings
 from regdesk.inference.model import Model
 from regdesk.operations import models as operations
 from regdesk.operations.checking import export_findings
-from regdesk.operations.patients import erase_patient
+from regdesk.operations.erasing import erase_patient
 from tests.workspace.desk import BENIGN, BREAST, hl7_message, row
 from tests.workspace.word_model import write_model
 
