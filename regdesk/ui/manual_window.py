@@ -49,7 +49,9 @@ class _Reader(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value:
             found = manual.chapter(path)
             return found.html if found else ""
-        image, ratio = QImage(str(manual.locate(path))), self.devicePixelRatioF()
+        if not (file := manual.locate(path)):  # Qt asks again for those of the page that it is leaving.
+            return None
+        image, ratio = QImage(str(file)), self.devicePixelRatioF()
         width = min(image.width(), self.viewport().width() - 2 * _MARGIN)
         image = image.scaledToWidth(int(width * ratio), Qt.TransformationMode.SmoothTransformation)  # Qt's is coarse.
         image.setDevicePixelRatio(ratio)
