@@ -31,6 +31,7 @@ class _Reader(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Page of the manual")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Pictures are scaled to what it leaves.
         self.document().setDocumentMargin(_MARGIN)
         self.anchorClicked.connect(self.go_to)
         self._colors = colors()
