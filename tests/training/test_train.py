@@ -8,7 +8,12 @@ import openpyxl
 import pytest
 
 from regdesk.bundled import SAMPLE_REPORTS
-from regdesk.cli import main
+from regdesk.cli import main, running
+from regdesk.domain.errors import UserError
+from regdesk.domain.labels import task_named
+from regdesk.domain.task import Task
+from regdesk.training import heads
+from regdesk.training.local import classroom, rehearsal
 from regdesk.training.starter.corpus import read_written
 from regdesk.training.starter.phrases import WRITTEN
 from tests.intake.files import write_csv
@@ -37,6 +42,21 @@ def taught(tmp_path_factory):
         main(list(map(str, ["train", *arguments, "-o", folder / "model"])))
     assert ended.value.code == 0
     return arguments, folder / "model"
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    """As for a large registry, which spares each test the loading of torch. `taught` has the child process."""
+    monkeypatch.setattr(running, "_MOST_TO_COPY", 0)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """For tests that train many models, and do not ask how good they are."""
+    quarter = {part: rehearsal._written(part)[::4] for part in ("train", "dev")}
+    monkeypatch.setattr(rehearsal, "_written", quarter.get)
+    monkeypatch.setattr(classroom, "_WRITTEN_IN_YARDSTICK", 100)
+    monkeypatch.setattr(heads, "_FEWEST_STEPS", 25)
 
 
 @pytest.fixture
@@ -114,7 +134,7 @@ def test_a_model_is_never_overwritten(taught, regdesk):
     assert "exists already" in ran.err
 
 
-def test_one_action_compares_the_methods_from_scratch(regdesk, tmp_path):
+def test_one_action_compares_the_methods_from_scratch(hurried, regdesk, tmp_path):
     arguments = write_registry(tmp_path, patients(110))
     ran = regdesk("train", *arguments, "--encoder", "scratch", "--compare", "--effort", 0.01, "-o", tmp_path / "model")
     assert ran.code == 0
@@ -141,6 +161,8 @@ def test_a_new_task_needs_only_a_column(taught, regdesk, classify, tmp_path):
     assert [row["organ_system_suggested"].lstrip("'") for row in (breast, colon, benign)] == ["=Breast", "Gut", "NONE"]
     assert leukemia["organ_system_status"] == "review"
     assert leukemia["tumor_group_confidence"] == classify(taught[1], LEUKEMIA)[0]["tumor_group_confidence"]
+    clashing = ("--task", "Organ system status", "--model", tmp_path / "model", "-o", tmp_path / "clash")
+    assert "both would have a column organ_system_status" in regdesk("train", "--reports", reports, *clashing).err
 
 
 def test_the_registrys_own_groups_replace_the_starters(regdesk, classify, tmp_path):
@@ -151,7 +173,7 @@ def test_the_registrys_own_groups_replace_the_starters(regdesk, classify, tmp_pa
     assert (colon["tumor_group_suggested"], leukemia["tumor_group_suggested"]) == ("Digestive", "LK")
 
 
-def test_hisan_says_that_it_keeps_local_words(regdesk, classify, tmp_path):
+def test_hisan_says_that_it_keeps_local_words(hurried, regdesk, classify, tmp_path):
     options = ("--encoder", "hisan", "--method", "propagation", "--effort", 0.01)
     ran = regdesk("train", *write_registry(tmp_path, patients(110)), *options, "-o", tmp_path / "model")
     assert "words from your reports" in ran.out
@@ -166,6 +188,7 @@ def test_hisan_says_that_it_keeps_local_words(regdesk, classify, tmp_path):
         (patients(120, ["BR"]), (), "at least two classes"),
         (patients(120), ("--method", "supervised"), "labelled or decided"),
         (patients(120), ("--task", "laterality"), "found 0 patients"),
+        (patients(120), ("--task", "decided by"), "cannot name a task"),
         (patients(120), ("--threshold", "high"), "--threshold takes"),
     ],
 )
@@ -176,6 +199,14 @@ def test_too_few_labels_get_an_explanation_and_no_model(people, options, cause, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["reports.csv", "tumors.csv"]
 
 
+@pytest.mark.parametrize(("old", "new"), [("er", "er_status"), ("er_status", "ER")])
+def test_no_two_tasks_share_a_column(old, new):
+    known = [Task(old, old, {})]
+    with pytest.raises(UserError, match="a column er_status"):
+        task_named(new, known)
+    assert task_named("er_percent", known).name == "er_percent"
+
+
 def test_a_code_copied_onto_every_row_of_a_patient_is_not_a_report_label(regdesk, tmp_path):
     with (tmp_path / "joined.csv").open("w", encoding="utf-8", newline="") as file:
         rows = [[f"{who}-{n}", who, text, code] for who, code, texts in patients(60) for n, text in enumerate(texts)]
@@ -184,7 +215,7 @@ def test_a_code_copied_onto_every_row_of_a_patient_is_not_a_report_label(regdesk
     assert "counts as the patient's code" in ran.err
 
 
-def test_cross_validation_judges_every_report_once_pooled_and_per_type(regdesk, tmp_path):
+def test_cross_validation_judges_every_report_once_pooled_and_per_type(hurried, regdesk, tmp_path):
     gut = [each for each in read_written(WRITTEN / "train") if each.labels.get("tumor_group") == "GI"]
     reports = random.Random(0).sample(gut, 150)
     rows = [[f"R{n}", each.text, each.labels["metastasis"], "Gut"] for n, each in enumerate(reports)]
