@@ -45,16 +45,23 @@ def fit_head(
         owners = torch.repeat_interleave(sizes[batch])
         places = torch.arange(len(owners)) + (starts[batch] - sizes[batch].cumsum(0) + sizes[batch])[owners]
         reports = embeddings.index_select(0, rows[places])
-        competing = (sizes[batch] > 1)[owners]  # A report alone has all of its bag's attention, whatever its score.
-        with mixed_precision():
-            scores = head(reports[competing])[1]
-        shares = shares_by_bag(torch.zeros(len(owners)).masked_scatter(competing, scores.float()), owners)
+        shares = shares_by_bag(_scores(head, reports, (sizes[batch] > 1)[owners]), owners)
         weighted = head.classifier(reports) * shares[:, None]
         pooled = torch.zeros(len(batch), weighted.shape[1]).index_add(0, owners, weighted)
         (noisy_label_loss(pooled, targets[batch]) / len(batch)).backward()
         optimizer.step()
         head.zero_grad()
         rates.step()
+
+
+def _scores(head: GatedAttentionHead, reports: Tensor, competing: Tensor) -> Tensor:
+    """Attention scores. A report that is not `competing` has all of its bag's attention, so it needs none."""
+    (wanted,) = competing.nonzero(as_tuple=True)
+    # Few distinct shapes, because torch builds and keeps a kernel for each.
+    padded = nn.functional.pad(wanted, (0, -len(wanted) % 64))
+    with mixed_precision():
+        scores = head(reports.index_select(0, padded))[1]
+    return torch.zeros(len(reports)).index_add(0, wanted, scores[: len(wanted)].float())
 
 
 def mixed_precision() -> torch.autocast:
