@@ -81,13 +81,11 @@ class Recall:
                 unknown |= _near(own, np.array(local)[best])
             screen = self._new.screen
             if spec.task.name in self._screened:
-                screened = self._screen_as_before(stored[name])
+                screened, slack = self._screen_as_before(name, stored[name]), 0.0
             else:
-                screened = shares[screen.task.name]
+                screened, slack = shares[screen.task.name], scores[screen.task.name].slack
             concern = screened[:, [name in screen.defers.get(code, ()) for code in screen.task.classes]].sum(1)
-            unknown |= abs(concern - screen.threshold) < (
-                scores[screen.task.name].slack if screen.task.name in scores else 0
-            )
+            unknown |= abs(concern - screen.threshold) < slack
             plain = (shares[name].max(1) >= needed) & (concern < screen.threshold)
             asked = {each: shares[each] for each in self._needs(spec)} | {screen.task.name: screened}
             found[name] = Said(own.logits, own.attention, self._reasons(spec, asked, plain))
@@ -134,13 +132,12 @@ class Recall:
         slack = np.where(asks, ours.slack + theirs.slack, alone.slack)
         return _Scores(logits, first.attention, slack, unknown | (asks & ~was_asked))
 
-    def _screen_as_before(self, said: Said) -> Floats:
+    def _screen_as_before(self, task: str, said: Said) -> Floats:
         """The screen's reason outranks every other, so a stored reason tells what it found."""
-        classes = self._new.screen.task.classes
-        position = {(reason, True): at for at, reason in enumerate(classes.values())}
-        return np.eye(len(classes) + 1, len(classes), dtype=np.float32)[
-            [position.get(each, -1) for each in said.reasons]
-        ]
+        screen, classes = self._new.screen, self._new.screen.task.classes
+        position = {(classes[code], True): at for at, code in enumerate(classes) if task in screen.defers.get(code, ())}
+        found = [position.get(each, -1) for each in said.reasons]
+        return np.eye(len(classes) + 1, len(classes), dtype=np.float32)[found]
 
     def _reasons(self, spec: TaskSpec, shares: Mapping[str, Floats], plain: _Flags) -> list[tuple[str, bool]]:
         """Plain reports, which are sure and not screened out, have the same reason if they have the same answers."""

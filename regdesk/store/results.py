@@ -66,7 +66,7 @@ def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result
     found = {}
     for key, report_id, patient_id, collected, lab, count, shared, details, words in db.execute(
         _WITH_TEXT[text], wanted
-    ):
+    ).all():
         report = Report(words, report_id, patient_id, collected, lab, **details)
         found[key] = Result(
             report, answered[key], models[key], count, shared, "\n".join(noted[key]), key, tuple(earlier[key])

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain
@@ -200,10 +201,15 @@ def copy_database(source: Path, target: Path, key: bytes, progress: Progress) ->
 
 
 def is_intact(path: Path, key: bytes, look: Callable[[], object] = bool) -> bool:
+    def tampered() -> bool:  # This reads the free pages too, which the other check leaves out.
+        with closing(_connect(path, key)) as connection:
+            return bool(connection.execute("PRAGMA cipher_integrity_check").fetchall())
+
     try:
-        with closing(_connect(path, key)) as connection, cancellable(connection, look):
-            tampered = connection.execute("PRAGMA cipher_integrity_check").fetchall()
+        with closing(_connect(path, key)) as connection, cancellable(connection, look), ThreadPoolExecutor(1) as pool:
             (stored,) = connection.execute("PRAGMA user_version").fetchone()  # An empty file passes both checks.
-            return bool(stored) and not tampered and connection.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+            meanwhile = pool.submit(tampered)
+            sound = connection.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+            return bool(stored) and sound and not meanwhile.result()
     except dbapi2.DatabaseError:
         return False

@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,7 @@ def run(folder: Path | None, earlier_crash: str = "") -> int:
         show_fault(owner, message).finished.connect(app.quit)
         app.exec()
         return FAULT_EXIT_CODE
+    gc.freeze()  # A full collection would walk all that is loaded by now, and stall the window during an import.
     window.show()
     if earlier_crash:
         show_fault(window, earlier_crash)

@@ -1,5 +1,6 @@
 """The part of workspace.py that drives the real window: each page's first load, then reviewing during an import."""
 
+import gc
 import os
 import statistics
 import time
@@ -43,15 +44,18 @@ def time_window(folder, texts, scratch):
     app, ticks = QApplication([]), []
     dress(app)
     ticking = QTimer(interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    ticking.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    ticking.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     ticking.start()
+    report_pane.GLANCE_SECONDS = 0
     window = Window(folder)
+    gc.freeze()  # As ui.app.run does.
     timed("window: ready, with the passphrase check", settle, window.show)
-    window.activateWindow()
     for page in ("Reports", "Patients", "Quality", "Models", "Import", "Review"):
         timed(f"window: {page}", settle, window.go_to, page)
 
-    report_pane.GLANCE_SECONDS = 0
+    window.activateWindow()
+    window.review.table.setFocus()
+    wait(window.isActiveWindow)
     pane, desk, waits = window.review.pane, window.desk, []
     sources = sources_of(scratch / "new.csv", texts, range(IMPORTED), 200_000, prefix=f"N{int(time.time())}")
     ticks.clear()
@@ -62,9 +66,8 @@ def time_window(folder, texts, scratch):
         waits.append(decide())
         due = time.perf_counter() + _SECONDS_BETWEEN_DECISIONS
         wait(lambda due=due: time.perf_counter() > due)
-    stalls = sorted((later - earlier) * 1000 for earlier, later in pairwise(ticks))
-    print(
-        f"Importing {IMPORTED:,} reports took {ticks[-1] - ticks[0]:.1f} s. The longest stall was {stalls[-1]:.0f} ms."
-    )
+    wall, cpu = (max(later - earlier for earlier, later in pairwise(clock)) for clock in zip(*ticks, strict=True))
+    print(f"Importing {IMPORTED:,} reports took {ticks[-1][0] - ticks[0][0]:.1f} s.")
+    print(f"The longest stall was {wall * 1000:.0f} ms. The window's own thread worked {cpu * 1000:.0f} ms at most.")
     print(f"{len(waits)} decisions meanwhile: median {statistics.median(waits):.0f} ms, worst {max(waits):.0f} ms.")
     window.close()
