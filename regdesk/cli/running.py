@@ -19,11 +19,12 @@ from regdesk.domain.study import Findings, Monitor, Study
 from regdesk.domain.tally import Tally
 from regdesk.inference.model import Model
 from regdesk.intake.source import Source
-from regdesk.operations import lessons, models, unfinished
+from regdesk.operations import models, unfinished
 from regdesk.operations.gathering import Gathered, Material, read_cohort
 from regdesk.operations.jobs import Job
 from regdesk.operations.material import study_folders
 from regdesk.operations.teaching import NOT_INSTALLED, can_teach, run_study
+from regdesk.operations.training_output import FINDINGS_FILE, model_folder, save_findings
 from regdesk.store.workspace import Workspace
 
 _MOST_TO_COPY = 50_000  # Reports. A child process would hold their text a second time.
@@ -61,15 +62,15 @@ def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
     current, tally = job.model or STARTER_MODEL, Tally()
     choices = replace(job.choices, labels=(job.recipe.task, *filter(None, [job.type_column])))
     task_named(job.recipe.task, Model(current).tasks)  # A wrong model or name is refused before any file is read.
-    with lessons.model_folder(output) as folder:
+    with model_folder(output) as folder:
         with common.open_reports(list(job.reports), choices, tally, None, rejects) as sources:
             cohort = _cohort(job, sources, tally)
         common.account_for(sources, tally, rejects)
         findings = _study(job, cohort, current, folder)
-        lessons.save_findings(folder, findings)
+        save_findings(folder, findings)
     print(*findings.summary, sep="\n")
     advice = " before you use the model" * job.aim.gives_a_model
-    print(f"Saved in {output}. Read {lessons.FINDINGS_FILE} there{advice}.")
+    print(f"Saved in {output}. Read {FINDINGS_FILE} there{advice}.")
 
 
 def _from_workspace(job: Job) -> None:

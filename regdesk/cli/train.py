@@ -112,7 +112,7 @@ def train(
     """Teach a model from your registry's codes, or from labelled reports."""
     from regdesk.cli.running import run_job
     from regdesk.operations.jobs import Job, load_job
-    from regdesk.operations.lessons import LabelsFile
+    from regdesk.operations.tumors import LabelsFile
 
     tuning = Tuning(layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large)
     recipe = Recipe(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
@@ -133,7 +133,7 @@ def train(
     elif not (reports and output):
         raise UserError("Give --reports FILE and -o DIR, or else --job FILE.")
     elif tuning != Tuning() and not recipe.fine_tunes:
-        raise UserError(f"The fine-tuning options need a Hugging Face name or folder as --encoder, not {encoder}.")
+        raise UserError("The fine-tuning options need a Hugging Face name or folder. Give one as --encoder.")
     elif keep_large and not to_compact:
         raise UserError("--keep-large goes with --to-compact. Without either, the model holds the fine-tuned encoder.")
     if download:

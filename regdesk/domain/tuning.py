@@ -74,19 +74,16 @@ class Recommended:
     name: str  # On Hugging Face.
     title: str
     why: str
-    needs_gpu: bool
 
 
 GATORTRON = Recommended(
     "UFNLP/gatortron-base",
     "GatorTron",
     "Pretrained on clinical notes, so it knows pathology's words and abbreviations. The paper's encoder is a variant.",
-    needs_gpu=True,
 )
 MINILM = Recommended(
     "sentence-transformers/all-MiniLM-L6-v2",
     "MiniLM",
     "Pretrained on general text, and small enough to fine-tune and run with no graphics card.",
-    needs_gpu=False,
 )
 RECOMMENDED = (GATORTRON, MINILM)

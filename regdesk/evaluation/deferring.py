@@ -22,21 +22,16 @@ class Point:
     precision: float | None  # Of the suggested findings, those that are right.
 
 
-def is_finding(task: Task, code: str) -> bool:
-    """A class that the task lacks is one too."""
-    return code not in (task.nothing_found, UNDETERMINED)
-
-
 def deferral_curve(task: Task, labelled: Sequence[tuple[str, Prediction]]) -> list[Point]:
     """From deferring none to deferring most, by confidence alone. Equally sure reports go together."""
     if not labelled:
         return []
     ranked = sorted(labelled, key=lambda pair: -pair[1].confidence)
     right = [label == said.suggested != UNDETERMINED for label, said in ranked]
-    true = [is_finding(task, label) for label, _ in ranked]
+    true = [task.is_finding(label) for label, _ in ranked]
     rights, findings = list(accumulate(right)), list(accumulate(true))
     found = list(accumulate(hit and finding for hit, finding in zip(right, true, strict=True)))
-    claimed = list(accumulate(is_finding(task, said.suggested) for _, said in ranked))
+    claimed = list(accumulate(task.is_finding(said.suggested) for _, said in ranked))
     rising = [said.confidence for _, said in reversed(ranked)]
     points = []
     for threshold in dict.fromkeys(rising[len(rising) * percent // 100] for percent in _PERCENTS):

@@ -17,7 +17,6 @@ from regdesk.evaluation.class_exhibits import (
     review_by_class,
 )
 from regdesk.evaluation.confidence_exhibits import calibration, more_review
-from regdesk.evaluation.deferring import is_finding
 from regdesk.evaluation.metrics import macro_f1, score
 from regdesk.evaluation.trial import Judged, Trial, labelled_pairs
 
@@ -75,7 +74,7 @@ def figures(task: Task, judged: Sequence[Judged]) -> dict[str, float | None]:
     scores = score(task, labelled_pairs(judged))
     pairs = [(each.label, each.prediction.suggested) for each in judged]
     wrong = [each.label != each.prediction.answer for each in judged if each.prediction.answer]
-    found = [label == said for label, said in pairs if is_finding(task, label)]
+    found = [label == said for label, said in pairs if task.is_finding(label)]
     return {
         "Reports": scores.reports,
         "Accuracy": scores.accuracy,

@@ -69,7 +69,7 @@ def cohort_of(
         for at, (report, owner) in enumerate(zip(reports, owners, strict=True))
     ]
     if type_column and not any(case.cancer_type for case in cases):
-        raise UserError(f'The reports have no column "{type_column}", or it is empty.')
+        raise UserError(f'The reports have no column "{type_column}", or it is empty. Check --type-column.')
     usable = [
         case
         for case, report in zip(cases, reports, strict=True)

@@ -24,10 +24,9 @@ from regdesk.intake.kinds import find_kind
 from regdesk.intake.source import Source
 from regdesk.intake.table import Table, open_tables
 from regdesk.operations.cohorts import cohort_of
-from regdesk.operations.lessons import LabelsFile
 from regdesk.operations.material import teaching_material
 from regdesk.operations.reading import latest_reports
-from regdesk.operations.tumors import join_tumors, save_match
+from regdesk.operations.tumors import LabelsFile, join_tumors, save_match
 from regdesk.store.workspace import Workspace
 
 _MATCHING = "Matching codes to reports"

@@ -9,12 +9,13 @@ from regdesk.domain.recipe import Recipe
 from regdesk.domain.study import Aim
 from regdesk.evaluation.audit import STANDARD
 from regdesk.intake.layout import Choices
-from regdesk.operations.lessons import LabelsFile
 from regdesk.operations.teaching import NOT_INSTALLED, can_teach
+from regdesk.operations.tumors import LabelsFile
 from regdesk.staging import staged_file
 
 FORMAT = 1
 _MOST_BYTES = 5_000_000
+_MEND = "Mend it, or save it again from the Models page."
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,16 @@ def load_job(path: Path) -> Job:
         with path.open("rb") as file:
             content = file.read(_MOST_BYTES)
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the job's name and folder.") from None
     try:
         text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())  # As Notepad saves it.
         job = TypeAdapter(Job).validate_json(text, extra="forbid")
     except ValidationError as error:
         first = error.errors()[0]
         where = f" at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
-        raise UserError(f"{path} is not a job that regdesk can run{where}: {first['msg']}.") from None
+        raise UserError(f"{path} is not a job that regdesk can run{where}: {first['msg']}. {_MEND}") from None
     if fault := _fault(job):
-        raise UserError(f"{path} is not a job that regdesk can run: {fault}.")
+        raise UserError(f"{path} is not a job that regdesk can run: {fault}. {_MEND}")
     # Windows writes a path with backslashes, which Linux would take for part of one name.
     return _with_paths(job, lambda each: path.parent / str(each).replace("\\", "/"), path.parent)
 

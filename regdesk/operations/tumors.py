@@ -1,10 +1,12 @@
 """Reads the registry's coded tumors, and joins them to reports."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.joining import Join, join
+from regdesk.domain.labels import task_name
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.tumor import Tumor, TumorFile
 from regdesk.domain.wording import counted
@@ -17,6 +19,16 @@ from regdesk.intake.layout import LabelChoices
 from regdesk.intake.naaccr import read_naaccr
 from regdesk.intake.table import open_tables
 from regdesk.intake.tumor_table import read_tumor_table
+
+
+@dataclass(frozen=True)
+class LabelsFile:
+    path: Path
+    choices: LabelChoices = field(default_factory=LabelChoices)
+    groups: Path | None = None
+
+    def read(self, task: str) -> TumorFile:
+        return read_tumors(self.path, replace(self.choices, task=task_name(task)), self.groups)
 
 
 def read_tumors(path: Path, choices: LabelChoices, groups: Path | None = None) -> TumorFile:
@@ -32,7 +44,7 @@ def read_tumors(path: Path, choices: LabelChoices, groups: Path | None = None) -
 def possible_joins(reports: Sequence[Report], labels: TumorFile) -> list[Join]:
     """One for each id that the tumors have, the best first."""
     joins = [
-        max((join(reports, labels.tumors, key, field) for field in fields), key=lambda each: each.matched_reports)
+        max((join(reports, labels.tumors, key, each) for each in fields), key=lambda found: found.matched_reports)
         for key, fields in labels.keys.items()
     ]
     return sorted(joins, key=lambda each: -each.matched_reports)
@@ -41,7 +53,7 @@ def possible_joins(reports: Sequence[Report], labels: TumorFile) -> list[Join]:
 def join_tumors(reports: Sequence[Report], labels: TumorFile, join_on: str | None = None) -> Join:
     """Asks when two ids give different matches: a registry's own numbers can equal a lab's by chance."""
     if not labels.tumors:
-        raise UserError(f"{labels.name} holds no tumors to match. {labels.summary()}")
+        raise UserError(f"{labels.name} holds no tumors to match. {labels.summary()} Choose another file or sheet.")
     joins = possible_joins(reports, labels)
     if join_on is not None:
         chosen = [each for each in joins if squeeze(each.key) == squeeze(join_on)]

@@ -61,7 +61,7 @@ class LanguageModel:
         context -= _REPLY_TOKENS * self.continues_prompt
         self.room = {prompt: context - len(self._request(prompt, "")) for prompt in PROMPTS}
         if min(self.room.values()) < 2 * _OVERLAP:
-            raise UserError(f"{name} reads too little at once to hold the question and a report.")
+            raise UserError(f"{name} reads too little at once to hold the question and a report. Choose another.")
 
     def requests(self, prompt: str, text: str) -> list[list[int]]:
         """One for each part of the report. Whatever in it spells one of the model's control tokens is dropped."""

@@ -26,12 +26,16 @@ def model_folder(name_or_folder: str, download: bool) -> Path:
     """Without `download`, it makes no connection, and a name must have been downloaded before."""
     if (folder := Path(name_or_folder).expanduser()).is_dir():
         if not (folder / _CONFIG).is_file():
-            raise UserError(f"{folder} is not a Hugging Face model's folder: it has no {_CONFIG}.")
+            raise UserError(
+                f"{folder} is not a Hugging Face model's folder: it has no {_CONFIG}. Name the one that has."
+            )
         return folder
     try:
         config = try_to_load_from_cache(name_or_folder, _CONFIG)
     except HFValidationError:
-        raise UserError(f"There is no folder {name_or_folder}, and it is not a Hugging Face name either.") from None
+        raise UserError(
+            f"There is no folder {name_or_folder}, nor is it a Hugging Face name. Check its spelling."
+        ) from None
     if download:
         return _downloaded(name_or_folder)
     if not isinstance(config, str):
@@ -50,11 +54,12 @@ def loading(name_or_folder: str, kind: str) -> Iterator[None]:
     except UserError:
         raise
     except Exception as error:
-        raise UserError(f"{name_or_folder} cannot be loaded as {kind}: {_first_line(error)}") from None
+        cause = _first_line(error).rstrip(".")
+        raise UserError(f"{name_or_folder} cannot be loaded as {kind}: {cause}. Choose another.") from None
 
 
 def _downloaded(name: str) -> Path:
-    cause = "It has no weights that transformers can read."
+    cause = "It has no weights that transformers can read. Choose another."
     try:
         for weights in _WEIGHTS:
             folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, weights], ignore_patterns="*/*"))
@@ -63,7 +68,7 @@ def _downloaded(name: str) -> Path:
     except GatedRepoError:
         cause = 'Accept its licence on its Hugging Face page, then sign in with "hf auth login".'
     except RepositoryNotFoundError:
-        cause = "Hugging Face has no public model of that name."
+        cause = "Hugging Face has no public model of that name. Check its spelling."
     except Exception as error:
         cause = f"Check the connection and the free disk space, or give its folder. {_first_line(error)}"
     raise UserError(f"{name} could not be downloaded. {cause}")

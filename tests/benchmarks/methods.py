@@ -24,8 +24,8 @@ from regdesk.inference.model import Model
 from regdesk.intake.layout import Choices
 from regdesk.operations.evaluating import judge
 from regdesk.operations.gathering import Gathered, Material, read_cohort
-from regdesk.operations.lessons import LabelsFile
 from regdesk.operations.reading import open_sources
+from regdesk.operations.tumors import LabelsFile
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import finish
 from regdesk.training.local.methods import teach

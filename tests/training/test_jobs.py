@@ -15,7 +15,7 @@ from regdesk.domain.recipe import Method, Recipe
 from regdesk.domain.tuning import Tuning
 from regdesk.intake.layout import Choices, Role
 from regdesk.operations.jobs import Job, load_job, save_job
-from regdesk.operations.lessons import LabelsFile
+from regdesk.operations.tumors import LabelsFile
 from tests.training.registry import patients, write_registry
 from tests.training.tiny import tiny_encoder
 

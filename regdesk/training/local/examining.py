@@ -79,13 +79,7 @@ def local_trial(room: Classroom, answers: Answers, name: str) -> Trial:
 
         coded = ((patient, code) for patient in room.split.reporting for code in cases[patient[0]].codes)
         labelled = [(max((standing(at, code), at) for at in patient)[1], code) for patient, code in coded]
-    return Trial(
-        name,
-        [
-            Judged(label, answers.local[at], cases[at].patient_id, cases[at].cancer_type, cases[at].lab)
-            for at, label in labelled
-        ],
-    )
+    return Trial(name, [replace(Judged.of(cases[at], answers.local[at]), label=label) for at, label in labelled])
 
 
 def written_trial(room: Classroom, answers: Answers, name: str) -> Trial:

@@ -123,12 +123,13 @@ def open_body(recipe: Recipe) -> tuple[Body, WordTokenizer]:
 def _model(folder: Path) -> Any:
     config = AutoConfig.from_pretrained(folder, **LOCAL_ONLY)
     if config.is_encoder_decoder or getattr(config, "is_decoder", False):
-        raise ValueError("it writes text. Choose an encoder of BERT's kind.")
+        raise ValueError("it writes text, unlike an encoder of BERT's kind.")
     with torch.device("meta"):
         size = AutoModel.from_config(config, trust_remote_code=False).num_parameters()
     if size > _MOST_WEIGHTS:
         raise UserError(
-            f"This encoder has {size / 1e6:,.0f} million weights, and the limit is {_MOST_WEIGHTS / 1e6:.0f} million."
+            f"This encoder has {size / 1e6:,.0f} million weights, and the limit is {_MOST_WEIGHTS / 1e6:.0f} million. "
+            "Choose a smaller one."
         )
     model, found = AutoModel.from_pretrained(folder, dtype=torch.float32, output_loading_info=True, **LOCAL_ONLY)
     if any("pooler" not in name for name in found["missing_keys"]):
@@ -138,7 +139,7 @@ def _model(folder: Path) -> Any:
 
 def _word_by_word(tokenizer: Any) -> WordTokenizer:
     if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:
-        raise ValueError("it has no opening and closing tokens. Choose an encoder of BERT's kind.")
+        raise ValueError("it has no opening and closing tokens, unlike an encoder of BERT's kind.")
     if PADDING not in tokenizer.added_tokens_decoder:
         raise ValueError("its first token is an ordinary word piece, which regdesk would take for padding.")
     pieces = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())

@@ -13,7 +13,7 @@ from regdesk.domain.wording import counted
 from regdesk.intake.layout import LabelChoices
 from regdesk.intake.source import Source
 from regdesk.operations.gathering import Gathered, Material, gather
-from regdesk.operations.lessons import LabelsFile
+from regdesk.operations.tumors import LabelsFile
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
 from regdesk.ui.teaching.match_card import MatchCard

@@ -3,32 +3,17 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_name
 from regdesk.domain.study import Findings
-from regdesk.domain.tumor import TumorFile
 from regdesk.export.exhibits import write_findings
 from regdesk.export.provenance import provenance_tables
 from regdesk.export.tables import write_tables
 from regdesk.inference.manifest import MANIFEST_FILE
-from regdesk.intake.layout import LabelChoices
-from regdesk.operations.tumors import read_tumors
 from regdesk.store.location import folder_errors
 
 PROVENANCE_FILE, FINDINGS_FILE = "provenance.csv", "findings.xlsx"
-
-
-@dataclass(frozen=True)
-class LabelsFile:
-    path: Path
-    choices: LabelChoices = field(default_factory=LabelChoices)
-    groups: Path | None = None
-
-    def read(self, task: str) -> TumorFile:
-        return read_tumors(self.path, replace(self.choices, task=task_name(task)), self.groups)
 
 
 @contextmanager
