@@ -34,7 +34,7 @@ def _conduct(study: Study, monitor: Monitor) -> Findings:
         return cross_validate(study, monitor)
     methods = possible_methods(study.cohort) if study.aim is Aim.COMPARE else [method_for(study.cohort, study.recipe)]
     # Rough shares of the time, so that the time left can be told from the progress.
-    preparing = 0.25 if study.recipe.encoder == STARTER else 0.5
+    preparing = (0.25 if study.recipe.encoder == STARTER else 0.5) + len(study.cohort.cases) / 200_000
     efforts = [0.15 if method is Method.ABMIL_WS else 1.0 for method in methods]
     distils = study.recipe.fine_tunes and study.recipe.tuning.distil
     unit = 0.95 / (preparing + sum(efforts) + 0.4 * distils)
