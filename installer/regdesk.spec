@@ -29,7 +29,7 @@ found = Analysis(
         *libraries.modules_outside(analysed),
         *libraries.UNUSED_STANDARD,
         *("PySide6.QtNetwork", "PySide6.QtDBus", "PySide6.QtUiTools", "pyqtgraph.opengl"),
-        *([] if teaches else ["regdesk.training", "pydantic"]),
+        *([] if teaches else ["regdesk.training"]),
     ],
 )
 # This hook would load Qt into every process: slow for commands, and unsafe beside torch. PySide6 sets itself up.
