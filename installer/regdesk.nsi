@@ -119,6 +119,7 @@ Section
     File "${WORK}/app/regdesk/${FILE_LIST}" ; First, so that the next try clears up after one that was cut short.
     File /r /x "${FILE_LIST}" "${WORK}/app/regdesk/*"
     WriteUninstaller "$INSTDIR\${UNINSTALLER}"
+    RMDir $R0 ; If regdesk has moved, and left it empty.
     SetOutPath $DOCUMENTS ; Where the shortcut starts, so that no export lands among the program's files.
     CreateShortcut "$SMPROGRAMS\regdesk.lnk" "$INSTDIR\regdesk-window.exe"
 
