@@ -24,6 +24,8 @@ _ADVICE = {
     r"Give it as the labels \(--labels\)\.": "Load it under Patients, or teach with it under Models.",
     r"name it with --text-column": 'name it "Report text" in the file, and try again',
     r"Name its column with --patient-column.*": "Export one row per report instead.",
+    r"name them with --group-column, or [^.]*": 'name them "Tumor group", or "Site" and "Histology", in the file',
+    r"Add --labels-sheet NAME\.": "Save the one that you want as a file of its own, and load that.",
     r"Choose it as the sheet \(--sheet\)\.": "Import the file again, and choose that sheet.",
 }
 

@@ -1,7 +1,8 @@
 import openpyxl
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from regdesk.bundled import SAMPLE_REPORTS
 from regdesk.store.location import default_folder
@@ -41,6 +42,18 @@ def test_a_corrected_column_is_used_and_remembered(user):
     assert user.find("Patient id").currentText() == "Card"
     user.press("Return")
     assert {each.report.patient_id for each in user.stored().values()} == {"C-7", "C-8"}
+
+
+def test_the_text_may_be_in_several_columns(user):
+    user.drop(user.write([("S-1", BREAST, "ER is 95%.")], headers=("Accession", "Report text", "Extra")))
+    user.tab_to("Report text")
+    user.press("Space")
+    QTest.keyClick(menu := QApplication.activePopupWidget(), Qt.Key.Key_Up)
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    user.wait()
+    user.click("Code these reports")
+    user.press("Return", "Ctrl+3")
+    assert user.window.reports.pane.text.toPlainText() == f"Report text:\n{BREAST}\n\nExtra:\nER is 95%."
 
 
 def test_a_stray_enter_does_not_answer_the_question_of_date_order(user):

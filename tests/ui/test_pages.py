@@ -113,6 +113,15 @@ def test_a_report_on_a_timeline_opens_where_it_can_be_corrected(user):
     assert len(cells(user.window.reports.table)) == len(HISTORY)
 
 
+def test_tumors_in_unknown_columns_are_refused_with_advice_that_works(user):
+    user.imports(HISTORY)
+    for header, said in (("Team", 'name them "Tumor group"'), ("Tumor group", "Matched 2 of 3 reports")):
+        user.press("Ctrl+4", "Alt+T")
+        user.name_file(user.write([("P1", "GI")], "tumors.csv", ("patient_id", header)))
+        assert said in user.sees() and "--" not in user.sees()
+        user.press("Esc")
+
+
 def test_the_late_metastasis_list_follows_the_days_and_the_registrys_dates(user, csv_rows):
     user.imports(HISTORY)
     user.press("Ctrl+4")

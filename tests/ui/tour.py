@@ -11,13 +11,14 @@ from regdesk.domain.errors import Cancelled
 from regdesk.domain.exhibit import Exhibit, Plot, Series
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.study import Findings
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.domain.tuning import Hardware, Precision
 from regdesk.operations import courses, models
 from regdesk.ui.teaching import hardware_step
 from tests.intake.files import write_xlsx
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports
 from tests.ui.teacher import CODES, begin, register, wait_for_teaching
-from tests.workspace.word_model import write_model
+from tests.workspace.word_model import SIDE, write_model
 
 MARKUP = "<b>R&D</b>"
 _SHARES = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
@@ -121,7 +122,11 @@ def teaching(user, monkeypatch):
         while not finish.wait(0.01):
             monitor.progress("Learning", 0.4)
         study.folder.rmdir()
-        write_model(study.folder, training={"from": models.standing(user.window.desk.workspace).active})
+        write_model(
+            study.folder,
+            [TUMOR_GROUP, METASTASIS, SIDE],
+            training={"from": models.standing(user.window.desk.workspace).active},
+        )
         return _FINDINGS
 
     def stop(doing, fraction):
@@ -166,6 +171,7 @@ def teaching(user, monkeypatch):
     user.wait()
     yield "banners"
     yield from _each(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])
+    yield from _each(user, three_tasks=["Ctrl+2"], class_search=["F3"], three_filters=["Ctrl+3"])
 
 
 TOURS = (first_day, a_month, teaching)

@@ -16,7 +16,7 @@ def search_classes(parent: QWidget, title: str, task: Task, chosen: Callable[[st
     typed, matches = dialogs.text_box("Search"), QListWidget()
     typed.setPlaceholderText("Type a code, or words of its name")
     matches.setAccessibleName(task.title)
-    matches.setMinimumHeight(280)
+    matches.setMinimumHeight(240)
     names, codes = {code: wording.class_name(task, code) for code in task.choices}, list[str]()
 
     def narrow() -> None:
@@ -40,6 +40,7 @@ def search_classes(parent: QWidget, title: str, task: Task, chosen: Callable[[st
     # It opens over the answers, and not over the report.
     dialog.setMinimumWidth(0)
     dialog.resize(parent.width(), dialog.height())
-    dialog.move(parent.mapToGlobal(QPoint()))
+    corner, foot = parent.mapToGlobal(QPoint()), parent.window().geometry().bottom()
+    dialog.move(corner.x(), min(corner.y(), foot - dialog.frameGeometry().height()))
     narrow()
     typed.setFocus()

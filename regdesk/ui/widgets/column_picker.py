@@ -6,7 +6,7 @@ from functools import partial
 from operator import itemgetter
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QComboBox, QGridLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QComboBox, QGridLayout, QMenu, QWidget
 
 from regdesk.intake.layout import NO_COLUMN, ROW_ORDER, Choices, DateOrder, Role, Setting
 from regdesk.intake.source import Source
@@ -31,6 +31,32 @@ _SPECIAL = {
 }
 
 
+class _Checklist(QComboBox):
+    """Looks like the lists beside it, but several of its entries may be ticked."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(minimumContentsLength=10)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setAccessibleName(name)
+        self.menu = QMenu(self)
+
+    @property
+    def checked(self) -> tuple[str, ...]:
+        return tuple(action.data() for action in self.menu.actions() if action.isChecked())
+
+    def offer(self, entries: Sequence[str], checked: Sequence[str]) -> None:
+        fill(self, [(", ".join(checked) or "Choose…", None)], None)
+        self.menu.clear()
+        for entry in entries:
+            action = self.menu.addAction(literal(entry))
+            action.setCheckable(True)
+            action.setChecked(entry in checked)
+            action.setData(entry)
+
+    def showPopup(self) -> None:
+        self.menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+
+
 class ColumnPicker(QWidget):
     changed = Signal(Choices)
     wants_every_sheet = Signal()
@@ -38,12 +64,8 @@ class ColumnPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._choices = Choices()
-        self._text = QPushButton()
-        self._text.setProperty("kind", "menu")
-        self._text.setAccessibleName(_TITLES[Role.TEXT])
-        self._text_menu = QMenu(self._text)
-        self._text_menu.triggered.connect(self._choose_text)
-        self._text.setMenu(self._text_menu)
+        self._text = _Checklist(_TITLES[Role.TEXT])
+        self._text.menu.triggered.connect(self._choose_text)
         self.boxes: dict[Role, QComboBox] = {
             role: combo(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
         }
@@ -63,13 +85,7 @@ class ColumnPicker(QWidget):
     def show_source(self, source: Source, choices: Choices, sheets_left: Sequence[str]) -> None:
         self._choices = choices
         text = source.columns.get(Role.TEXT, ())
-        self._text.setText(literal((", ".join(text) or "Choose…")[:28]))
-        self._text_menu.clear()
-        for header in source.headers:
-            action = self._text_menu.addAction(literal(header))
-            action.setCheckable(True)
-            action.setChecked(header in text)
-            action.setData(header)
+        self._text.offer(source.headers, text)
         for role, box in self.boxes.items():
             names = (NO_COLUMN, *[ROW_ORDER] * (role is Role.LINE), *source.headers)
             fill(
@@ -136,7 +152,7 @@ class ColumnPicker(QWidget):
         self._assign(role, () if name == NO_COLUMN else (name,))
 
     def _choose_text(self) -> None:
-        self._assign(Role.TEXT, tuple(action.data() for action in self._text_menu.actions() if action.isChecked()))
+        self._assign(Role.TEXT, self._text.checked)
 
     def _assign(self, role: Role, headers: tuple[str, ...]) -> None:
         """A column has one role, so it leaves any that the user gave it before."""

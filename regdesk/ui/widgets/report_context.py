@@ -45,7 +45,7 @@ class ReportContext(QTabWidget):
         """With no room for both, the other report's text goes before its codes."""
         super().resizeEvent(event)
         for at in range(1, self.others.rows.columnCount()):
-            self.others.setColumnHidden(at, self.width() < characters(self, 60))
+            self.others.setColumnHidden(at, self.width() < characters(self, 52))
         self.others.keep_in_view()
 
     def show_detail(self, found: Detail | None) -> None:

@@ -89,7 +89,9 @@ class ReportPane(QWidget):
         seen, actions = self.result, self._actions
         if not seen or (self._for_review and (not self._open_tasks() or time.monotonic() < self._readable_at)):
             if self._wanted:
-                self.ignore("An answer came before the report could be read, and was not saved.")
+                self.ignore(
+                    "An answer came before the report could be read, and was not saved. Give it again if you meant it."
+                )
             return
         self._being_decided |= codes.keys()
         self._ignored = ""
@@ -137,7 +139,7 @@ class ReportPane(QWidget):
             if self.result and seen and _as_read(self.result) == _as_read(seen):
                 self.decide({task.name: code})
             else:
-                self.ignore("The report changed while you were choosing, so that was not saved.")
+                self.ignore("The report changed while you were choosing, so that was not saved. Read it again.")
 
         if seen := self.result:
             search_classes(self._side, f"{task.title} of {wording.report_name(seen)}", task, chosen)
