@@ -66,7 +66,7 @@ def manual(size):
         user.press("Ctrl+2")
         save(user, DOCS / "review.png")
         user.press("Ctrl+E")
-        save(user, DOCS / "export.png")
+        user.dialog.grab().save(str(DOCS / "export.png"), quality=0)
         user.press("Esc")
 
 
