@@ -43,8 +43,9 @@ def date_text(days: float, from_1904: bool) -> str:
     """A workbook counts days from its epoch, and a fraction alone is a time of day."""
     if not 0 < days < 1_000_000:
         return number_text(days)
-    moment = (datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)) + timedelta(seconds=round(days * 86_400))
-    return (moment.time() if days < 1 else moment.date()).isoformat()
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+    moment = epoch + timedelta(milliseconds=round(days * 86_400_000))  # Whole seconds would end 23:59:59.9 a day late.
+    return moment.time().isoformat("seconds") if days < 1 else moment.date().isoformat()
 
 
 def number_text(number: float, number_format: str = "") -> str:

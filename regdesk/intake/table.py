@@ -48,8 +48,10 @@ class Table:
 
     @property
     def is_results(self) -> bool:
-        """Whether regdesk wrote it."""
-        return any(squeeze(header).endswith("suggested") for header in self.headers)
+        """Whether regdesk wrote it. Its x_suggested stands beside other columns of task x, unlike a lab's own."""
+        headers = [header.casefold() for header in self.headers]
+        tasks = (header.removesuffix("_suggested") for header in headers if header.endswith("_suggested"))
+        return any(sum(header.startswith(task) for header in headers) > 1 for task in tasks)
 
     def named(self, *names: Name | None) -> list[int]:
         return [column for column, name in enumerate(self.names) if name in names]

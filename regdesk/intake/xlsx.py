@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, reduce
 from itertools import takewhile
 from pathlib import Path
@@ -10,6 +11,7 @@ from zipfile import ZipFile
 
 from regdesk.intake import limits
 from regdesk.intake.archives import Element, open_zip, xml_events
+from regdesk.intake.failures import Unreadable
 from regdesk.intake.sheet import Row, Sheet, date_text, number_text
 from regdesk.spool import Spool
 
@@ -32,6 +34,8 @@ class _Book:
 
     def __init__(self, path: Path, archive: ZipFile) -> None:
         self._path, self._archive = path, archive
+        self._checksums = _checksums(archive)
+        self._members = {member.lower(): member for member in self._checksums}  # Links ignore letter case.
         (main,) = self._linked("", "officeDocument").values()
         worksheets = self._linked(main, "worksheet")
         self.sheets: dict[str, str] = {}  # The part that holds each.
@@ -40,9 +44,17 @@ class _Book:
             self._from_1904 |= element.get("date1904") in ("1", "true")
             links = (link for name, link in element.items() if name.endswith("}id") and link in worksheets)
             self.sheets |= {_unescape(element.get("name")): worksheets[link] for link in links}
-        self._formats = [each for part in self._linked(main, "styles").values() for each in self._number_formats(part)]
-        parts = self._linked(main, "sharedStrings").values()
+        self._formats = [each for part in self._shared(main, "styles") for each in self._number_formats(part)]
+        parts = self._shared(main, "sharedStrings")
         self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
+
+    @contextmanager
+    def reopened(self) -> Iterator[ZipFile]:
+        """A sheet holds only the numbers of its texts, and each saving numbers them anew."""
+        with open_zip(self._path) as archive:
+            if _checksums(archive) != self._checksums:
+                raise Unreadable(self._path, "The workbook was saved again after regdesk opened it. Choose it again.")
+            yield archive
 
     def text(self, cell: Element) -> str:
         kind, value, formula = cell.get("t"), "", ""
@@ -53,17 +65,17 @@ class _Book:
                 return _string(child)
             elif child.tag.endswith("}f"):
                 formula = child.text or ""
-        if formula and value in ("", "0", "#NAME?") and _NO_FORMULA.search(formula):
+        if formula and value in ("", "0", "0.0", "#NAME?") and _NO_FORMULA.search(formula):
             return f"={_unescape(formula)}"
-        if not value or kind in ("str", "e"):
+        if not value or kind in ("str", "e", "inlineStr"):
             return _unescape(value)
         if kind == "s":
             return self._strings[int(value)]
         if kind == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
         if kind == "d":
-            return value.partition("T")[0]
-        style = int(cell.get("s", 0))
+            return value[:10] if value[4:5] == "-" else value.removeprefix("T")
+        style = int(cell.get("s") or 0)
         number_format, is_date = self._formats[style] if style < len(self._formats) else ("", False)
         number = int(value) if value.isdecimal() else float(value)
         return date_text(number, self._from_1904) if is_date else number_text(number, number_format)
@@ -79,17 +91,20 @@ class _Book:
                 code = codes.get(element.get("numFmtId"), "")
                 yield code, bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
 
+    def _shared(self, main: str, kind: str) -> list[str]:
+        """Some programs link to such a part and never write it. Others write it and leave out the link."""
+        parts = self._linked(main, kind).values() or [f"xl/{kind}.xml"]
+        return [part for part in parts if part in self._checksums]
+
     def _linked(self, part: str, kind: str) -> dict[str, str]:
-        """The parts of one kind that `part` refers to, by the id of the link. Their names ignore letter case."""
+        """The parts of one kind that `part` refers to, by the id of the link."""
         folder, name = posixpath.split(part)
-        members = {member.lower(): member for member in self._archive.namelist()}
         targets = {
             link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/").lower()
             for link in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship")
             if link.get("Type").endswith(f"/{kind}")
         }
-        # Some programs link to shared strings that they never write. A missing sheet is damage.
-        return {link: members[target] for link, target in targets.items() if target in members or kind == "worksheet"}
+        return {link: self._members.get(target, target) for link, target in targets.items()}
 
     def _elements(self, part: str, *tags: str) -> Iterator[Element]:
         with self._archive.open(part) as stream:
@@ -103,10 +118,10 @@ class _XlsxSheet(Sheet):
 
     def rows(self) -> Generator[Row]:
         number = 0
-        with open_zip(self.path) as archive, archive.open(self._part) as stream:
+        with self._book.reopened() as archive, archive.open(self._part) as stream:
             size = archive.getinfo(self._part).file_size
             for _, row in xml_events(self.path, stream, "row"):
-                number, column, filled = int(row.get("r", number + 1)), -1, {}  # Both positions are optional.
+                number, column, filled = int(float(row.get("r") or number + 1)), -1, {}  # Positions are optional.
                 for cell in row:
                     column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
                     if text := self._book.text(cell):
@@ -116,10 +131,14 @@ class _XlsxSheet(Sheet):
                 yield Row(number, [filled.get(column, "") for column in range(width)])
 
     def _merges(self) -> Iterator[tuple[int, int, int]]:
-        with open_zip(self.path) as archive, archive.open(self._part) as stream:
+        with self._book.reopened() as archive, archive.open(self._part) as stream:
             for _, element in xml_events(self.path, stream, "row", "mergeCell"):
                 if corners := re.fullmatch(r"([A-Z]+)(\d+):[A-Z]+(\d+)", element.get("ref", "")):
                     yield int(corners[2]), int(corners[3]), _column(corners[1])
+
+
+def _checksums(archive: ZipFile) -> dict[str, int]:
+    return {member.filename: member.CRC for member in archive.infolist()}
 
 
 @lru_cache(maxsize=limits.COLUMNS)

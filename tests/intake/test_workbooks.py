@@ -6,6 +6,7 @@ import xlsxwriter
 import xlwt
 
 from regdesk import spool
+from regdesk.domain.errors import UserError
 from regdesk.intake.sources import open_source
 from tests.intake.files import (
     COLON,
@@ -126,3 +127,54 @@ def test_rows_and_cells_need_not_state_their_place(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", Data=[HEADERS, *ROWS])
     rewrite_member(path, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb' r="\w+"', b"", xml))
     assert (read(path).rows, read(path).reports[2].place) == (ROWS, "row 4")
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ('<c t="inlineStr"><v>Skin</v></c>', "Skin"),
+        ('<c s=""><v>4</v></c>', "4"),
+        ("<c><f>= No tumor is seen</f><v>0.0</v></c>", "== No tumor is seen"),
+        ('<c s="1"><v>45000.99999996</v></c>', "2023-03-15"),  # The last instant of a day, in SQL Server.
+        ('<c s="1"><v>44999.99999999999</v></c>', "2023-03-15"),
+        ('<c t="d"><v>2025-03-04 09:00:00</v></c>', "2025-03-04"),
+        ('<c t="d"><v>T09:30:00</v></c>', "09:30:00"),
+    ],
+)
+def test_cells_as_libraries_write_them(tmp_path, cell, shown):
+    path = write_xlsx(tmp_path / "a.xlsx", Data=[[*HEADERS, "Other"], [*ROWS[2], date(2025, 1, 1)]])
+    rewrite_member(path, "xl/worksheets/sheet1.xml", lambda xml: re.sub(rb'<c r="E2".*?</c>', cell.encode(), xml))
+    assert read(path).reports[0].extra == {"Other": shown}
+
+
+@pytest.mark.parametrize(
+    ("member", "written", "instead"),
+    [
+        ("xl/worksheets/sheet1.xml", rb'(<row r="\d)', rb"\1.0"),
+        ("xl/_rels/workbook.xml.rels", rb"<Relationship [^>]*(styles|sharedStrings)[^>]*>", b""),
+        ("xl/_rels/workbook.xml.rels", rb"(?=</Rel)", b'<Relationship Id="x" Type="a/worksheet" Target="gone.xml"/>'),
+    ],
+)
+def test_slips_of_the_program_that_wrote_a_workbook_change_nothing(tmp_path, member, written, instead):
+    path = write_xlsx(tmp_path / "a.xlsx", {1: "0000000"}, Data=[HEADERS, *TYPED])
+    assert read(rewrite_member(path, member, lambda xml: re.sub(written, instead, xml))).rows == ROWS
+
+
+def test_a_workbook_saved_again_after_its_preview_is_not_read_with_its_earlier_texts(tmp_path):
+    def save(rows):
+        with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate([["patient_id", "text"], *rows]):
+                sheet.write_row(number, 0, row)
+
+    save([[1001, COLON], [1002, SKIN]])
+    source = open_source(tmp_path / "a.xlsx")
+    save([[1002, SKIN], [1001, COLON]])
+    with pytest.raises(UserError, match="saved again"):
+        next(source.read())
+
+
+@pytest.mark.parametrize("others", [["Code suggested", "Code"], ["stain_suggested", "Ward"]])
+def test_a_labs_own_column_of_suggestions_does_not_hide_its_other_sheets(tmp_path, others):
+    sheets = {name: [HEADERS + others, [*row, "x", "y"]] for name, row in zip(("Jan", "Feb"), ROWS, strict=False)}
+    assert "--sheet Jan or --sheet Feb" in refusal(write_xlsx(tmp_path / "a.xlsx", **sheets))
