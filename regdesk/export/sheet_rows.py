@@ -3,6 +3,7 @@
 XlsxWriter makes the rest of the workbook. It would hold the rows in memory, or in temp files that anyone can read.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +65,8 @@ def split_into_sheets(table: Table, rows_per_sheet: int) -> Iterator[SheetRows]:
 
 def _number(cell: float | date) -> str:
     if not isinstance(cell, date):
+        if not math.isfinite(cell):  # Excel would call the whole workbook corrupt.
+            return _text(str(cell), False)
         return f's="{_FRACTION if isinstance(cell, float) else _PLAIN}"><v>{cell:.16G}</v>'
     if isinstance(cell, datetime):
         return f's="{_TIME}"><v>{(cell.replace(tzinfo=None) - _EPOCH) / timedelta(1):.16G}</v>'

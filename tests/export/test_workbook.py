@@ -41,3 +41,7 @@ def test_spaces_control_characters_numbers_and_dates_keep_their_values(tmp_path)
     ]
     formats = [sheet[cell].number_format for cell in ("A2", "B2", "C2", "B3", "C3")]
     assert formats == ["@", "0.0000", "General", "yyyy-mm-dd", "yyyy-mm-dd hh:mm"]
+
+
+def test_a_figure_that_is_no_number_does_not_corrupt_the_workbook(tmp_path):
+    assert list(written(tmp_path, [[float("nan"), float("-inf"), 1.5]])["Results"].values)[1] == ("nan", "-inf", 1.5)
