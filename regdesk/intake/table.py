@@ -25,7 +25,7 @@ HEADER_FAULTS = (_ABOVE_HEADER, _HEADER_AGAIN)  # They cast no doubt on the rows
 
 class Table:
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+        self.sheet, self._saved = sheet, _last_saving(sheet.path)
         with closing(sheet.rows()) as rows:
             top = list(islice(filter(_has_content, rows), _SAMPLE_ROWS))
         self._header = find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
@@ -82,6 +82,8 @@ class Table:
 
     def rows(self, needed: int = 1) -> Iterator[Row]:
         """Every row with content, at full width. A row of a text file must bring at least `needed` cells."""
+        if _last_saving(self.sheet.path) != self._saved:  # Its columns, or a workbook's numbered texts, may have moved.
+            raise Unreadable(self.sheet.path, "The file was saved again after regdesk opened it. Choose it again.")
         header, width, delimited = self._header, self.width, self.sheet.delimited
         for row in filter(_has_content, self.sheet.rows()):
             number, cells, fault = row
@@ -102,6 +104,11 @@ class Table:
 
     def _padded(self, cells: list[str]) -> list[str]:
         return cells[: self.width] + [""] * (self.width - len(cells))
+
+
+def _last_saving(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
 
 
 def open_tables(path: Path, kind: Kind, encoding: str) -> list[Table]:

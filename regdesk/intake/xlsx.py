@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from functools import lru_cache, reduce
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +10,6 @@ from zipfile import ZipFile
 
 from regdesk.intake import limits
 from regdesk.intake.archives import Element, open_zip, xml_events
-from regdesk.intake.failures import Unreadable
 from regdesk.intake.sheet import Row, Sheet, date_text, number_text
 from regdesk.spool import Spool
 
@@ -34,8 +32,7 @@ class _Book:
 
     def __init__(self, path: Path, archive: ZipFile) -> None:
         self._path, self._archive = path, archive
-        self._checksums = _checksums(archive)
-        self._members = {member.lower(): member for member in self._checksums}  # Links ignore letter case.
+        self._members = {member.lower(): member for member in archive.namelist()}  # Links ignore letter case.
         (main,) = self._linked("", "officeDocument").values()
         worksheets = self._linked(main, "worksheet")
         self.sheets: dict[str, str] = {}  # The part that holds each.
@@ -47,14 +44,6 @@ class _Book:
         self._formats = [each for part in self._shared(main, "styles") for each in self._number_formats(part)]
         parts = self._shared(main, "sharedStrings")
         self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
-
-    @contextmanager
-    def reopened(self) -> Iterator[ZipFile]:
-        """A sheet holds only the numbers of its texts, and each saving numbers them anew."""
-        with open_zip(self._path) as archive:
-            if _checksums(archive) != self._checksums:
-                raise Unreadable(self._path, "The workbook was saved again after regdesk opened it. Choose it again.")
-            yield archive
 
     def text(self, cell: Element) -> str:
         kind, value, formula = cell.get("t"), "", ""
@@ -94,7 +83,7 @@ class _Book:
     def _shared(self, main: str, kind: str) -> list[str]:
         """Some programs link to such a part and never write it. Others write it and leave out the link."""
         parts = self._linked(main, kind).values() or [f"xl/{kind}.xml"]
-        return [part for part in parts if part in self._checksums]
+        return [part for part in parts if part.lower() in self._members]
 
     def _linked(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that `part` refers to, by the id of the link."""
@@ -118,7 +107,7 @@ class _XlsxSheet(Sheet):
 
     def rows(self) -> Generator[Row]:
         number = 0
-        with self._book.reopened() as archive, archive.open(self._part) as stream:
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
             size = archive.getinfo(self._part).file_size
             for _, row in xml_events(self.path, stream, "row"):
                 number, column, filled = int(float(row.get("r") or number + 1)), -1, {}  # Positions are optional.
@@ -131,14 +120,10 @@ class _XlsxSheet(Sheet):
                 yield Row(number, [filled.get(column, "") for column in range(width)])
 
     def _merges(self) -> Iterator[tuple[int, int, int]]:
-        with self._book.reopened() as archive, archive.open(self._part) as stream:
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
             for _, element in xml_events(self.path, stream, "row", "mergeCell"):
                 if corners := re.fullmatch(r"([A-Z]+)(\d+):[A-Z]+(\d+)", element.get("ref", "")):
                     yield int(corners[2]), int(corners[3]), _column(corners[1])
-
-
-def _checksums(archive: ZipFile) -> dict[str, int]:
-    return {member.filename: member.CRC for member in archive.infolist()}
 
 
 @lru_cache(maxsize=limits.COLUMNS)

@@ -35,13 +35,18 @@ class Course:
         if not material.sources:
             return replace(job, workspace=workspace.folder)
         first, *rest = material.sources
+        sheets = {source.path: list[str]() for source in material.sources}
+        for source in material.sources:
+            sheets[source.path] += filter(None, [source.sheet])
+        shared = sheets[first.path] if all(each == sheets[first.path] for each in sheets.values()) else []
         # A job has one set of choices for all of its files, so what they differ in is left to be guessed.
         choices = Choices(
-            first.sheet if all(each.sheet == first.sheet for each in rest) else None,
+            shared[0] if shared else None,
             first.columns if all(each.columns == first.columns for each in rest) else {},
             usual_date_order=first.date_order,
+            more_sheets=tuple(shared[1:]),
         )
-        return replace(job, reports=[source.path for source in material.sources], choices=choices)
+        return replace(job, reports=list(sheets), choices=choices)
 
 
 def teach(workspace: Workspace, course: Course, monitor: Monitor) -> tuple[Findings, str]:

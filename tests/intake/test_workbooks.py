@@ -1,3 +1,4 @@
+import os
 import re
 from datetime import date, datetime
 
@@ -17,6 +18,7 @@ from tests.intake.files import (
     read,
     refusal,
     rewrite_member,
+    write_csv,
     write_ods,
     write_xlsx,
 )
@@ -160,16 +162,14 @@ def test_slips_of_the_program_that_wrote_a_workbook_change_nothing(tmp_path, mem
     assert read(rewrite_member(path, member, lambda xml: re.sub(written, instead, xml))).rows == ROWS
 
 
-def test_a_workbook_saved_again_after_its_preview_is_not_read_with_its_earlier_texts(tmp_path):
+@pytest.mark.parametrize("name", ["a.xlsx", "a.csv"])
+def test_a_table_saved_again_after_its_preview_is_not_read_with_its_earlier_columns(tmp_path, name):
     def save(rows):
-        with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
-            sheet = book.add_worksheet()
-            for number, row in enumerate([["patient_id", "text"], *rows]):
-                sheet.write_row(number, 0, row)
+        return write_csv(tmp_path / name, rows) if name.endswith("csv") else write_xlsx(tmp_path / name, Data=rows)
 
-    save([[1001, COLON], [1002, SKIN]])
-    source = open_source(tmp_path / "a.xlsx")
-    save([[1002, SKIN], [1001, COLON]])
+    os.utime(path := save([["patient_id", "report_id", "text"], ["1001", "2002", COLON]]), (1e9, 1e9))
+    source = open_source(path)
+    save([["report_id", "patient_id", "text"], ["2002", "1001", COLON]])
     with pytest.raises(UserError, match="saved again"):
         next(source.read())
 
