@@ -4,6 +4,7 @@ Only places in the code and versions are kept. An exception's message, and any f
 """
 
 import faulthandler
+import logging
 import os
 import platform
 import re
@@ -73,6 +74,7 @@ def watching(tell: Callable[[BaseException], object]) -> Iterator[None]:
         for name in ("stdout", "stderr"):  # A windowed program has neither.
             if getattr(sys, name) is None:
                 setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115 (kept until exit)
+        logging.lastResort = logging.NullHandler()  # Libraries log exceptions, with their messages.
         undo.enter_context(telling(tell))
         if not faulthandler.is_enabled():  # Else a developer wants the trace elsewhere.
             with suppress(OSError):  # A home that cannot be written to must not stop the work.

@@ -16,7 +16,7 @@ from regdesk.store.workspace import Workspace
 
 PATIENT = "MRN-" + "4471902"
 WINDOW = """
-import os, sys, threading
+import logging, os, threading
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 from regdesk.cli import main
@@ -27,6 +27,7 @@ class Panic(BaseException):
     pass
 
 def fail(kind=ValueError):
+    logging.getLogger("library").error(os.environ["PLANTED"])
     raise kind(os.environ["PLANTED"])
 
 def read_dialogs():

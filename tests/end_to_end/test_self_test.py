@@ -53,6 +53,7 @@ def test_a_damaged_model_fails(tmp_path, monkeypatch):
 
 
 def test_a_store_that_does_not_encrypt_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite, "_connect", lambda path, *_: sqlite.dbapi2.connect(str(path), isolation_level=None))
+    plain = {"isolation_level": None, "check_same_thread": False}
+    monkeypatch.setattr(sqlite, "_connect", lambda path, *_: sqlite.dbapi2.connect(str(path), **plain))
     with pytest.raises(UserError, match="clear text"):
         self_checks.workspace(tmp_path, print)
