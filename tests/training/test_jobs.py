@@ -12,10 +12,17 @@ import pytest
 
 from regdesk.bundled import SAMPLE_REPORTS
 from regdesk.domain.recipe import Method, Recipe
+from regdesk.domain.study import Aim
+from regdesk.domain.tally import Tally
 from regdesk.domain.tuning import Tuning
 from regdesk.intake.layout import Choices, Role
+from regdesk.intake.sources import open_source
+from regdesk.operations.courses import Course
+from regdesk.operations.gathering import Gathered, Material
 from regdesk.operations.jobs import Job, load_job, save_job
+from regdesk.operations.reading import open_sources
 from regdesk.operations.tumors import LabelsFile
+from tests.intake.files import COLON, write_xlsx
 from tests.training.registry import patients, write_registry
 from tests.training.tiny import tiny_encoder
 
@@ -109,3 +116,11 @@ def test_a_workspace_job_learns_from_the_workspace(job_file, regdesk, tmp_path):
     save_job(Job(Recipe(method=Method.SUPERVISED), workspace=desk, labels=job.labels), job_file)
     ran = regdesk("train", "--job", job_file)
     assert "Too few labels" in ran.err and "Matched 319 of 319 reports" in ran.err
+
+
+def test_a_job_reads_every_sheet_that_was_chosen_and_each_once(tmp_path):
+    sheets = {name: [["report_id", "text"], [name, COLON]] for name in ("Jan", "Feb", "Mar")}
+    book = write_xlsx(tmp_path / "reports.xlsx", **sheets)
+    chosen = [open_source(book, Choices(sheet=name)) for name in ("Jan", "Mar")]
+    job = Course(Aim.TRAIN, Recipe(), Gathered(Material("tumor_group", chosen))).job(workspace=None)
+    assert [source.sheet for source in open_sources(job.reports, job.choices, Tally())] == ["Jan", "Mar"]
