@@ -68,7 +68,7 @@ def _with_second_reader(
     files[f"{name}.onnx"] = (STARTER_MODEL / starters.second.file).read_bytes()
     second = replace(starters.second, encoder=_borrow(starters.second.encoder, files, encoders), file=f"{name}.onnx")
     blend = [round(starters.blend[0] * cascade.scale / starters.scale, 4), starters.blend[1]]
-    return replace(cascade, second=second, settled_above=starters.settled_above, blend=blend)
+    return replace(starters, first=cascade.first, scale=cascade.scale, second=second, blend=blend)
 
 
 def _borrow(name: str, files: dict[str, bytes], encoders: dict[str, EncoderSpec]) -> str:
