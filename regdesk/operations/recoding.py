@@ -110,7 +110,7 @@ def _recalled(
         now = said.get(task.name) or stored[task.name]
         shares, was = softmax(now.logits), earlier[recall.evidence_of.get(task.name, task.name)]
         suggested = np.array(list(task.classes), object)[shares.argmax(1)].tolist()
-        scores = [each.tobytes() for each in now.logits]
+        scores = np.ascontiguousarray(now.logits).view(f"V{now.logits[0].nbytes}")[:, 0].tolist()
         shelved: dict[str, Sequence[Any]] = {
             "report": keys,
             "scores": scores,

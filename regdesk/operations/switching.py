@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, delete, select, union, update
+from sqlalchemy import Connection, delete, select, union
 
 from regdesk.domain.progress import Progress
 from regdesk.domain.result import Result, recoded
@@ -47,7 +47,7 @@ def put_in_force(db: Connection, model: Model, outgoing: Manifest, progress: Pro
     own = journal.thresholds(db)[model.version]
     for span in bulk.spans(db, "Putting the answers in force", progress):
         if remembered:
-            shelves.shelve_replaced(db, span, model.version, [task.name for task in model.tasks])
+            shelves.shelve_replaced(db, span, model.version, earlier_tasks == {task.name for task in model.tasks})
         _switch(db, span, model, earlier_tasks, entry)
         for task in model.tasks:  # An answer that stayed may have come under another threshold.
             if task.name in own and own[task.name] != judged_by.get(task.name):
@@ -62,9 +62,9 @@ def put_in_force(db: Connection, model: Model, outgoing: Manifest, progress: Pro
 
     manifest = model.manifest
     used = [manifest.hashes[manifest.encoders[each.first.encoder].file] for each in manifest.cascades.values()]
-    db.execute(
-        delete(embeddings).where(embeddings.c.encoder.not_in(map(arrivals.encoder_name, [starter_encoder(), *used])))
-    )
+    unused = embeddings.c.encoder.not_in(map(arrivals.encoder_name, [starter_encoder(), *used]))
+    # The inner query reads only the index.
+    db.execute(delete(embeddings).where(unused, embeddings.c.report.in_(select(embeddings.c.report).where(unused))))
     journal.record(db, "recoded", outcome.summary(), model=model.version)
     return outcome
 
@@ -87,7 +87,6 @@ def _switch(db: Connection, span: bulk.Span, model: Model, earlier_tasks: set[st
     keys = sorted(set(db.scalars(union(*special))))
     pairs = [pair for batch in results.batches(keys) for pair in _recoded(db, batch, model)]
     if earlier_tasks != set(names):
-        db.execute(update(reports).where(reports.c.key.in_(ready)).values(changed=entry))
         shelves.shelve_answers(db, Shelf.RETIRED, here & answers.c.task.not_in(names))
         db.execute(delete(answers).where(here, answers.c.task.not_in(names)))
         shelves.clear(db, Shelf.RETIRED, shelved.c.report.between(*span), shelved.c.task.in_(names))
@@ -98,7 +97,8 @@ def _switch(db: Connection, span: bulk.Span, model: Model, earlier_tasks: set[st
         bulk.add_next(db, span, keys, task, thresholds)
     results.save(db, [after for before, after in pairs if _on_export(before) != _on_export(after)], entry)
     results.save(db, [after for before, after in pairs if _on_export(before) == _on_export(after)], None)
-    summaries.renew_where(db, names, here)
+    if earlier_tasks != set(names):
+        summaries.renew(db, names, sqlite.numbers(db, ready), entry)
 
 
 def _make_active(db: Connection, model: Model, recodes: bool) -> bool:

@@ -10,7 +10,7 @@ from regdesk.domain.progress import Progress
 from regdesk.domain.result import RECODED, Status
 from regdesk.domain.task import Task
 from regdesk.store import footing, journal, summaries
-from regdesk.store.schema import answers, reports, shelved
+from regdesk.store.schema import answers, shelved
 from regdesk.store.shelves import Shelf
 from regdesk.store.sqlite import unindexed
 
@@ -62,14 +62,17 @@ def bring_in_next(
 
     # A code can only come or go, since one that would become another waits for review.
     code_changes = (answers.c.waiting_for == "") != (after["waiting_for"] == "")
-    changing = select(shelved.c.report).where(*ours, *same, code_changes)
-    db.execute(update(reports).where(reports.c.key.in_(changing)).values(changed=entry))
+    differs = code_changes | (answers.c.suggested != shelved.c.suggested)
+    moved = db.execute(select(shelved.c.report, code_changes).where(*ours, *same, differs)).all()
     predicted = {name: shelved.c[name] for name in _PREDICTED} | {"reason": reason}
     db.execute(update(answers).where(*ours, *same).values(**predicted, coded_as=coded_as, **after))
 
     named = select(shelved.c.model).where(_IS_NEXT, shelved.c.report == answers.c.report).limit(1).scalar_subquery()
     staying = answers.c.report.between(*span), unindexed(answers.c.report).not_in(but), answers.c.model != model
     db.execute(update(answers).where(*staying).values(model=named))
+    names = [task.name for task in tasks]
+    summaries.renew(db, names, [key for key, on_export in moved if on_export], entry)
+    summaries.renew(db, names, [key for key, on_export in moved if not on_export], None)
 
 
 def add_next(

@@ -77,7 +77,7 @@ def recallable(db: Connection, span: tuple[int, int], model: str, tasks: Sequenc
         said = answers.alias()
         theirs = said.c.report == key, sqlite.unindexed(said.c.task) == task, said.c.model == model
         query = query.add_columns(*said.c[RECALLED]).join_from(reports, said, and_(*theirs)).where(said.c.scores != b"")
-    return db.execute(query).all()
+    return sqlite.plain_rows(db, query)
 
 
 def put_next(db: Connection, rows: Sequence[Sequence[Any]]) -> set[int]:
@@ -86,23 +86,20 @@ def put_next(db: Connection, rows: Sequence[Sequence[Any]]) -> set[int]:
     Leaves out the reports that were amended or erased meanwhile, and gives the others.
     """
     held = select(*reports.c["key", "versions"]).where(reports.c.key.in_({row[0] for row in rows}))
-    now = {row.key: row.versions for row in db.execute(held).all()}
+    now = dict(sqlite.plain_rows(db, held))
     rows = [(*row, Shelf.NEXT.value) for row in rows if now.get(row[0]) == row[-1]]
     sqlite.put(db, shelved, (*results.ANSWER_COLUMNS, "versions", "shelf"), rows, replacing=True)
     return {row[0] for row in rows}
 
 
-def shelve_replaced(db: Connection, span: tuple[int, int], model: str, tasks: Sequence[str]) -> None:
-    """Keeps the answers that the next ones will replace or retire, for rolling back.
-
-    Of a report that only gains a task it keeps them all, since an upgrade may take away the model that gave them.
-    """
-    coming, held = shelved.alias(), answers.alias()
-    is_next = coming.c.report == answers.c.report, coming.c.shelf == Shelf.NEXT
-    replaced = exists().where(*is_next, coming.c.task == answers.c.task)
-    any_replaced = exists().where(*is_next, held.c.report == coming.c.report, held.c.task == coming.c.task)
-    which = replaced | answers.c.task.not_in(tasks) | ~any_replaced
-    shelve_answers(db, Shelf.EARLIER, answers.c.report.between(*span) & (answers.c.model != model) & which)
+def shelve_replaced(db: Connection, span: tuple[int, int], model: str, same_tasks: bool) -> None:
+    """Keeps the answers that the next ones will replace, for rolling back. If the tasks change, it keeps them all."""
+    which = answers.c.report.between(*span) & (answers.c.model != model)
+    coming = shelved.alias()
+    replaced = exists().where(
+        coming.c.report == answers.c.report, coming.c.shelf == Shelf.NEXT, coming.c.task == answers.c.task
+    )
+    shelve_answers(db, Shelf.EARLIER, which & replaced if same_tasks else which)
 
 
 def shelve_answers(db: Connection, shelf: Shelf, which: ColumnElement[bool]) -> None:

@@ -125,6 +125,12 @@ def put(
         db.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 
 
+def plain_rows(db: Connection, query: Any) -> list[Any]:
+    """The driver's own tuples, with no column converted, which saves a third of the time."""
+    with db.execute(query) as result:
+        return list(result.cursor.fetchall())
+
+
 def numbers(db: Connection, query: Select[Any]) -> list[int]:
     """A query's one column, fetched as one value, which is several times faster than row by row."""
     return list(json.loads(db.execute(select(func.json_group_array(*query.subquery().c))).scalar_one()))

@@ -13,7 +13,6 @@ from sqlalchemy import (
     case,
     false,
     func,
-    or_,
     select,
     update,
 )
@@ -32,14 +31,6 @@ def has_code(tasks: Sequence[str], task: str, code: str) -> ColumnElement[bool]:
 def renew(db: Connection, tasks: Sequence[str], keys: Sequence[int], entry: int | None) -> None:
     """Marks the reports as changed by log entry `entry`, if there is one."""
     db.execute(_renewal(tuple(tasks)), {"keys": keys, "entry": entry})
-
-
-def renew_where(db: Connection, tasks: Sequence[str], chosen: ColumnElement[bool]) -> None:
-    """For many reports, of which few may differ. `chosen` is a condition on `answers.report`."""
-    summary = _summary(tasks).where(chosen).subquery()
-    differs = or_(*(reports.c[name].is_distinct_from(summary.c[name]) for name in _COLUMNS))
-    outdated = update(reports).where(reports.c.key == summary.c.report, differs)
-    db.execute(outdated.values({name: summary.c[name] for name in _COLUMNS}))
 
 
 @cache
