@@ -85,11 +85,31 @@ def test_a_stopped_run_leaves_only_weights_in_the_clear(folder):
     embeddings = learner.embed([case.text for case in CASES])
     with pytest.raises(Cancelled):
         tuned(study, cancel_at(2), learner)
-    weights, masked = sorted(study.checkpoints.iterdir(), key=lambda file: file.suffix)
+    weights, encrypted = sorted(study.checkpoints.iterdir(), key=lambda file: file.suffix)
     learning = learner.reader.learning()
     assert {name.partition(":")[0] for name in checkpoints.load(weights)} == {"done", "scale", "losses", *learning}
     assert not any("embeddings" in name for name in learning)  # Their moments would show which words were read.
-    assert not any(row[:2].numpy().tobytes() in masked.read_bytes() for row in embeddings)
+    assert not any(row[:2].numpy().tobytes() in encrypted.read_bytes() for row in embeddings)
+
+
+def test_saved_embeddings_open_only_with_every_report_and_survive_damage(folder, monkeypatch):
+    study, passes, texts = study_in(folder), calls_to(monkeypatch, "framed"), [CASES[0].text]
+    first = opened(study).embed(texts)
+    (file,) = study.checkpoints.iterdir()
+
+    def is_read_again(study):
+        learner = opened(study)
+        passes.clear()
+        assert learner.embed(texts).equal(first)
+        return bool(passes)
+
+    assert not is_read_again(study)
+    assert is_read_again(replace(study, cohort=replace(study.cohort, cases=CASES[:-1])))
+    for at in (100, 5000):
+        content = bytearray(file.read_bytes())
+        content[at] ^= 1
+        file.write_bytes(content)
+        assert [is_read_again(study), is_read_again(study)] == [True, False]
 
 
 def test_a_cancelled_run_repeats_no_finished_work(folder, monkeypatch):

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
@@ -18,13 +17,6 @@ def digest(*parts: object) -> str:
     for part in parts:
         found.update(hashlib.sha256(part if isinstance(part, bytes | memoryview) else ascii(part).encode()).digest())
     return found.hexdigest()[:24]
-
-
-def masked(tensor: Tensor, key: str) -> Tensor:
-    """Its bytes, encrypted with SHAKE-256 as a key stream; the same call decrypts. A key serves one tensor."""
-    plain = tensor.view(torch.uint8)
-    stream = bytearray(hashlib.shake_256(key.encode()).digest(plain.numel()))
-    return plain ^ torch.frombuffer(stream, dtype=torch.uint8).view_as(plain)
 
 
 def save(file: Path, tensors: Mapping[str, Tensor]) -> None:

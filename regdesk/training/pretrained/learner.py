@@ -29,6 +29,7 @@ from regdesk.training.pretrained.exporting import export_checked
 from regdesk.training.pretrained.plan import Plan
 from regdesk.training.pretrained.reader import SegmentReader
 from regdesk.training.pretrained.run import Run
+from regdesk.training.pretrained.saved_embeddings import SavedEmbeddings
 
 WARM_UP_REPORTS = 12_000  # About all of them. With far fewer, it misreads everyday reports and auto-codes none.
 _CHUNK = 256  # Reports for each process, between saves.
@@ -44,6 +45,7 @@ class PretrainedLearner(Learner):
     def __init__(self, reader: SegmentReader, study: Study, place: Path) -> None:
         super().__init__(reader, course_for(study.recipe.tuning))
         self.study, self.place = study, place
+        self._saved = SavedEmbeddings(place, (case.text for case in study.cohort.cases))
         settings = reader.body.model.config.to_json_string()
         weights = (checkpoints.digest(each.detach().cpu().numpy().tobytes()) for each in reader.parameters())
         # Names the weights by how they came about. It is empty while they are changing.
@@ -85,17 +87,15 @@ class PretrainedLearner(Learner):
         self.lineage = crew().holds = lineage
 
     def _embed(self, texts: Sequence[str]) -> Tensor:
-        # Embeddings tell much of a report, so only someone who has all of these very texts can read the file.
-        key = checkpoints.digest("key", self.lineage, *texts)
-        file = self.place / f"{checkpoints.digest(key)}.embeddings"
-        if saved := checkpoints.load(file):
-            return checkpoints.masked(saved["embeddings"], key).view(torch.float32)
+        name = checkpoints.digest(self.lineage, *texts)
+        if (saved := self._saved.load(name)) is not None:
+            return saved
         reports = [self.reader.tokens(text.split()) for text in texts]
         if not self.lineage:  # A held-out score in the middle of a run, which the assistants are busy with.
             return self.reader.embeddings(reports)
         embeddings = _read_together(self.reader, *crew().tell((reports, crew().holds != self.lineage)))
         crew().holds = self.lineage
-        checkpoints.save(file, {"embeddings": checkpoints.masked(embeddings, key)})
+        self._saved.save(name, embeddings)
         return embeddings
 
 
