@@ -55,9 +55,15 @@ def plain_weights(path: Path) -> dict[str, Floats]:
 def _working_beside(path: Path) -> Iterator[None]:
     # The quantizer copies the weights to a temp folder, and they may have been learned from patients' reports.
     shared, tempfile.tempdir = tempfile.tempdir, str(path.parent)
+    usual, onnx.shape_inference.infer_shapes_path = onnx.shape_inference.infer_shapes_path, _infer_shapes  # type: ignore[assignment]
     logging.disable(logging.WARNING)  # Its advice is for developers.
     try:
         yield
     finally:
-        tempfile.tempdir = shared
+        tempfile.tempdir, onnx.shape_inference.infer_shapes_path = shared, usual
         logging.disable(logging.NOTSET)
+
+
+def _infer_shapes(source: str, destination: str) -> None:
+    """ONNX's own writes its file from C++, which on Windows misspells a folder such as C:/Users/Renée."""
+    onnx.save(onnx.shape_inference.infer_shapes(onnx.load(source, load_external_data=False)), destination)
