@@ -130,20 +130,20 @@ class Desk(QObject):
             (self.workspace, self._practice_folder), self.overview = new, _EMPTY
             self.jobs.run_long(_OPENING, lambda _: retire(*old), lambda _: then())
             self.start_afresh()
-            self.counted.emit()
+            self._announce(_EMPTY)
 
         if self.is_alone():
             self.jobs.run_long(_OPENING, lambda _: opening(), adopt, failed)
 
     def _count(self) -> None:
-        def counted(found: Overview) -> None:
-            self.overview = found
-            self.counted.emit()
-            if found.tasks != self._tasks:
-                self._tasks = found.tasks
-                self.tasks_changed.emit()
+        self.ask(Lane.COUNTS, self, overview, self._announce)
 
-        self.ask(Lane.COUNTS, self, overview, counted)
+    def _announce(self, found: Overview) -> None:
+        self.overview = found
+        self.counted.emit()
+        if found.tasks != self._tasks:
+            self._tasks = found.tasks
+            self.tasks_changed.emit()
 
 
 def _release(workspace: Workspace | None, practice_folder: TemporaryDirectory[str] | None) -> None:

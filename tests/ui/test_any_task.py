@@ -1,8 +1,12 @@
 import pytest
 from PySide6.QtWidgets import QListWidget, QScrollArea
 
+from regdesk.domain.progress import silent
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.operations import models
+from regdesk.store.backup import backup_name
+from regdesk.store.keys import Credentials
+from regdesk.store.workspace import Workspace
 from tests.ui.registrar import cells
 from tests.workspace.word_model import SIDE, write_model
 
@@ -69,3 +73,17 @@ def test_every_page_follows_the_active_models_tasks(user, adopt):
     user.wait()
     user.choose("Question", "Side")
     assert "unmeasured" in user.sees()
+
+
+def test_a_page_first_visited_while_a_workspace_opens_gets_its_tasks(user, adopt, tmp_path):
+    adopt("sided", [TUMOR_GROUP, METASTASIS, SIDE])
+    window = user.window
+    window.go_to("Quality")
+    window.desk.emptied.connect(lambda: window.reports)
+    window.desk.workspace.back_up(backup := tmp_path / backup_name(), silent)
+    window.desk.switch(lambda: Workspace.restore(backup, tmp_path / "restored", Credentials()), lambda: None, None)
+    user.wait()
+    user.choose("Question", "Side")
+    window.go_to("Reports")
+    user.wait()
+    assert cells(window.reports.table)[0][-1] == "left?"
