@@ -38,13 +38,14 @@ class Course:
         sheets = {source.path: list[str]() for source in material.sources}
         for source in material.sources:
             sheets[source.path] += filter(None, [source.sheet])
-        shared = sheets[first.path] if all(each == sheets[first.path] for each in sheets.values()) else []
+        lists = {tuple(each) for each in sheets.values() if each}  # A CSV file has no sheets to differ in.
+        shared = lists.pop() if len(lists) == 1 else ()
         # A job has one set of choices for all of its files, so what they differ in is left to be guessed.
         choices = Choices(
             shared[0] if shared else None,
             first.columns if all(each.columns == first.columns for each in rest) else {},
             usual_date_order=first.date_order,
-            more_sheets=tuple(shared[1:]),
+            more_sheets=shared[1:],
         )
         return replace(job, reports=list(sheets), choices=choices)
 

@@ -122,5 +122,6 @@ def test_a_job_reads_every_sheet_that_was_chosen_and_each_once(tmp_path):
     sheets = {name: [["report_id", "text"], [name, COLON]] for name in ("Jan", "Feb", "Mar")}
     book = write_xlsx(tmp_path / "reports.xlsx", **sheets)
     chosen = [open_source(book, Choices(sheet=name)) for name in ("Jan", "Mar")]
+    chosen.append(open_source(SAMPLE_REPORTS))
     job = Course(Aim.TRAIN, Recipe(), Gathered(Material("tumor_group", chosen))).job(workspace=None)
-    assert [source.sheet for source in open_sources(job.reports, job.choices, Tally())] == ["Jan", "Mar"]
+    assert [source.sheet for source in open_sources(job.reports, job.choices, Tally())] == ["Jan", "Mar", None]
