@@ -23,6 +23,9 @@ FAULT_EXIT_CODE = 70
 _LOG_BYTES, _ENTRY_CHARACTERS, _FRAMES, _CAUSES = 250_000, 20_000, 40, 5
 _SAFE = "Every decision that was saved is safe."
 
+# Windows has a trace written for each COM error too, which its file dialogs raise and handle all day.
+_HANDLED = re.compile(r"(?s)Windows fatal exception: code 0x8(?!000).*?(?=Windows fatal|Fatal Python|\Z)")
+
 
 def log_file() -> Path:
     return data_folder() / "logs" / "faults.log"
@@ -119,7 +122,7 @@ def _trace_file(pid: int) -> Path:
 def _take(file: Path) -> str:
     """Deletes a trace, and gives it without the folders of its source files, which name the account."""
     with suppress(OSError):
-        trace = file.read_text("ascii", "replace")
+        trace = _HANDLED.sub("", file.read_text("ascii", "replace"))
         file.unlink()
         return re.sub(r'(?<=")[^"\n]*[\\/](?=[^"\\/\n]+[\\/][^"\\/\n]+")', "", trace).strip()
     return ""

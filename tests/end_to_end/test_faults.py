@@ -141,6 +141,17 @@ def test_a_native_crash_is_told_at_the_next_start_and_every_thread_gets_a_dialog
     assert regdesk("--version").err == ""
 
 
+def test_an_exception_that_windows_handled_is_no_crash_and_crowds_none_out():
+    handled = 'Windows fatal exception: code 0x8001010d\n\nCurrent thread 0x01:\n  File "ui/app.py", line 1 in run\n'
+    trace = faults.log_file().with_name(f"running-{os.getpid()}.txt")
+    trace.parent.mkdir(parents=True)
+    trace.write_text(handled)
+    assert faults.report_earlier_crash() == ""
+    trace.write_text(handled * 500 + "Windows fatal exception: access violation\n")
+    assert "closed unexpectedly" in faults.report_earlier_crash()
+    assert "access violation" in faults.log_file().read_text()
+
+
 def test_before_the_window_exists():
     ran = run_python(WINDOW, "before_window = fail", "main([])")
     assert ran.returncode == 70 and "Something went wrong" in ran.stdout
