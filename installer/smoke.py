@@ -40,7 +40,8 @@ class Trial:
             timeout=_PATIENCE_SECONDS,
         )
         said = ran.stdout.decode(errors="replace")
-        _expect(ran.returncode == code, f"{arguments[0]} exited with {ran.returncode}:\n{said}")
+        logged = "".join(log.read_text(encoding="utf-8") for log in self.folder.glob("home/logs/faults.log"))
+        _expect(ran.returncode == code, f"{arguments[0]} exited with {ran.returncode}:\n{said}\n{logged}")
         print(f"ok {time.perf_counter() - began:6.1f} s  {arguments[0]}", flush=True)
         return said
 

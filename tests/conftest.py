@@ -10,6 +10,8 @@ from regdesk.cli import main
 from regdesk.inference.model import starter_model
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if windows := os.environ.get("WINDIR"):  # Off the screen, Qt finds no fonts there by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", f"{windows}/Fonts")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tests run side by side, and torch's threads would fight for the cores.
 
 

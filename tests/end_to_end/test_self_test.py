@@ -34,6 +34,7 @@ def test_it_passes_with_no_screen_or_keyring_and_leaves_nothing_behind(tmp_path,
     assert not [*home.iterdir(), *temp.iterdir()]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="With no console, Qt waits at a message box.")
 def test_a_qt_platform_that_cannot_start_is_a_failed_check(regdesk, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "missing")
     monkeypatch.setattr(self_test, "can_teach", lambda: False)
