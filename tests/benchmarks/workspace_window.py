@@ -44,7 +44,7 @@ def time_window(folder, texts, scratch):
     app, ticks = QApplication([]), []
     dress(app)
     ticking = QTimer(interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-    ticking.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
+    ticking.timeout.connect(lambda: ticks.append((time.perf_counter(), time.process_time())))
     ticking.start()
     report_pane.GLANCE_SECONDS = 0
     window = Window(folder)
@@ -68,6 +68,6 @@ def time_window(folder, texts, scratch):
         wait(lambda due=due: time.perf_counter() > due)
     wall, cpu = (max(later - earlier for earlier, later in pairwise(clock)) for clock in zip(*ticks, strict=True))
     print(f"Importing {IMPORTED:,} reports took {ticks[-1][0] - ticks[0][0]:.1f} s.")
-    print(f"The longest stall was {wall * 1000:.0f} ms. The window's own thread worked {cpu * 1000:.0f} ms at most.")
+    print(f"The longest stall was {wall * 1000:.0f} ms. In CPU time, of all threads: {cpu * 1000:.0f} ms.")
     print(f"{len(waits)} decisions meanwhile: median {statistics.median(waits):.0f} ms, worst {max(waits):.0f} ms.")
     window.close()
