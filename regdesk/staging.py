@@ -21,6 +21,8 @@ def staged_file(path: Path) -> Iterator[Path]:
             staged.replace(path)
         finally:
             staged.unlink(missing_ok=True)
+    except FileNotFoundError as error:
+        raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist. Make it first.") from error
     except PermissionError as error:
         advice = "Close it if it is open, check the folder's access rights, or choose another folder."
         raise UserError(f"Cannot write {path.name}. {advice}") from error

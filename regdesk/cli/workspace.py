@@ -15,6 +15,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.home import restored_copy
 from regdesk.intake.column_names import squeeze
 from regdesk.intake.layout import Choices
 from regdesk.store.keys import Credentials
@@ -28,7 +29,12 @@ Folder = Annotated[
 ]
 _CONFLICTS = 3  # The exit code when some rows of a spreadsheet were not applied.
 _FILTERS = "Only some reports"
-_Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Collection date.", rich_help_panel=_FILTERS)]
+_Day = Annotated[
+    datetime | None,
+    typer.Option(
+        formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="A collection date, itself included.", rich_help_panel=_FILTERS
+    ),
+]
 
 
 def _only(help_text: str) -> typer.models.OptionInfo:
@@ -39,6 +45,8 @@ def _only(help_text: str) -> typer.models.OptionInfo:
 def open_workspace(folder: Path | None, create: bool = False) -> "Workspace":
     from regdesk.store.workspace import Workspace
 
+    if not folder and (folder := restored_copy()):  # Else a nightly job would fill, and back up, the one left behind.
+        print(f"Using {folder}, the restored copy that the window opens.", file=sys.stderr)
     folder, credentials = folder or default_folder(), Credentials.from_environment()
     if create and not holds_workspace(folder):
         workspace = Workspace.create(folder, credentials.passphrase)
@@ -87,7 +95,7 @@ def export(
     ] = None,
     log: Annotated[bool, typer.Option("--log", help="The log instead.")] = False,
     changed: Annotated[
-        bool, typer.Option("--changed", help="What changed since the last export.", rich_help_panel=_FILTERS)
+        bool, typer.Option("--changed", help="What changed since the last such export.", rich_help_panel=_FILTERS)
     ] = False,
     search: Annotated[str, _only("Words of the text, or an id.")] = "",
     group: Annotated[str, _only("A tumor group, such as BR.")] = "",
@@ -103,7 +111,7 @@ def export(
     from regdesk.operations import exporting
     from regdesk.operations.classify import Wanted
     from regdesk.operations.round_trip import export_queue
-    from regdesk.store import journal
+    from regdesk.store import journal, schema, selection
 
     typed = {name: each for name, each in ((TUMOR_GROUP.name, group), (METASTASIS.name, metastasis)) if each}
     typed |= dict(each.partition("=")[::2] for each in code or ())
@@ -117,7 +125,8 @@ def export(
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
         with opened.reading() as db:
             tasks = journal.tasks(db)
-        chosen = replace(chosen, codes=dict(_code(tasks, *each) for each in typed.items()))
+            lab = lab and _lab(selection.distinct(db, schema.reports.c.lab), lab)
+        chosen = replace(chosen, lab=lab, codes=dict(_code(tasks, *each) for each in typed.items()))
         if log:
             rows = exporting.export_log(opened, output)
         elif late_metastasis is not None:
@@ -139,6 +148,14 @@ def _code(tasks: list[Task], name: str, typed: str) -> tuple[str, str]:
     raise UserError(f"{task.title} is one of: {task.listing}.")
 
 
+def _lab(labs: list[str], typed: str) -> str:
+    """A lab that has sent nothing yet is no error, since a nightly job may name it."""
+    alike = [lab for lab in labs if lab.casefold() == typed.casefold()]
+    if not alike:
+        print(f'No report is from "{typed}". The window lists the labs under Reports.', file=sys.stderr)
+    return typed if typed in alike or not alike else alike[0]
+
+
 def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], workspace: Folder = None) -> None:
     """Take in a review queue that was filled in elsewhere."""
     from regdesk.operations import round_trip
@@ -153,7 +170,7 @@ def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], work
 
 
 def backup(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="A new file, or a folder for one.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="A new file, or an existing folder.")],
     workspace: Folder = None,
 ) -> None:
     """Save a checked, encrypted copy of a workspace."""
@@ -163,6 +180,8 @@ def backup(
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
         opened.back_up(path, progress)
     print(f"Saved and checked {path}.")
+    if not path.suffix:  # If it was meant as a folder, the job would fail on every later night.
+        print("That is a file, as no folder has its name. For a backup each night, give a folder that exists.")
 
 
 def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: Folder = None) -> None:

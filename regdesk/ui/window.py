@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.result import Result
 from regdesk.faults import report_fault
-from regdesk.home import data_folder
+from regdesk.home import window_settings
 from regdesk.store.location import holds_workspace
 from regdesk.ui import dialogs, transfers, wording
 from regdesk.ui.desk import Desk
@@ -42,7 +42,7 @@ class Window(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self.desk = desk = Desk(self)
-        self._settings = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat, self)
+        self._settings = QSettings(str(window_settings()), QSettings.Format.IniFormat, self)
         self.workspaces = Workspaces(self, desk, self._settings, folder)
         self.pages: dict[str, Callable[[], Page]] = {  # Each is built on the first visit, for a quick start.
             "Import": lambda: self.importing,

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QWidget
 
+from regdesk.home import LAST_OPENED, RESTORED_PREFIX
 from regdesk.store.backup import BACKUP_SUFFIX, backup_name
 from regdesk.store.keys import Credentials, Locked, NoKeyring
 from regdesk.store.location import default_folder, holds_workspace
@@ -16,9 +17,9 @@ from regdesk.ui import dialogs, key_dialogs
 from regdesk.ui.desk import Desk
 
 _BACKUPS = [f"regdesk backup (*{BACKUP_SUFFIX})"]
-_LAST_OPENED = "workspace"
 _RESTORED = (
-    "From now on, regdesk opens this copy. It lacks whatever was done after the backup was made.\n\n"
+    "From now on, regdesk opens this copy. It lacks whatever was done after the backup was made. "
+    "If a nightly job names its workspace with -w, have that changed.\n\n"
     "Your earlier workspace is unchanged in {earlier}. To go back to it, choose Workspace, Open."
 )
 _WRONG_PASSPHRASE = "That passphrase does not open it. Try again, or use the recovery key."
@@ -31,7 +32,7 @@ def _nothing() -> None:
 class Workspaces:
     def __init__(self, window: QWidget, desk: Desk, settings: QSettings, folder: Path | None) -> None:
         self._window, self._desk, self._settings = window, desk, settings
-        self.folder = (folder or Path(str(self._settings.value(_LAST_OPENED, default_folder())))).resolve()
+        self.folder = (folder or Path(str(self._settings.value(LAST_OPENED, default_folder())))).resolve()
 
     def open_usual(self) -> None:
         """A workspace is made only when there is something to put in it."""
@@ -41,7 +42,7 @@ class Workspaces:
             self._open(self.folder, _nothing)
         else:
             self._desk.switch(lambda: None, _nothing, None)
-            if self._settings.value(_LAST_OPENED) == str(self.folder):
+            if self._settings.value(LAST_OPENED) == str(self.folder):
                 advice = "Open it where it is now, or restore a backup. Importing reports would start an empty one."
                 dialogs.tell(
                     self._window, "The workspace is gone", f"It was last in {self.folder}. {advice}", "warning"
@@ -76,7 +77,7 @@ class Workspaces:
     def restore(self) -> None:
         def chosen(backup: Path) -> None:
             usual = default_folder()
-            folder = usual.with_name(f"restored-{datetime.now():%Y%m%d-%H%M%S}") if usual.exists() else usual
+            folder = usual.with_name(f"{RESTORED_PREFIX}{datetime.now():%Y%m%d-%H%M%S}") if usual.exists() else usual
             self._attempt(lambda given: Workspace.restore(backup, folder, given), restored)
 
         def restored() -> None:
@@ -109,7 +110,7 @@ class Workspaces:
         def opened() -> None:
             if self._desk.workspace:
                 self.folder = self._desk.workspace.folder.resolve()
-                self._settings.setValue(_LAST_OPENED, str(self.folder))
+                self._settings.setValue(LAST_OPENED, str(self.folder))
                 self._settings.sync()
             then()
 

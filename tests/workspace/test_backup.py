@@ -80,7 +80,7 @@ def test_neither_backup_nor_restore_replaces_anything(refusal, backup, folder, t
     before = backup.read_bytes()
     assert "never replaces" in refusal("backup", "-w", folder, "-o", backup)
     assert "already in use" in refusal("restore", backup, "-w", folder)
-    assert "Cannot write" in refusal("backup", "-w", folder, "-o", tmp_path / "nowhere" / "backup")
+    assert "does not exist" in refusal("backup", "-w", folder, "-o", tmp_path / "nowhere" / "backup")
     assert "Cannot read" in refusal("restore", tmp_path / "missing", "-w", tmp_path / "new")
     assert backup.read_bytes() == before
     assert {each.name for each in folder.iterdir()} <= {"keys.json", "workspace.db", "lock"}
@@ -153,3 +153,8 @@ def test_no_text_or_id_is_in_the_clear(at_desk, folder, tmp_path):
         ran = subprocess.run(command, env=environment, capture_output=True, check=True)
         assert_nothing_readable(ran.stdout, ran.stderr)
     assert any(watched[2].iterdir())
+
+
+def test_a_backup_to_a_folder_that_was_never_made_says_that_it_became_a_file(regdesk, at_desk, folder, tmp_path):
+    assert "That is a file" in regdesk("backup", "-w", folder, "-o", tmp_path / "backups").out
+    assert "That is a file" not in regdesk("backup", "-w", folder, "-o", tmp_path).out

@@ -159,3 +159,12 @@ def test_other_exports_and_failed_ones_take_nothing_from_the_changes(at_desk, ex
     assert [each["patient_id"] for each in export("--by-patient", "--search", "P2")] == ["P2"]
     refusal("export", "--changed", "-w", folder, "-o", tmp_path / "nowhere" / "out.csv")
     assert len(export("--changed")) == 2
+
+
+def test_a_lab_is_found_in_any_letter_case_and_an_unknown_one_is_named(regdesk, at_desk, export, folder, tmp_path):
+    with at_desk() as desk:
+        desk.take(row("A", "BR", lab="North"), row("B", "LU", lab="City"), row("C", "GI", lab="CITY"))
+    for typed, found in (("north", "A"), ("City", "B"), ("CITY", "C")):
+        assert [each["report_id"] for each in export("--lab", typed)] == [found]
+    ran = regdesk("export", "-w", folder, "-o", tmp_path / "none.csv", "--lab", "Nroth")
+    assert (ran.code, 'No report is from "Nroth"' in ran.err) == (0, True)
