@@ -10,8 +10,10 @@ from sqlalchemy import func, select
 from regdesk.domain.prediction import needed_confidence
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import Task
+from regdesk.inference.model import starter_model
 from regdesk.operations.auditing import AUDITS_AFTER, checked_answers
 from regdesk.store import bulk, journal
+from regdesk.store.adoption import Adoption
 from regdesk.store.footing import DEFERRED, MOVABLE, reaches
 from regdesk.store.schema import answers, decisions
 from regdesk.store.sqlite import unindexed
@@ -34,6 +36,18 @@ class Outlook:
 def current_threshold(workspace: Workspace, task: Task) -> float | None:
     with workspace.reading() as db:
         return journal.thresholds(db).get(journal.model(db), {}).get(task.name)
+
+
+def threshold_caveat(workspace: Workspace, task: Task) -> str:
+    """A threshold belongs to one model, and an upgrade brings another without anyone asking for it."""
+    with workspace.reading() as db:
+        owners = {model for model, own in journal.thresholds(db).items() if task.name in own}
+        latest, active = journal.model(db), Adoption.load(db).active or starter_model().version
+    if not owners or active in owners:
+        return ""
+    if latest != active:
+        return "Your setting will not hold for new imports. Recode the reports under Models, then set it again."
+    return "Your setting was for another model, and no longer holds. Set it again if you want it."
 
 
 def outlooks(workspace: Workspace, task: Task) -> list[Outlook]:

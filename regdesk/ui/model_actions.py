@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
 from regdesk.domain.exhibit import Exhibit, Value
 from regdesk.domain.progress import Progress
-from regdesk.domain.wording import counted
 from regdesk.inference.package import MODEL_SUFFIX
 from regdesk.operations import courses, models
 from regdesk.operations.models import Kept, Recoded
@@ -26,7 +25,7 @@ def consequences(desk: Desk) -> str:
     if not desk.overview.reports:
         return "regdesk codes with it from now on. You can roll back."
     return (
-        f"regdesk recodes {counted(desk.overview.reports, 'stored report')} with it, and uses it from now on. No "
+        "regdesk recodes the stored reports that another model coded, and uses this one from now on. No "
         "reviewer's decision changes. A report goes to review if its auto-coded answer would change. For a question "
         "that it has learned anew, your own threshold and audit samples stop counting. You can roll back."
     )

@@ -5,7 +5,14 @@ from PySide6.QtWidgets import QFrame, QSlider
 
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.domain.wording import counted
-from regdesk.operations.thresholds import CANDIDATES, Outlook, apply_threshold, current_threshold, outlooks
+from regdesk.operations.thresholds import (
+    CANDIDATES,
+    Outlook,
+    apply_threshold,
+    current_threshold,
+    outlooks,
+    threshold_caveat,
+)
 from regdesk.ui import dialogs
 from regdesk.ui.desk import Desk
 from regdesk.ui.jobs import Lane
@@ -25,6 +32,8 @@ class ThresholdCard(QFrame):
         self.slider.valueChanged.connect(self._show_outlook)
         self._needed, self.load, self.accuracy = (label("", "figure") for _ in range(3))
         self._in_force, self._effect = label("", "quiet"), label("", wrap=True)
+        self._caveat = label("", wrap=True)
+        self._caveat.hide()
         self._apply = button("&Apply…", self._confirm)
         captions = ("sure, at least", "sent for review", "estimated right, of the rest")
         figures = zip((self._needed, self.load, self.accuracy), captions, strict=True)
@@ -32,6 +41,7 @@ class ThresholdCard(QFrame):
             row(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
             row(*(column(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
             row(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
+            self._caveat,
             STRETCH,
             row(self._effect, self._apply, stretch=self._effect),
         )
@@ -39,8 +49,10 @@ class ThresholdCard(QFrame):
         self.setLayout(layout)
 
     def show_task(self, task: Task) -> None:
-        def loaded(found: tuple[float | None, list[Outlook]]) -> None:
-            own, self._outlooks = found
+        def loaded(found: tuple[float | None, str, list[Outlook]]) -> None:
+            own, caveat, self._outlooks = found
+            self._caveat.setText(caveat)
+            self._caveat.setVisible(bool(caveat))
             self._task = task
             self._in_force.setText("In force: " + (f"{own:.1%}" if own else "the model's own setting"))
             nearest = min(
@@ -52,7 +64,12 @@ class ThresholdCard(QFrame):
 
         self._outlooks = []
         self._apply.setEnabled(False)
-        self._desk.ask(Lane.COUNTS, self, lambda store: (current_threshold(store, task), outlooks(store, task)), loaded)
+        self._desk.ask(
+            Lane.COUNTS,
+            self,
+            lambda store: (current_threshold(store, task), threshold_caveat(store, task), outlooks(store, task)),
+            loaded,
+        )
 
     def _show_outlook(self) -> None:
         if not self._outlooks:
