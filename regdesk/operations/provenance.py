@@ -51,7 +51,8 @@ def export_provenance(workspace: Workspace, which: str, path: Path, reports_only
         )
     if not found.reports and not found.codes:
         raise UserError(
-            "That model has no provenance here. Only one taught in this workspace from patients' codes has."
+            "That model has no provenance here. Only one taught in this workspace from patients' codes has. "
+            'For one from "regdesk train", see findings.xlsx and provenance.csv in its folder.'
         )
     write_tables(path, provenance_tables(found)[reports_only:])
     with workspace.writing() as db:

@@ -44,7 +44,7 @@ def test_findings_are_kept_and_provenance_is_paged_with_its_problems_first(taugh
 
 
 def test_provenance_is_exported(taught, models, refusal, folder, tmp_path, csv_rows):
-    assert "no provenance" in refusal("models", "provenance", "-o", tmp_path / "out.xlsx", "-w", folder)
+    assert "findings.xlsx" in refusal("models", "provenance", "-o", tmp_path / "out.xlsx", "-w", folder)
     assert "contradict it: 1." in models("provenance", taught, "-o", tmp_path / "out.xlsx")
     codes, reports = (list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx"))
     assert codes[1] == ("P1", "BR", "the reports contradict it", "B; A", "The reports say LU")
