@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Row, func, insert, select
 
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.store import sqlite
+from regdesk.store.caution import handed_down
 from regdesk.store.schema import backups, log, reports, settings
 
 THRESHOLDS = "thresholds"
@@ -64,7 +65,8 @@ def model(db: Connection) -> str:
 
 def thresholds(db: Connection) -> dict[str, dict[str, float]]:
     """The registry's own, by model version and then by task: confidence means something else under another model."""
-    return dict(setting(db, THRESHOLDS, {}))
+    own = dict(setting(db, THRESHOLDS, {}))
+    return own | handed_down(own)
 
 
 def models_alike(db: Connection, task: Task) -> list[str]:

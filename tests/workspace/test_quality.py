@@ -133,3 +133,12 @@ def test_a_higher_threshold_sends_more_for_review_and_a_lower_one_needs_a_new_au
     assert (desk.group("B").code, desk.group("A-1").code, measured(desk)) == ("", "BR", Audit(10, 1))
     apply_threshold(desk.workspace, TUMOR_GROUP, 0.9, silent)
     assert (desk.group("B").code, measured(desk)) == ("BR", Audit())
+
+
+@pytest.mark.parametrize(("threshold", "stays"), [(0.999, True), (0.7, False)])
+def test_only_a_stricter_threshold_outlives_its_starter(desk, starter, threshold, stays):
+    desk.take(row("A-1", "BR"), model=ScriptedModel("starter-earlier"))
+    apply_threshold(desk.workspace, TUMOR_GROUP, threshold, silent)
+    desk.take(row("A-2", "BR unsure"), model=ScriptedModel(starter.version))
+    assert current_threshold(desk.workspace, TUMOR_GROUP) == (threshold if stays else None)
+    assert desk.group("A-2").status is Status.REVIEW
