@@ -54,8 +54,9 @@ def test_a_workspace_in_use_opens_once_it_is_free(start):
 def test_the_window_comes_back_at_its_size(start):
     user = start()
     user.window.resize(790, 555)
+    width = user.window.width()  # Wider where the system's font needs it.
     user.press("Ctrl+Q")
-    assert start().window.size().toTuple() == (790, 555)
+    assert start().window.size().toTuple() == (width, 555)
 
 
 def test_closing_saves_the_keys_that_were_pressed(start):
