@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible, QColor, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -67,8 +67,24 @@ def faults(user):
             yield "a user's text is read as markup"
 
 
+@pytest.fixture
+def strays(qapp):
+    """A widget that is shown before it has a parent flashes up as a window, and takes the keyboard."""
+    shown = []
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType():
+                shown.extend([type(watched).__name__] * (watched.windowType() == Qt.WindowType.Window))
+            return False
+
+    qapp.installEventFilter(watch := Watch())
+    yield shown
+    qapp.removeEventFilter(watch)
+
+
 @pytest.mark.parametrize("tour", TOURS)
-def test_every_page_dialog_and_step(user, monkeypatch, tour):
+def test_every_page_dialog_and_step(strays, user, monkeypatch, tour):
     # What 1920x1080 leaves at 200%, less the title bar and the task bar. It grows with a larger font than Windows'.
     width, height = max(960, characters(user.window, 138)), max(470, user.window.fontMetrics().height() * 27)
     user.window.resize(width, height)
@@ -77,6 +93,7 @@ def test_every_page_dialog_and_step(user, monkeypatch, tour):
         fits = user.front.width() <= width and user.front.height() <= height
         found[name] = [*faults(user), *[f"it needs {user.front.size()}"] * (not fits)]
     assert len(found) > 10
+    assert set(strays) == {"Window"}
     assert {name: each for name, each in found.items() if each} == {}
 
 

@@ -60,6 +60,7 @@ class ImportPage(Page):
 
         self.confirming = Confirming(desk)
         self._steps = QStackedLayout()
+        self.lay_out(self._steps)  # First, or the stack would show its first step as a window.
         self._steps.addWidget(
             frame(column(frame(row(self._invitation), "drop", 12), self._past, spacing=10, stretch=self._past))
         )
@@ -67,7 +68,6 @@ class ImportPage(Page):
         self.confirming.asking.connect(self._confirm_columns)
         self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
         self.confirming.confirmed.connect(self._import_for_real)
-        self.lay_out(self._steps)
         desk.emptied.connect(lambda: self._show_history([]))
 
     def choose_files(self) -> None:

@@ -35,10 +35,11 @@ class ModelDetails(QTabWidget):
         self.summary, self.saving = Sentences("Summary"), button("&Save results…", self._save)
         self.exhibits, self.explained, self.check = ExhibitsView(), ProvenanceList(desk), ExhibitsView()
         self._unmeasured, self._results = Empty("quality", "Not measured on your reports", ""), QStackedLayout()
+        results = frame(self._results)  # First, or the stack would show its first widget as a window.
         self._results.addWidget(self.exhibits)
         self._results.addWidget(self._unmeasured)
         self.tabBar().setAccessibleName("About this model")
-        parts = (frame(self._results), self.explained, self.check)
+        parts = (results, self.explained, self.check)
         for part, title in zip(parts, ("Results", "Reports that explain each code", "Latest check"), strict=True):
             self.addTab(part, title)
         self.currentChanged.connect(self._follow_tab)
