@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.prediction import Prediction
@@ -22,7 +22,7 @@ from regdesk.operations.overlap import store_meanwhile
 from regdesk.operations.reading import Arrival, read_reports
 from regdesk.store import arrivals, journal, selection, sqlite
 from regdesk.store.ledger import StoredLedger
-from regdesk.store.schema import imports, rejects, reports, versions
+from regdesk.store.schema import imports, rejects, versions
 from regdesk.store.workspace import FINISHED, RUNNING, STOPPED, Workspace
 
 EXTRA_HEADERS = "extra_headers"
@@ -89,15 +89,6 @@ def rejects_of(workspace: Workspace, import_key: int) -> list[Reject]:
     with workspace.reading() as db:
         query = select(*rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
         return [Reject(*row) for row in db.execute(query.order_by(rejects.c.key))]
-
-
-def reconciles(workspace: Workspace) -> bool:
-    """Whether the imports' accounts add up to what the workspace holds."""
-    with workspace.reading() as db:
-        stored = db.scalar(select(func.sum(imports.c.new + imports.c.amended - imports.c.erased))) or 0
-        rejected = db.scalar(select(func.sum(imports.c.rejected))) or 0
-        held = (selection.count(db, select(versions.c.key)), db.scalar(select(func.sum(reports.c.versions))) or 0)
-        return held == (stored, stored) and rejected == selection.count(db, select(rejects.c.key))
 
 
 def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:

@@ -182,15 +182,15 @@ def drop_old_pages(path: Path, key: bytes, look: Callable[[], object]) -> bool:
     """Rewrites the file, whose pages keep stray copies of moved rows, and empties the write-ahead log.
 
     VACUUM's temp file is as large as the database. It is encrypted like it, so it need not be kept in memory.
-    Gives False if there was no room for it, or the user would not wait.
+    Gives False if there was no room for it, the user would not wait, or a long read kept the old pages in use.
     """
     with plain_failures(), closing(_connect(path, key, "temp_store = FILE")) as connection:
         rewritten = False
         with suppress(dbapi2.OperationalError, Cancelled), cancellable(connection, look):
             connection.execute("VACUUM")
             rewritten = True
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return rewritten
+        still_read, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return rewritten and not still_read
 
 
 def copy_database(source: Path, target: Path, key: bytes, progress: Progress) -> None:

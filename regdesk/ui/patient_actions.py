@@ -40,7 +40,7 @@ def erase(parent: QWidget, desk: Desk, patient: Patient) -> None:
             )
         if not erased.rewritten:
             held += (
-                "\n\nRewriting the workspace's file was cancelled, or the disk had no room for it. "
+                "\n\nRewriting the workspace's file was cancelled, or the file was busy or the disk too full. "
                 "Encrypted fragments can stay in its unused parts until the next erasure."
             )
         elsewhere = (

@@ -23,7 +23,7 @@ from regdesk.store.location import DATABASE_FILE
 from regdesk.store.workspace import Workspace
 from tests.intake.files import write_csv
 from tests.stress.registrar import OUT_OF_SPACE, UNDECIDED, decided_group
-from tests.workspace.desk import HEADERS, Desk, row
+from tests.workspace.desk import HEADERS, Desk, reconciles, row
 
 ROUNDS_PER_WORKSPACE = 5
 _NEW_PER_ROUND, _AMENDED_PER_ROUND = 1000, 40
@@ -59,7 +59,7 @@ class Trial:
         ballast.write_bytes(bytes(shutil.disk_usage(self.folder).free - self.chance.randrange(40_000, 3_000_000)))
         said = self._run_out_of_space()
         with Workspace(self.folder, self.secret) as still_full:
-            assert importing.reconciles(still_full)
+            assert reconciles(still_full)
         ballast.unlink()
         self._check(said)
 
@@ -95,13 +95,13 @@ class Trial:
                 self.seen["acknowledged decisions and undos"] += 1
         with Workspace(self.folder, self.secret) as workspace:
             desk = Desk(workspace, self.files)
-            assert importing.reconciles(workspace)
+            assert reconciles(workspace)
             history = importing.import_history(workspace)
             assert "running" not in {each.state for each in history}
             self.seen["imports cut short"] += history[0].state == "stopped"
             desk.take_files(self.reports)
             found = {result.key: decided_group(result) for result in desk.listed()}
-            assert importing.reconciles(workspace)
+            assert reconciles(workspace)
         assert len(found) == (self.rounds + 1) * _NEW_PER_ROUND, "Importing the file again did not bring the rest."
         for key, code in found.items():
             assert code in (self.saved.get(key, UNDECIDED), unanswered.get(key)), f"Report {key} lost its decision."

@@ -3,7 +3,7 @@
 from itertools import count
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.filter import Filter
@@ -16,8 +16,8 @@ from regdesk.inference.model import Verdict
 from regdesk.intake.layout import Choices
 from regdesk.operations import browsing, importing, review
 from regdesk.operations.reading import open_sources
-from regdesk.store import footing, results
-from regdesk.store.schema import answers, reports
+from regdesk.store import footing, results, selection
+from regdesk.store.schema import answers, imports, rejects, reports, versions
 from tests.intake.files import write_csv, write_text
 
 HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
@@ -65,6 +65,15 @@ def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collec
         f"MSH|^~\\&||{lab}|||20250201||ORU^R01|1|P|2.5.1\rPID|1||{patient}^^^^MR\r"
         f"OBR|1||{accession}||||{collected}{'|' * 18}{status}\rOBX|1|TX|33746-9||{text}||||||F\r"
     )
+
+
+def reconciles(workspace):
+    """Whether the imports' accounts add up to what the workspace holds."""
+    with workspace.reading() as db:
+        stored = db.scalar(select(func.sum(imports.c.new + imports.c.amended - imports.c.erased))) or 0
+        rejected = db.scalar(select(func.sum(imports.c.rejected))) or 0
+        held = (selection.count(db, select(versions.c.key)), db.scalar(select(func.sum(reports.c.versions))) or 0)
+        return held == (stored, stored) and rejected == selection.count(db, select(rejects.c.key))
 
 
 def _urgency(result):

@@ -13,10 +13,10 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import silent
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.operations import auditing, exporting, importing, review, thresholds
+from regdesk.operations import auditing, exporting, review, thresholds
 from regdesk.operations.classify import Wanted
 from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk, row
+from tests.workspace.desk import Desk, reconciles, row
 
 GROUPS = st.sampled_from(["BR", "LU", "NONE"])
 NAMES = st.sampled_from("ABC")
@@ -107,7 +107,7 @@ class AnyOrder(RuleBasedStateMachine):
                 if sure and len(known.texts) == 1 and agreed and not answer.blind:
                     assert answer.code == group
         self.desk.check_filters()
-        assert importing.reconciles(self.workspace)
+        assert reconciles(self.workspace)
 
 
 TestAnyOrder = AnyOrder.TestCase

@@ -12,7 +12,7 @@ from regdesk.operations import auditing, browsing, importing, thresholds
 from regdesk.store import migrations
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk, row
+from tests.workspace.desk import Desk, reconciles, row
 from tests.workspace.word_model import write_model
 
 FORMAT_1 = Path(__file__).with_name("frozen") / "format-1"
@@ -55,7 +55,7 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
         again = desk.take(row("A-5", "GI", "0045"), row("A-3", "BR positive signed", "0042"), row("A-7", "LU"))
         assert (again.duplicate, again.amended, again.new) == (1, 1, 1)
         desk.decide("A-4", "ME")
-        assert (desk.group("A-4").code, importing.reconciles(workspace)) == ("ME", True)
+        assert (desk.group("A-4").code, reconciles(workspace)) == ("ME", True)
 
 
 @pytest.mark.parametrize("number", [2, 3])

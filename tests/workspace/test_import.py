@@ -14,7 +14,7 @@ from regdesk.store import ledger
 from regdesk.store.location import default_folder
 from regdesk.store.schema import embeddings
 from tests.intake.files import write_csv, write_text
-from tests.workspace.desk import BENIGN, BREAST, HEADERS, ScriptedModel, hl7_message, row
+from tests.workspace.desk import BENIGN, BREAST, HEADERS, ScriptedModel, hl7_message, reconciles, row
 
 
 def test_import_needs_no_setup_and_export_matches_classify(regdesk, export, csv_rows, tmp_path):
@@ -36,7 +36,7 @@ def test_every_row_is_accounted_for_across_imports(regdesk, at_desk, folder, tmp
         later, earlier = importing.import_history(desk.workspace)
         assert (later.read, later.first_file, earlier.read, earlier.state) == (4, "2.csv", 4, "finished")
         assert [each.place for each in importing.rejects_of(desk.workspace, earlier.key)] == ["row 5"]
-        assert importing.reconciles(desk.workspace)
+        assert reconciles(desk.workspace)
         with desk.workspace.reading() as db:
             assert set(db.scalars(select(embeddings.c.report))) == {each.key for each in desk.listed()}
 
@@ -54,7 +54,7 @@ def test_a_cancelled_import_keeps_its_account_and_the_next_brings_the_rest(desk)
     assert 0 < stopped.new < 600
     again = desk.take(*rows)
     assert (again.duplicate, again.new) == (stopped.new, 600 - stopped.new)
-    assert importing.reconciles(desk.workspace)
+    assert reconciles(desk.workspace)
 
 
 def test_a_long_file_is_accounted_for_though_its_start_is_forgotten(desk, monkeypatch):

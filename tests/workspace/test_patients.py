@@ -14,10 +14,11 @@ from regdesk.operations.auditing import draw_sample
 from regdesk.operations.erasing import erase_patient
 from regdesk.operations.patients import Listing, PatientFilter, patient_page, report_ids, store_diagnoses
 from regdesk.operations.tumors import possible_joins, read_tumors
+from regdesk.store import sqlite
 from regdesk.store.keys import Credentials
 from regdesk.store.workspace import Workspace
 from tests.intake.files import write_csv, write_text
-from tests.workspace.desk import HEADERS, ScriptedModel, cancel_at, row
+from tests.workspace.desk import HEADERS, ScriptedModel, cancel_at, reconciles, row
 
 
 def listed(desk, listing=Listing.ALL, **wanted):
@@ -130,7 +131,7 @@ def test_erasure_leaves_nothing_even_for_someone_with_the_key(desk):
     assert [each.file for each in importing.rejects_of(desk.workspace, with_rejects.key)].count("9081.pdf") == 1
     decided = next(entry for entry in browsing.recent_log(desk.workspace) if entry.event == "decided")
     assert (decided.report_id, decided.patient_id) == (None, None)
-    assert importing.reconciles(desk.workspace)
+    assert reconciles(desk.workspace)
     with desk.workspace.writing() as db:
         db.execute(text("INSERT INTO search(search, rank) VALUES ('integrity-check', 1)"))
 
@@ -164,6 +165,15 @@ def test_cancelling_an_erasure_leaves_the_patient_whole_or_says_that_the_file_wa
     assert desk.ids(search="P777") == ["A-777"]
     assert not erase_patient(desk.workspace, "P777", cancel_at("Erased")).rewritten
     assert (desk.ids(search="P777"), erase_patient(desk.workspace, "P1").rewritten) == ([], True)
+
+
+def test_an_erasure_says_so_if_a_long_read_keeps_the_old_pages(desk, monkeypatch):
+    monkeypatch.setattr(sqlite, "_SETTINGS", (*sqlite._SETTINGS, "busy_timeout = 10"))
+    desk.take(row("A", "BR", "P1"), row("B", "LU", "P2"))
+    with desk.workspace.reading() as db:
+        db.execute(text("SELECT * FROM reports")).all()
+        assert not erase_patient(desk.workspace, "P1").rewritten
+    assert erase_patient(desk.workspace, "P2").rewritten
 
 
 def test_erasure_clears_the_other_patients_shared_accession_flag(at_desk, export):
