@@ -109,7 +109,9 @@ def _recalled(
     for task in [each for each in model.tasks if each.name in said] or model.tasks[:1]:
         now = said.get(task.name) or stored[task.name]
         shares, was = softmax(now.logits), earlier[recall.evidence_of.get(task.name, task.name)]
-        suggested = np.array(list(task.classes), object)[shares.argmax(1)].tolist()
+        codes = np.array(list(task.classes), object)
+        order = codes.argsort()[::-1]  # Of equal shares, reading suggests the last code in the alphabet.
+        suggested = codes[order][shares[:, order].argmax(1)].tolist()
         scores = np.ascontiguousarray(now.logits).view(f"V{now.logits[0].nbytes}")[:, 0].tolist()
         shelved: dict[str, Sequence[Any]] = {
             "report": keys,

@@ -7,6 +7,7 @@ import pytest
 
 from regdesk.bundled import SAMPLE_REPORTS
 from regdesk.domain.progress import silent
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.model import Model
 from regdesk.operations import browsing, models
@@ -80,3 +81,13 @@ def test_a_report_is_read_if_it_has_no_embedding_or_rounding_could_auto_code_it(
     replace(manifest, tasks=[barely, *manifest.tasks[1:]]).save(folder)
     assert {"BR left", "GI positive"} <= (read := set(activate(worded, folder, monkeypatch)))
     assert "nothing" not in read
+
+
+def test_dropping_a_task_keeps_the_suggestion_between_two_equal_scores(desk):
+    for name, tasks in (("three", [TUMOR_GROUP, METASTASIS, SIDE]), ("two", [TUMOR_GROUP, METASTASIS])):
+        models.keep(desk.workspace, write_model(desk.folder / name, tasks, name=name))
+    models.activate(desk.workspace, "three", silent)
+    desk.take(row("A", "BR LU"), model=models.active_model(desk.workspace))
+    before = desk.group("A").prediction
+    models.activate(desk.workspace, "two", silent)
+    assert desk.group("A").prediction == before
