@@ -39,12 +39,9 @@ class Encoder:
             for words, each, reading in zip(reports, tokens, self._run(tokens), strict=True)
         ]
 
-    def excerpt(self, words: Sequence[str], guide: Floats, most_tokens: int | None = None) -> list[int]:
-        """Positions of as many words as this encoder can take at once, around those that `guide` focuses on."""
-        return excerpt(self.tokenize, words, guide, min(most_tokens or self._max_tokens, self._max_tokens))
-
-    def reread(self, words: Sequence[str], kept: Sequence[int]) -> Reading:
-        """Reads only the words at `kept`."""
+    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
+        """Reads as much of a report as this encoder can take at once, around the words that `guide` focuses on."""
+        kept = excerpt(self.tokenize, words, guide, self._max_tokens)
         (reading,) = self._run([self.tokenize([words[position] for position in kept])])
         focus = np.zeros((len(reading.focus), len(words)), np.float32)
         focus[:, kept] = reading.focus
@@ -54,7 +51,7 @@ class Encoder:
         """Bounds memory for a huge report: each part shows what matters in it, and those passages are read together."""
         cuts = [0, *(np.flatnonzero(np.diff(tokens.word_ends // (self._max_tokens // 2))) + 1), len(words)]
         parts = self._run([self.tokenize(words[start:end]) for start, end in pairwise(cuts)])
-        return self.reread(words, self.excerpt(words, np.concatenate([each.focus for each in parts], axis=1)))
+        return self.reread(words, np.concatenate([each.focus for each in parts], axis=1))
 
     def _run(self, tokens: Sequence[Tokens]) -> list[Reading]:
         readings: dict[int, Reading] = {}

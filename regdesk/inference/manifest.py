@@ -10,7 +10,7 @@ from typing import Any, Self
 from regdesk.domain.errors import UserError
 from regdesk.domain.task import Task
 
-FORMAT = 3
+FORMAT = 2
 MANIFEST_FILE = "manifest.json"
 Files = Path | Mapping[str, bytes]  # A model's folder, or what its files hold, by name.
 
@@ -38,8 +38,6 @@ class Cascade:
     second: HeadSpec | None = None
     settled_above: float = 0.0  # Below this confidence the second reader is asked.
     blend: Sequence[float] = (0.5, 0.5)  # Weights of the two readers' logits.
-    # The second reader sees this many tokens, nearest the task's own focus; or else all it can, nearest any focus.
-    excerpt_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -75,11 +73,9 @@ class Manifest:
     @property
     def version(self) -> str:
         """Changes with anything that can change an answer."""
-        # Workspaces know models by their versions, so what an older format lacked counts only where it is used.
-        deciding = asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if v or k != "excerpt_tokens"})
-        del deciding["training"], deciding["results"]
+        deciding = {key: value for key, value in asdict(self).items() if key not in ("training", "results")}
         for spec in deciding["tasks"]:
-            if not spec["witnesses"]:
+            if not spec["witnesses"]:  # Format 1 had none, and workspaces know its models by their versions.
                 del spec["witnesses"]
         return f"{self.name}-{hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:8]}"
 
@@ -106,8 +102,7 @@ class Manifest:
             encoder = asdict(self.encoders[head.encoder])
             files = [self.hashes[file] for file in (head.file, encoder.pop("file"), encoder.pop("tokenizer"))]
             readers.append([files, head.focus, encoder])
-        excerpting = [cascade.excerpt_tokens] if cascade.excerpt_tokens else []
-        return _digest(readers, cascade.scale, cascade.settled_above, cascade.blend, *excerpting)
+        return _digest(readers, cascade.scale, cascade.settled_above, cascade.blend)
 
     def judging(self, spec: TaskSpec) -> str:
         """Equal in any two models that score a task alike, and ask as much before they auto-code it."""

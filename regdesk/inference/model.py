@@ -21,7 +21,6 @@ from regdesk.inference.runtime import Floats, open_session, softmax
 
 MOST_TASKS, MOST_CLASSES = 20, 1000
 _TRIAL = ("Left breast, core biopsy: invasive ductal carcinoma.", "Colon: no tumor seen. " * 120)
-_Rereadings = dict[tuple[str, tuple[int, ...]], Reading]  # Of one report, by encoder and the words that it read.
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Model:
         for cascade in self._cascades.values():
             (reading,) = self.encoder(cascade.first.encoder).read([words])
             asking_both = replace(cascade, settled_above=cascade.settled_above + 2)
-            if not np.isfinite(self._score(asking_both, [words], [reading], [{}]).logits).all():
+            if not np.isfinite(self._score(asking_both, [words], [reading], {}).logits).all():
                 return False
         self.predict(_TRIAL)
         wording = [each for task in tasks for each in (task.name, task.title, *task.classes, *task.classes.values())]
@@ -110,17 +109,6 @@ class Model:
         logits, attention = self._heads[head.file].run(["logits", "attention"], {"embeddings": embeddings})
         return logits, attention
 
-    def reread(self, cascade: Cascade, words: Sequence[str], first: Reading, done: _Rereadings) -> Reading:
-        """The second reader's reading. Tasks that would show it the same words share one, through `done`."""
-        assert cascade.second
-        encoder = self.encoder(cascade.second.encoder)
-        guide = first.focus[[cascade.first.focus]] if cascade.excerpt_tokens else first.focus
-        kept = encoder.excerpt(words, guide, cascade.excerpt_tokens)
-        key = (cascade.second.encoder, tuple(kept))
-        if key not in done:
-            done[key] = encoder.reread(words, kept)
-        return done[key]
-
     def predict(self, texts: Sequence[str], known: Mapping[str, Sequence[Prediction]] | None = None) -> list[Verdict]:
         """A cascade that `known` has predictions of, one per text, is not run. Its scores are only judged again."""
         if not texts:
@@ -129,7 +117,7 @@ class Model:
         to_run = {name: cascade for name, cascade in self._cascades.items() if name not in known}
         first_readers = {cascade.first.encoder for cascade in to_run.values()}
         readings = {name: self.encoder(name).read(words) for name in first_readers}
-        rereadings: list[_Rereadings] = [{} for _ in texts]
+        rereadings: dict[tuple[str, str, int], Reading] = {}
         scores = {
             name: self._score(cascade, words, readings[cascade.first.encoder], rereadings)
             for name, cascade in to_run.items()
@@ -149,17 +137,19 @@ class Model:
         cascade: Cascade,
         words: Sequence[Sequence[str]],
         readings: Sequence[Reading],
-        rereadings: Sequence[_Rereadings],
+        rereadings: dict[tuple[str, str, int], Reading],
     ) -> _Scores:
         first_logits, attention = self.run_head(cascade.first, readings)
         logits = first_logits * np.float32(cascade.scale)
         focus = [reading.focus[cascade.first.focus] for reading in readings]
         if second := cascade.second:
             for position in np.flatnonzero(softmax(logits).max(axis=1) < cascade.settled_above).tolist():
-                rereading = self.reread(cascade, words[position], readings[position], rereadings[position])
-                second_logits, _ = self.run_head(second, [rereading])
+                key = (cascade.first.encoder, second.encoder, position)
+                if key not in rereadings:
+                    rereadings[key] = self.encoder(second.encoder).reread(words[position], readings[position].focus)
+                second_logits, _ = self.run_head(second, [rereadings[key]])
                 logits[position] = cascade.blend[0] * first_logits[position] + cascade.blend[1] * second_logits[0]
-                focus[position] = focus[position] + rereading.focus[second.focus]
+                focus[position] = focus[position] + rereadings[key].focus[second.focus]
         return _Scores(logits, attention, focus)
 
     def _predictions(

@@ -188,8 +188,7 @@ def _rereading(manifest: Manifest, cascade: Cascade) -> object:
     """Equal where the second reader is shown the same words, and makes the same of them."""
     if not (second := cascade.second):
         return None
-    shown = _reader(manifest, cascade.first), cascade.first.focus, cascade.excerpt_tokens
-    return shown, _reader(manifest, second), manifest.hashes[second.file]
+    return _reader(manifest, cascade.first), _reader(manifest, second), manifest.hashes[second.file]
 
 
 def _screening(manifest: Manifest, spec: TaskSpec) -> object:

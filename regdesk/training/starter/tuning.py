@@ -12,10 +12,9 @@ from regdesk.inference.manifest import Cascade
 from regdesk.inference.model import Model, Verdict
 from regdesk.training.calibration import STARTER_TARGET, calibrated, thresholds
 from regdesk.training.example import Example
-from regdesk.training.starter.readers import FIRST
+from regdesk.training.starter.readers import FIRST, SECOND
 
-_SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.98, "screen": 0.95}
-_EXCERPT_TOKENS = {"tumor_group": 128, "metastasis": 96, "screen": 128}  # On held-out reports, more did no better.
+_SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.99, "screen": 0.95}
 _SCREEN_THRESHOLD = 0.3
 # Most held-out reports have the same writer as the training text, so the targets alone would let too much through.
 _FLOORS = {"tumor_group": 0.98, "metastasis": 0.95}
@@ -34,14 +33,14 @@ def tune(folder: Path, held_out: Mapping[str, Sequence[Example]]) -> None:
 def _calibrate(folder: Path, reports: Sequence[Example]) -> None:
     model = Model(folder)
     first = model.encoder(FIRST).read([report.words for report in reports])
+    reread = model.encoder(SECOND).reread
+    second = [reread(report.words, reading.focus) for report, reading in zip(reports, first, strict=True)]
 
     def fitted(task: Task, cascade: Cascade) -> Cascade:
-        cascade = replace(cascade, settled_above=_SETTLED_ABOVE[task.name], excerpt_tokens=_EXCERPT_TOKENS[task.name])
         assert cascade.second
-        second = [model.reread(cascade, each.words, read, {}) for each, read in zip(reports, first, strict=True)]
         logits = model.run_head(cascade.first, first)[0], model.run_head(cascade.second, second)[0]
         labels = [report.labels.get(task.name) for report in reports]
-        return calibrated(cascade, task, *logits, labels)
+        return calibrated(replace(cascade, settled_above=_SETTLED_ABOVE[task.name]), task, *logits, labels)
 
     manifest, screen = model.manifest, model.manifest.screen
     replace(
