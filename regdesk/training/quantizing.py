@@ -39,7 +39,7 @@ def quantize_convolutions(path: Path, batches: Iterable[Ints]) -> None:
 
 
 def plain_weights(path: Path) -> dict[str, Floats]:
-    """By name. Those of quantized convolutions come back as floats, rounded by under a percent."""
+    """By name. Those of quantized convolutions come back as floats, rounded by a percent or two."""
     graph = onnx.load(path).graph
     stored = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     for node in graph.node:
