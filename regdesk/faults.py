@@ -17,7 +17,7 @@ from datetime import datetime
 from pathlib import Path
 
 from regdesk import __version__
-from regdesk.home import data_folder
+from regdesk.paths import data_folder
 
 FAULT_EXIT_CODE = 70
 _LOG_BYTES, _ENTRY_CHARACTERS, _FRAMES, _CAUSES = 250_000, 20_000, 40, 5

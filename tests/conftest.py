@@ -9,6 +9,8 @@ import pytest
 from regdesk.cli import main
 from regdesk.inference.model import starter_model
 
+pytest_plugins = ["tests.support.workspace_fixtures"]
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if windows := os.environ.get("WINDIR"):  # Off the screen, Qt finds no fonts there by itself.
     os.environ.setdefault("QT_QPA_FONTDIR", f"{windows}/Fonts")

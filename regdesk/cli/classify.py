@@ -1,10 +1,10 @@
 """regdesk classify"""
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
-from regdesk.domain.tally import Tally
-from regdesk.intake.layout import Choices
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.paths import STARTER_MODEL
 
 
 @with_layout_options
@@ -17,18 +17,18 @@ def classify(
     keep_columns: common.KeepColumns = False,
     rejects: common.RejectsFile = None,
     *,
-    choices: Choices,
+    choices: LayoutOptions,
 ) -> None:
     """Code reports into a spreadsheet. Needs no workspace."""
     from regdesk.export.tables import further_sheets
     from regdesk.inference.model import Model
-    from regdesk.operations import classify as operation
+    from regdesk.services.pipeline import classify as operation
 
-    tally = Tally()
-    wanted = operation.Wanted(by_patient, with_text, keep_columns)
-    with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:
-        counts = operation.classify(sources, Model(model or STARTER_MODEL), tally, output, wanted, progress)
-    common.account_for(sources, tally, rejects)
+    account = ReadAccount()
+    wanted = operation.ExportOptions(by_patient, with_text, keep_columns)
+    with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
+        counts = operation.classify(sources, Model(model or STARTER_MODEL), account, output, wanted, progress)
+    common.account_for(sources, account, rejects)
     coded = f"{counts.total - counts.waiting:,} auto-coded, {counts.waiting:,} for review"
     unit = "Patients" if by_patient else "Reports"
     print(f"{unit}: {coded}. Saved in {output}.{further_sheets(output, counts.total)}")

@@ -11,8 +11,8 @@ import typer
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress, silent
-from regdesk.domain.tally import Tally
-from regdesk.intake.layout import OPTIONS, Choices, Role
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import OPTIONS, LayoutOptions, Role
 
 if TYPE_CHECKING:
     from regdesk.intake.source import Source
@@ -55,8 +55,8 @@ def progress_bar() -> Iterator[Progress]:
 @contextmanager
 def open_reports(
     files: list[Path],
-    choices: Choices,
-    tally: Tally,
+    choices: LayoutOptions,
+    account: ReadAccount,
     output: Path | None,
     rejects: Path | None,
     for_keeps: bool = False,
@@ -66,47 +66,47 @@ def open_reports(
     A file's name can hold a patient's id, so an error gives only names that the user typed.
     """
     from regdesk.export.tables import check_destination
-    from regdesk.intake.failures import FileError, Unreadable
-    from regdesk.intake.sources import find_files
-    from regdesk.operations.reading import open_sources
+    from regdesk.intake.failures import FileError, UnreadableFileError
+    from regdesk.intake.opening import find_files
+    from regdesk.services.pipeline.reading import open_sources
 
     inputs = find_files(files)
     written = [path for path in (output, rejects) if path]
     for position, path in enumerate(written):
         check_destination(path, [*inputs, *written[:position]])
     try:
-        sources = open_sources(files, choices, tally)
+        sources = open_sources(files, choices, account)
         for source in sources:
             source.check_settled(for_keeps)
         yield sources
     except FileError as error:
         if error.path in files or error.path not in inputs:
             raise
-        if not isinstance(error, Unreadable):
-            tally.reject(error.path, "whole file", error.reason)
-        _save_rejects(tally, rejects)
+        if not isinstance(error, UnreadableFileError):
+            account.reject(error.path, "whole file", error.reason)
+        _save_rejects(account, rejects)
         folder = next(path for path in files if path in error.path.parents)
         name = f"Its name is in {rejects}." if rejects else "Files count in order of name."
         raise UserError(f"File {inputs.index(error.path) + 1}, in {folder}: {error.reason} {name}") from None
 
 
-def account_for(sources: list["Source"], tally: Tally, rejects_file: Path | None) -> None:
-    print(tally.summary())
+def account_for(sources: list["Source"], account: ReadAccount, rejects_file: Path | None) -> None:
+    print(account.summary())
     for role, what in ((Role.REPORT_ID, "accession"), (Role.PATIENT_ID, "patient")):
         if lacking := {source.path for source in sources if source.headers and not source.columns[role]}:
-            numbers = [str(number) for path, number in tally.file_numbers.items() if path in lacking]
+            numbers = [str(number) for path, number in account.file_numbers.items() if path in lacking]
             where = f" in file {', '.join(numbers)}" if numbers else ""
             print(f"No {what} column was read{where}. If there is one, name it with {OPTIONS[role]}.")
-    for reject in tally.rejects[:_REJECTS_SHOWN]:
+    for reject in account.rejects[:_REJECTS_SHOWN]:
         print(f"Rejected: {reject.where}: {reject.reason}", file=sys.stderr)
-    _save_rejects(tally, rejects_file)
-    if tally.rejects and not rejects_file:
+    _save_rejects(account, rejects_file)
+    if account.rejects and not rejects_file:
         print("Add --rejects FILE.csv to save every reject with its file, place and reason.", file=sys.stderr)
 
 
-def _save_rejects(tally: Tally, path: Path | None) -> None:
+def _save_rejects(account: ReadAccount, path: Path | None) -> None:
     from regdesk.export.rows import reject_table
     from regdesk.export.tables import write_tables
 
     if path:
-        write_tables(path, [reject_table(tally.rejects)])
+        write_tables(path, [reject_table(account.rejects)])

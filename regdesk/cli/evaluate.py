@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
-from regdesk.domain.recipe import STARTER
-from regdesk.domain.tally import Tally
-from regdesk.intake.layout import Choices
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.paths import STARTER_MODEL
+from regdesk.services.training.config import STARTER
 
 Models = Annotated[
     list[Path] | None,
@@ -41,23 +41,23 @@ def evaluate(
     download: Download = False,
     rejects: common.RejectsFile = None,
     *,
-    choices: Choices,
+    choices: LayoutOptions,
 ) -> None:
     """Check accuracy against reports that have the right answer in a column."""
     from regdesk.inference.model import Model
-    from regdesk.operations import comparing, evaluating
+    from regdesk.services.evaluation import labeled_reports, language_models
 
     models = {name: Model(path) for name, path in _named(model or [STARTER_MODEL]).items()}
     known = next(iter(models.values())).tasks
-    choices = replace(choices, labels=evaluating.label_headers(models.values(), type_column))
-    tally = Tally()
-    with common.open_reports(files, choices, tally, output, rejects) as sources, common.progress_bar() as progress:
-        cohorts = evaluating.read_cohorts(sources, tally, known, task or (), type_column, progress)
-        checks = evaluating.check_models(models, cohorts, progress)
+    choices = replace(choices, labels=labeled_reports.label_headers(models.values(), type_column))
+    account = ReadAccount()
+    with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
+        cohorts = labeled_reports.read_cohorts(sources, account, known, task or (), type_column, progress)
+        checks = labeled_reports.evaluate_models(models, cohorts, progress)
         if language_model:
-            checks = comparing.with_language_model(checks, language_model, download, progress)
-        summary = evaluating.write_checks(output, checks, tally)
-    common.account_for(sources, tally, rejects)
+            checks = language_models.with_language_model(checks, language_model, download, progress)
+        summary = labeled_reports.write_evaluations(output, checks, account)
+    common.account_for(sources, account, rejects)
     print(*summary, f"Saved in {output}.", sep="\n")
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from regdesk.intake.layout import NO_COLUMN, OPTIONS, ROW_ORDER, Choices, DateOrder, Role, Setting
+from regdesk.domain.dates import DateOrder
+from regdesk.intake.options import NO_COLUMN, OPTIONS, ROW_ORDER, LayoutOptions, Role, Setting
 
 
 def _option(about: Role | Setting, help_text: str, metavar: str | None = "NAME") -> Any:
@@ -37,7 +38,7 @@ def choices_from_options(
     text_column: TextColumnOption = None,
     line_column: LineColumnOption = None,
     date_order: DateOrderOption = None,
-) -> Choices:
+) -> LayoutOptions:
     single = {
         Role.REPORT_ID: id_column,
         Role.PATIENT_ID: patient_column,
@@ -51,7 +52,7 @@ def choices_from_options(
     if text_column:
         columns[Role.TEXT] = tuple(text_column)
     first, *more = dict.fromkeys(sheet or [""])
-    return Choices(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
+    return LayoutOptions(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
 
 
 def with_layout_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -16,10 +16,10 @@ Version = Annotated[str, typer.Argument(metavar="MODEL", help=_VERSION)]
 @app.command("list")
 def list_(workspace: Folder = None) -> None:
     """Show the workspace's models, and which is active."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace) as opened:
-        kept, standing = models.kept_models(opened), models.standing(opened)
+        kept, standing = library.stored_models(opened), library.activation_status(opened)
     for each in kept:
         origin = f"kept {each.at:%Y-%m-%d %H:%M} by {each.user}" if each.at else "comes with regdesk"
         print(f"{each.version}{' (active)' * each.active}: {origin}")
@@ -38,41 +38,41 @@ def add(
     workspace: Folder = None,
 ) -> None:
     """Keep a model in the workspace, without activating it."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace, create=True) as opened:
-        kept = models.keep(opened, source)
+        kept = library.store_model(opened, source)
     print(f"Kept {kept.version}. " + ("It is active." if kept.active else "It codes nothing until you activate it."))
 
 
 @app.command()
 def activate(model: Version, workspace: Folder = None) -> None:
     """Code with this model from now on, and recode the stored reports. No decision changes."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
-        recoded = models.activate(opened, model, progress)
+        recoded = library.activate(opened, model, progress)
     print(recoded.summary())
 
 
 @app.command()
 def roll_back(workspace: Folder = None) -> None:
     """Return to the model that was active before, and to its answers."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
-        recoded = models.roll_back(opened, progress)
+        recoded = library.roll_back(opened, progress)
     print(recoded.summary())
 
 
 @app.command()
 def remove(model: Version, workspace: Folder = None) -> None:
     """Delete a model that is not active, with its provenance."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace) as opened:
-        version = models.find(opened, model).version
-        models.remove(opened, version)
+        version = library.find(opened, model).version
+        library.remove(opened, version)
     print(f"Removed {version}.")
 
 
@@ -88,7 +88,7 @@ def export(
     """Save a model as one file, to share."""
     from regdesk.inference.model import Model
     from regdesk.inference.package import read_model
-    from regdesk.operations import models, sharing
+    from regdesk.services.models import library, sharing
 
     if Path(model).is_dir() or Path(model).name != model:
         files = read_model(Path(model))
@@ -96,8 +96,8 @@ def export(
         written = sharing.share(files, output, share_vocabulary)
     else:
         with open_workspace(workspace) as opened:
-            notice = models.find(opened, model).sharing_notice
-            written = models.export_model(opened, model, output, share_vocabulary)
+            notice = library.find(opened, model).sharing_notice
+            written = library.export_model(opened, model, output, share_vocabulary)
     print(f"Saved {written}. {notice}")
 
 
@@ -109,11 +109,11 @@ def provenance(
     reports: Annotated[bool, typer.Option("--reports", help="Only the table of reports, not that of codes.")] = False,
 ) -> None:
     """Save which reports explain each of the registry's codes, and which codes none explains."""
-    from regdesk.operations import models
+    from regdesk.services.models import library
 
     with open_workspace(workspace) as opened:
-        version = models.find(opened, model).version if model else models.standing(opened).active
-        rows = models.export_provenance(opened, version, output, reports)
-        counts = models.provenance_counts(opened, version)
+        version = library.find(opened, model).version if model else library.activation_status(opened).active
+        rows = library.export_provenance(opened, version, output, reports)
+        counts = library.provenance_counts(opened, version)
     print(" ".join(f"{support.capitalize()}: {count:,}." for support, count in counts.items()))
     print(f"Rows: {rows:,}. Saved in {output}.")

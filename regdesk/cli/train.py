@@ -10,12 +10,19 @@ from regdesk.cli import common, tumors
 from regdesk.cli.evaluate import TypeColumn
 from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
-from regdesk.domain.recipe import STARTER, Method, Recipe, Rule, Sieve
-from regdesk.domain.study import Aim
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.domain.tuning import Precision, Tuning
 from regdesk.evaluation.audit import STANDARD
-from regdesk.intake.layout import Choices, LabelChoices
+from regdesk.intake.options import LabelLayoutOptions, LayoutOptions
+from regdesk.services.training.config import (
+    STARTER,
+    FineTuningConfig,
+    InstanceRanking,
+    Method,
+    Precision,
+    ThresholdRule,
+    TrainingConfig,
+)
+from regdesk.services.training.run import TrainingGoal
 
 
 def _advanced(*names: str, **settings: Any) -> Any:
@@ -51,7 +58,7 @@ CrossValidate = Annotated[
     bool, _advanced("--cross-validate", help="Measure the recipe on five folds by patient. It keeps no model.")
 ]
 PerType = Annotated[bool, _advanced("--per-type", help="Cross-validate one model for each cancer type, too.")]
-SieveOption = Annotated[Sieve, _advanced("--sieve", help="What distil ranks a patient's reports by.")]
+SieveOption = Annotated[InstanceRanking, _advanced("--sieve", help="What distil ranks a patient's reports by.")]
 Threshold = Annotated[
     str, _advanced("--threshold", metavar="RULE", help="guaranteed, knee, or a confidence from 0.5 to 1.")
 ]
@@ -87,14 +94,14 @@ def train(
     cross_validate: CrossValidate = False,
     per_type: PerType = False,
     type_column: TypeColumn = None,
-    sieve: SieveOption = Sieve.RELEVANCE,
-    threshold: Threshold = Rule.GUARANTEED.value,
+    sieve: SieveOption = InstanceRanking.RELEVANCE,
+    threshold: Threshold = ThresholdRule.GUARANTEED.value,
     target: Target = None,
     effort: Effort = 1.0,
     seed: Seed = 0,
     download: Download = False,
-    layers: Layers = Tuning.layers,
-    epochs: Epochs = Tuning.epochs,
+    layers: Layers = FineTuningConfig.layers,
+    epochs: Epochs = FineTuningConfig.epochs,
     first_512: First512 = False,
     precision: PrecisionOption = None,
     batch_size: BatchSize = None,
@@ -107,24 +114,34 @@ def train(
     behavior_column: tumors.BehaviorColumn = None,
     group_column: tumors.GroupColumn = None,
     *,
-    choices: Choices,
+    choices: LayoutOptions,
 ) -> None:
     """Teach a model from your registry's codes, or from labelled reports."""
-    from regdesk.cli.running import run_job
-    from regdesk.operations.jobs import Job, load_job
-    from regdesk.operations.tumors import LabelsFile
+    from regdesk.cli.train_job import run_job
+    from regdesk.services.patients.registry_tumors import LabelsFile
+    from regdesk.services.training.job_files import Job, load_job
 
-    tuning = Tuning(layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large)
-    recipe = Recipe(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
+    tuning = FineTuningConfig(
+        layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large
+    )
+    recipe = TrainingConfig(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
     columns = (site_column, histology_column, behavior_column, group_column)
-    label_choices = LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order)
+    label_choices = LabelLayoutOptions(join_on, labels_sheet, *columns, choices.usual_date_order)
     labels_file = LabelsFile(labels, label_choices, groups) if labels else None
     if compare and (cross_validate or per_type):
         raise UserError("Cross-validation measures one method. Leave out --compare, and name it with --method.")
-    aim = Aim.PER_TYPE if per_type else Aim.CROSS_VALIDATE if cross_validate else Aim.COMPARE if compare else Aim.TRAIN
+    aim = (
+        TrainingGoal.PER_TYPE
+        if per_type
+        else TrainingGoal.CROSS_VALIDATE
+        if cross_validate
+        else TrainingGoal.COMPARE
+        if compare
+        else TrainingGoal.TRAIN
+    )
     job = Job(recipe, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, aim, type_column)
     if job_file:
-        if job != Job(Recipe()) or groups or label_choices != LabelChoices():
+        if job != Job(TrainingConfig()) or groups or label_choices != LabelLayoutOptions():
             raise UserError("A job file holds all its settings. Edit it, or give only -o, --download and --rejects.")
         job = load_job(job_file)
         if job.workspace and output:
@@ -132,7 +149,7 @@ def train(
         output = None if job.workspace else output or job_file.with_name(f"{job_file.stem}-model")
     elif not (reports and output):
         raise UserError("Give --reports FILE and -o DIR, or else --job FILE.")
-    elif tuning != Tuning() and not recipe.fine_tunes:
+    elif tuning != FineTuningConfig() and not recipe.fine_tunes:
         raise UserError("The fine-tuning options need a Hugging Face name or folder. Give one as --encoder.")
     elif keep_large and not to_compact:
         raise UserError("--keep-large goes with --to-compact. Without either, the model holds the fine-tuned encoder.")
@@ -141,14 +158,14 @@ def train(
     run_job(job, output, rejects)
 
 
-def _rule(typed: str) -> Rule | float:
+def _rule(typed: str) -> ThresholdRule | float:
     word = typed.strip().lower()
     try:
         number = float(word.rstrip("%").replace(",", ".")) / (100 if word.endswith("%") else 1)
     except ValueError:
         number = 0.0
-    if word in list(Rule) or word == "kneedle":
-        return Rule.GUARANTEED if word == Rule.GUARANTEED else Rule.KNEE
+    if word in list(ThresholdRule) or word == "kneedle":
+        return ThresholdRule.GUARANTEED if word == ThresholdRule.GUARANTEED else ThresholdRule.KNEE
     if not 0.5 <= number <= 1:
         raise UserError("--threshold takes guaranteed, knee, or a confidence from 0.5 to 1, such as 0.97.")
     return number

@@ -8,9 +8,9 @@ import typer
 
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
-from regdesk.domain.tally import Tally
 from regdesk.domain.wording import counted
-from regdesk.intake.layout import Choices, LabelChoices
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LabelLayoutOptions, LayoutOptions
 
 
 def _label_option(name: str, help_text: str) -> Any:
@@ -52,25 +52,27 @@ def match(
     behavior_column: BehaviorColumn = None,
     group_column: GroupColumn = None,
     *,
-    choices: Choices,
+    choices: LayoutOptions,
 ) -> None:
     """Join your registry's coded tumors to reports, and show what did not match."""
     from regdesk.export.tables import check_destination
-    from regdesk.operations.reading import latest_reports
-    from regdesk.operations.tumors import join_tumors, read_tumors, save_match
+    from regdesk.services.patients.registry_tumors import join_tumors, read_tumors, save_match
+    from regdesk.services.pipeline.reading import latest_reports
 
-    tally = Tally()
-    with common.open_reports([*reports, *(more_reports or [])], choices, tally, output, None) as sources:
+    account = ReadAccount()
+    with common.open_reports([*reports, *(more_reports or [])], choices, account, output, None) as sources:
         if output:
             check_destination(output, [labels, *filter(None, [groups])])
         columns = (site_column, histology_column, behavior_column, group_column)
-        tumors = read_tumors(labels, LabelChoices(join_on, labels_sheet, *columns, choices.usual_date_order), groups)
+        tumors = read_tumors(
+            labels, LabelLayoutOptions(join_on, labels_sheet, *columns, choices.usual_date_order), groups
+        )
         with common.progress_bar() as progress:
-            latest = latest_reports(sources, tally, progress, ids_only=True)
+            latest = latest_reports(sources, account, progress, ids_only=True)
     joined = join_tumors(latest, tumors, join_on)
     if output:
-        save_match(output, latest, tumors, joined, tally.rejects)
-    print(tally.summary(), tumors.summary(), sep="\n")
+        save_match(output, latest, tumors, joined, account.rejects)
+    print(account.summary(), tumors.summary(), sep="\n")
     if by_group := Counter(tumor.group for tumor in tumors.tumors if tumor.group):
         print("Groups:", ", ".join(f"{group} {count:,}" for group, count in by_group.most_common()))
     print(joined.summary())
@@ -80,7 +82,7 @@ def match(
 def groups(output: common.Output, groups: Groups = None) -> None:
     """Save the table that maps ICD-O-3 codes to tumor groups, to edit it."""
     from regdesk.export.tables import check_destination
-    from regdesk.operations.tumors import save_grouping
+    from regdesk.services.patients.registry_tumors import save_grouping
 
     check_destination(output, filter(None, [groups]))
     rules = save_grouping(output, groups)

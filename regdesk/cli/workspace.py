@@ -13,16 +13,16 @@ from regdesk.cli.intake_options import with_layout_options
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
-from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.home import restored_copy
-from regdesk.intake.column_names import squeeze
-from regdesk.intake.layout import Choices
-from regdesk.store.keys import Credentials
-from regdesk.store.location import default_folder, holds_workspace
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.columns.names import squeeze
+from regdesk.intake.options import LayoutOptions
+from regdesk.paths import restored_copy
+from regdesk.storage.keys import Credentials
+from regdesk.storage.location import default_folder, holds_workspace
 
 if TYPE_CHECKING:
-    from regdesk.store.workspace import Workspace
+    from regdesk.storage.workspace import Workspace
 
 Folder = Annotated[
     Path | None, typer.Option("--workspace", "-w", metavar="FOLDER", help="By default, the one in your data folder.")
@@ -43,7 +43,7 @@ def _only(help_text: str) -> typer.models.OptionInfo:
 
 
 def open_workspace(folder: Path | None, create: bool = False) -> "Workspace":
-    from regdesk.store.workspace import Workspace
+    from regdesk.storage.workspace import Workspace
 
     if not folder and (folder := restored_copy()):  # Else a nightly job would fill, and back up, the one left behind.
         print(f"Using {folder}, the restored copy that the window opens.", file=sys.stderr)
@@ -62,24 +62,24 @@ def import_(
     model: common.ModelFolder = None,
     rejects: common.RejectsFile = None,
     *,
-    choices: Choices,
+    choices: LayoutOptions,
 ) -> None:
     """Store and code reports in a workspace, which is created if it is new."""
     from concurrent.futures import ThreadPoolExecutor
 
     from regdesk.inference.model import Model, starter_model
-    from regdesk.operations.importing import import_reports
-    from regdesk.operations.models import active_model
+    from regdesk.services.models.library import active_model
+    from regdesk.services.pipeline.importing import import_reports
 
-    tally = Tally()
-    with common.open_reports(files, choices, tally, None, rejects, for_keeps=True) as sources:
+    account = ReadAccount()
+    with common.open_reports(files, choices, account, None, rejects, for_keeps=True) as sources:
         chosen = Model(model) if model else None
         with ThreadPoolExecutor(1) as meanwhile:  # Checking a passphrase is slow, and leaves the other cores free.
             meanwhile.submit(starter_model)
             opened = open_workspace(workspace, create=True)
         with opened, common.progress_bar() as progress:
-            imported = import_reports(opened, sources, chosen or active_model(opened), tally, progress)
-    common.account_for(sources, tally, rejects)
+            imported = import_reports(opened, sources, chosen or active_model(opened), account, progress)
+    common.account_for(sources, account, rejects)
     print(f"For review: {imported.waiting:,}.")
 
 
@@ -108,10 +108,10 @@ def export(
 ) -> None:
     """Write a workspace's results to a spreadsheet."""
     from regdesk.export.tables import further_sheets
-    from regdesk.operations import exporting
-    from regdesk.operations.classify import Wanted
-    from regdesk.operations.round_trip import export_queue
-    from regdesk.store import journal, schema, selection
+    from regdesk.services import exports
+    from regdesk.services.pipeline.classify import ExportOptions
+    from regdesk.services.review.spreadsheet import export_queue
+    from regdesk.storage import journal, schema, selection
 
     typed = {name: each for name, each in ((TUMOR_GROUP.name, group), (METASTASIS.name, metastasis)) if each}
     typed |= dict(each.partition("=")[::2] for each in code or ())
@@ -128,14 +128,14 @@ def export(
             lab = lab and _lab(selection.distinct(db, schema.reports.c.lab), lab)
         chosen = replace(chosen, lab=lab, codes=dict(_code(tasks, *each) for each in typed.items()))
         if log:
-            rows = exporting.export_log(opened, output)
+            rows = exports.export_log(opened, output)
         elif late_metastasis is not None:
-            rows = exporting.export_late_metastasis(opened, output, late_metastasis)
+            rows = exports.export_late_metastasis(opened, output, late_metastasis)
         elif queue:
             rows = export_queue(opened, output, chosen, progress)
         else:
-            wanted = Wanted(by_patient, with_text, keep_columns)
-            rows = exporting.export_results(opened, output, chosen, wanted, progress)
+            wanted = ExportOptions(by_patient, with_text, keep_columns)
+            rows = exports.export_results(opened, output, chosen, wanted, progress)
     print(f"Rows: {rows:,}. Saved in {output}.{further_sheets(output, rows)}")
 
 
@@ -158,10 +158,10 @@ def _lab(labs: list[str], typed: str) -> str:
 
 def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], workspace: Folder = None) -> None:
     """Take in a review queue that was filled in elsewhere."""
-    from regdesk.operations import round_trip
+    from regdesk.services.review import spreadsheet
 
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
-        returned = round_trip.import_decisions(opened, file, progress)
+        returned = spreadsheet.import_decisions(opened, file, progress)
     print(returned.summary())
     for conflict in returned.conflicts:
         print(f"Row {conflict.row}: {conflict.problem}", file=sys.stderr)
@@ -174,7 +174,7 @@ def backup(
     workspace: Folder = None,
 ) -> None:
     """Save a checked, encrypted copy of a workspace."""
-    from regdesk.store.backup import backup_name
+    from regdesk.storage.backup import backup_name
 
     path = output / backup_name() if output.is_dir() else output
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
@@ -186,7 +186,7 @@ def backup(
 
 def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: Folder = None) -> None:
     """Make a new workspace from a backup. On another PC, set REGDESK_RECOVERY_KEY first."""
-    from regdesk.store.workspace import Workspace
+    from regdesk.storage.workspace import Workspace
 
     folder = workspace or default_folder()
     with common.progress_bar() as progress:

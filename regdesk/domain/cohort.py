@@ -8,7 +8,7 @@ from regdesk.domain.task import Task
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class LabeledReport:
     """One report."""
 
     text: str
@@ -22,16 +22,16 @@ class Case:
     problem: str = ""  # Why it goes to review whatever the model says, as in Report.
 
     def answered(self, said: Prediction) -> Prediction:
-        return replace(said, reason=self.problem, firm=True) if self.problem else said
+        return replace(said, reason=self.problem, forced_review=True) if self.problem else said
 
 
 @dataclass(frozen=True)
 class Cohort:
     task: Task  # With every class that the codes and labels use.
-    cases: Sequence[Case]
+    reports: Sequence[LabeledReport]
     left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
     notes: Sequence[str] = ()  # What was read and matched, in sentences with no ids.
 
     @property
-    def labelled(self) -> list[Case]:
-        return [case for case in self.cases if case.label]
+    def labelled(self) -> list[LabeledReport]:
+        return [case for case in self.reports if case.label]

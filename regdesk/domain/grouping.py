@@ -13,7 +13,7 @@ _EXAMPLES = {"sites": "C500-C509, C619", "histologies": "8720-8790, 9140", "beha
 
 
 @dataclass(frozen=True)
-class Rule:
+class GroupingRule:
     sites: Ranges
     histologies: Ranges
     behaviors: Ranges
@@ -32,7 +32,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Grouping:
-    rules: tuple[Rule, ...]
+    rules: tuple[GroupingRule, ...]
 
     def group(self, site: str, histology: int, behavior: int) -> str:
         """The group of the first rule that covers a tumor such as ("C504", 8500, 3), or "" if none does."""

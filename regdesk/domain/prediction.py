@@ -14,7 +14,7 @@ class Prediction:
     suggested: str
     confidence: float
     reason: str = ""  # Why a person must look; empty when the model is sure.
-    firm: bool = False  # The reason is not low confidence, so no threshold lifts it.
+    forced_review: bool = False  # The reason is not low confidence, so no threshold lifts it.
     evidence: str = ""
     evidence_start: int = 0  # In the report's text, in code points.
     scores: Sequence[float] = ()  # Calibrated logits, in the order of the task's classes; none for an empty report.
@@ -26,7 +26,7 @@ class Prediction:
 
     def judged_by(self, task: Task, threshold: float | None) -> Self:
         """With a registry's own threshold, if it has one, in place of the model's."""
-        if threshold is None or self.firm:
+        if threshold is None or self.forced_review:
             return self
         sure = self.confidence >= needed_confidence(task, self.suggested, threshold)
         return replace(self, reason="" if sure else self.reason or UNSURE)

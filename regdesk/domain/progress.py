@@ -1,6 +1,7 @@
 """How a long operation says how far it is."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import TypeVar
 
 # Takes what is being done, and the fraction done. It stops the operation by raising Cancelled.
@@ -22,3 +23,9 @@ def tracked(items: Iterable[_Item], total: int, doing: str, progress: Progress) 
 def part(progress: Progress, start: float, end: float) -> Progress:
     """For a step that takes from `start` to `end` of the whole."""
     return lambda doing, fraction: progress(doing, start + (end - start) * fraction)
+
+
+@dataclass(frozen=True)
+class Monitor:
+    progress: Progress = silent  # Over the whole study.
+    measured: Callable[[str, float, float], None] = lambda series, epoch, value: None  # For live plots.

@@ -131,7 +131,9 @@ class Result:
         return "; ".join(filter(None, (amended, shared, problem, self.report.note)))
 
 
-def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None) -> Result:
+def result_for_version(
+    report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None
+) -> Result:
     """The result for a new report, or for a new version of `earlier`, whose decisions it keeps."""
     if earlier is None:
         return Result(report, {task: Answer(said, report.problem) for task, said in predictions.items()}, model)
@@ -148,7 +150,7 @@ def arrived(report: Report, predictions: Mapping[str, Prediction], model: str, e
     )
 
 
-def recoded(
+def result_after_recoding(
     result: Result, tasks: Sequence[Task], predictions: Mapping[str, Prediction], model: str, amended: Collection[str]
 ) -> Result:
     """The result under another model, with its decisions and holds.
@@ -184,7 +186,7 @@ def _change(before: Answer, now: Prediction) -> str:
     if said.scores and now.suggested != said.suggested:
         return READ_AS + said.suggested
     # It may be only an addendum to a "suspicious for".
-    if said.scores and said.firm and now.reason != said.reason and not before.hold.startswith(READ_AS):
+    if said.scores and said.forced_review and now.reason != said.reason and not before.hold.startswith(READ_AS):
         return _UNREVIEWED
     return "Amended while it was in an audit sample" if before.blind else ""
 

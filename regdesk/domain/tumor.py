@@ -51,24 +51,24 @@ class TumorFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Coding:
+class TumorCoding:
     site: str
     morphology: str
     group: str
     problem: str
 
 
-def code_tumor(grouping: Grouping, site: str, histology: str, behavior: str) -> Coding:
+def code_tumor(grouping: Grouping, site: str, histology: str, behavior: str) -> TumorCoding:
     """From codes as written. A registry's tumor with no behavior given is malignant."""
     topography, morphology = parse_site(site), parse_morphology(histology)
     if not topography or not morphology:
         missing = "histology" if topography else "site"
-        return Coding(topography, "", "", f"The {missing} is missing, or is not an ICD-O-3 code.")
+        return TumorCoding(topography, "", "", f"The {missing} is missing, or is not an ICD-O-3 code.")
     if behavior.strip() and not parse_behavior(behavior):
-        return Coding(topography, "", "", "The behavior is not an ICD-O-3 code.")
+        return TumorCoding(topography, "", "", "The behavior is not an ICD-O-3 code.")
     kind, conduct = morphology[0], int(parse_behavior(behavior) or morphology[1] or _MALIGNANT)
     group = grouping.group(topography, kind, conduct)
-    return Coding(topography, f"{kind}/{conduct}", group, "" if group else "No row of the group table covers it.")
+    return TumorCoding(topography, f"{kind}/{conduct}", group, "" if group else "No row of the group table covers it.")
 
 
 def parse_site(written: str) -> str:

@@ -6,7 +6,7 @@ from itertools import accumulate, takewhile
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
-from regdesk.evaluation.deferring import deferral_curve
+from regdesk.evaluation.deferral_curve import deferral_curve
 
 _RISK = 0.05
 _STEPS = 100

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count, cycle
 from typing import TYPE_CHECKING, Any
 
-from regdesk.domain.exhibit import Plot, Value
+from regdesk.evaluation.result_table import Plot, Value
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from regdesk.domain.provenance import CodeProvenance, Provenance, Support
-from regdesk.export.tables import Table
+from regdesk.export.tables import OutputTable
 
 _PROBLEMS_FIRST = (Support.CONTRADICTED, Support.UNSUPPORTED, Support.LEFT_OUT, Support.EXPLAINED)
 
@@ -12,7 +12,7 @@ def problems_first(codes: Iterable[CodeProvenance]) -> list[CodeProvenance]:
     return sorted(codes, key=lambda each: _PROBLEMS_FIRST.index(each.support))
 
 
-def provenance_tables(provenance: Provenance) -> list[Table]:
+def provenance_tables(provenance: Provenance) -> list[OutputTable]:
     """The codes, then the reports. Their rows can be read once."""
     codes = (
         (each.patient_id, each.code, each.support.value, "; ".join(each.reports), each.detail)
@@ -23,6 +23,6 @@ def provenance_tables(provenance: Provenance) -> list[Table]:
         for each in provenance.reports
     )
     return [
-        Table("Codes", ["patient_id", "code", "finding", "reports", "detail"], codes),
-        Table("Reports", ["report_id", "patient_id", "attention", "relevance", "kept"], reports),
+        OutputTable("Codes", ["patient_id", "code", "finding", "reports", "detail"], codes),
+        OutputTable("Reports", ["report_id", "patient_id", "attention", "relevance", "kept"], reports),
     ]

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from regdesk.domain.progress import Progress, tracked
-from regdesk.export.rows import Coded, Columns, Unit
+from regdesk.export.rows import Coded, Columns, RowLayout
 from regdesk.export.summary import Counts, add_summary
-from regdesk.export.tables import Cell, Table, further_sheets, is_csv, write_tables
-from regdesk.spool import Spool
+from regdesk.export.tables import Cell, OutputTable, further_sheets, is_csv, write_tables
+from regdesk.storage.sqlite.spool import Spool
 
 
 def write_results(
     path: Path,
-    unit: Unit[Coded],
+    unit: RowLayout[Coded],
     coded: Iterable[Coded],
     total: int,
     columns: Columns,
     facts: Mapping[str, str],
     progress: Progress,
-    appendices: Sequence[Table] = (),
+    appendices: Sequence[OutputTable] = (),
 ) -> Counts:
     counts, for_review, in_workbook = Counts(), Spool[list[Cell]](), not is_csv(path)
 
@@ -38,8 +38,8 @@ def write_results(
         facts = {**facts, "Sheets": f"{note} The counts below are of them all."}
     headers = unit.headers(columns)
     tables = [
-        Table("Results", headers, rows(), columns.widths),
-        Table("Needs review", headers, for_review, columns.widths),
+        OutputTable("Results", headers, rows(), columns.widths),
+        OutputTable("Needs review", headers, for_review, columns.widths),
         *appendices,
     ]
     write_tables(path, tables, lambda book: add_summary(book, unit.name, columns.tasks, counts, facts), progress)

@@ -9,7 +9,7 @@ from regdesk.domain.patient import Patient
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, Task
-from regdesk.export.tables import Cell, Table
+from regdesk.export.tables import Cell, OutputTable
 
 Coded = TypeVar("Coded", Result, Patient)
 _TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
@@ -34,7 +34,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Unit(Generic[Coded]):
+class RowLayout(Generic[Coded]):
     """What one row of the results stands for."""
 
     name: str
@@ -92,10 +92,13 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
     return [*row, "; ".join(dict.fromkeys(result.model for result in patient.results))]
 
 
-REPORTS, PATIENTS = Unit("Reports", _report_headers, _report_row), Unit("Patients", _patient_headers, _patient_row)
+REPORTS, PATIENTS = (
+    RowLayout("Reports", _report_headers, _report_row),
+    RowLayout("Patients", _patient_headers, _patient_row),
+)
 
 
-def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Table:
+def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> OutputTable:
     headers = ["patient_id", "diagnosed", "diagnosed_from", "report_id", "collected", "days_after_diagnosis"]
     rows = (
         [
@@ -111,11 +114,13 @@ def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Table
         for patient in patients
         if (late := patient.late_metastasis(after_days))
     )
-    return Table("Late metastasis, to check", [*headers, "metastasis_status", "metastasis_evidence"], rows)
+    return OutputTable("Late metastasis, to check", [*headers, "metastasis_status", "metastasis_evidence"], rows)
 
 
-def reject_table(rejects: Iterable[Reject]) -> Table:
-    return Table("Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason] for each in rejects))
+def reject_table(rejects: Iterable[Reject]) -> OutputTable:
+    return OutputTable(
+        "Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason] for each in rejects)
+    )
 
 
 def source(report: Report) -> str:

@@ -13,8 +13,8 @@ from itertools import chain, count, islice
 
 from xlsxwriter.utility import xl_col_to_name
 
-from regdesk.export.tables import Cell, Table
-from regdesk.spool import Spool
+from regdesk.export.tables import Cell, OutputTable
+from regdesk.storage.sqlite.spool import Spool
 
 # A style gets its number only as the workbook closes. Until then a control character, which no cell holds, stands in.
 TEXT, _DATE, _TIME, _FRACTION, _WRAPPED, _PLAIN = "\1\2\3\4\5\6"
@@ -37,13 +37,13 @@ _TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-
 @dataclass
 class SheetRows:
     name: str
-    table: Table
+    table: OutputTable
     sample: Sequence[Sequence[Cell]]
     xml: Spool[bytes] = field(default_factory=Spool)  # Of each row below the header.
     size: int = 0
 
 
-def split_into_sheets(table: Table, rows_per_sheet: int) -> Iterator[SheetRows]:
+def split_into_sheets(table: OutputTable, rows_per_sheet: int) -> Iterator[SheetRows]:
     rows = iter(table.rows)
     letters = [xl_col_to_name(column) for column in range(len(table.headers))]
     for part in count(1):

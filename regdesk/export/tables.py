@@ -8,10 +8,10 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regdesk.domain.cells import guard
+from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
+from regdesk.domain.formula_guard import guard
 from regdesk.domain.progress import Progress, silent
-from regdesk.staging import staged_file
 
 if TYPE_CHECKING:
     from regdesk.export.workbook import Workbook
@@ -22,7 +22,7 @@ ACCENT = "#1F5F8B"
 
 
 @dataclass(frozen=True)
-class Table:
+class OutputTable:
     name: str
     headers: Sequence[str]
     rows: Iterable[Sequence[Cell]]
@@ -59,7 +59,10 @@ def further_sheets(path: Path, rows: int) -> str:
 
 
 def write_tables(
-    path: Path, tables: Sequence[Table], cover: Callable[["Workbook"], None] | None = None, progress: Progress = silent
+    path: Path,
+    tables: Sequence[OutputTable],
+    cover: Callable[["Workbook"], None] | None = None,
+    progress: Progress = silent,
 ) -> None:
     """A CSV file holds the first table alone. A workbook gets the `cover` sheets, then a sheet per table.
 
@@ -82,7 +85,7 @@ def write_tables(
         workbook.save(staged, progress)
 
 
-def _write_csv(path: Path, table: Table) -> None:
+def _write_csv(path: Path, table: OutputTable) -> None:
     # The byte order mark tells Excel that the file is UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from regdesk.domain.prediction import UNSURE
-from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec, witness_name
+from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec, frozen_head_name
 
 NO_TEXT = "The report has no text"
 CONFLICT = "The answers for this report contradict each other"
@@ -19,14 +19,16 @@ def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) ->
     found = {}
     for spec in manifest.tasks:
         name = spec.task.name
-        said = best | {w.task.name: _ranked(w, probabilities[witness_name(spec, w)])[0][1] for w in spec.witnesses}
+        said = best | {
+            w.task.name: _ranked(w, probabilities[frozen_head_name(spec, w)])[0][1] for w in spec.frozen_heads
+        }
         conflicted = any(name in conflict and conflict.items() <= said.items() for conflict in manifest.conflicts)
-        firm = (
+        forced_review = (
             _screening(manifest.screen, screened, name)
             or (CONFLICT if conflicted else "")
             or (RARE_CLASS if best[name] not in spec.thresholds else "")
         )
-        found[name] = (firm or _doubt(spec, ranked[name]), bool(firm))
+        found[name] = (forced_review or _doubt(spec, ranked[name]), bool(forced_review))
     return found
 
 

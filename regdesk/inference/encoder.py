@@ -18,7 +18,7 @@ _REACH = np.concatenate([np.linspace(0, 1, _BEFORE, endpoint=False), np.linspace
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class EncoderOutput:
     embedding: Floats
     focus: Floats  # Channels by words; each channel sums to about one.
 
@@ -31,7 +31,7 @@ class Encoder:
         # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
         self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS
 
-    def read(self, reports: Sequence[Sequence[str]]) -> list[Reading]:
+    def read(self, reports: Sequence[Sequence[str]]) -> list[EncoderOutput]:
         """Reads every word of each report."""
         tokens = [self.tokenize(words) for words in reports]
         return [
@@ -39,27 +39,27 @@ class Encoder:
             for words, each, reading in zip(reports, tokens, self._run(tokens), strict=True)
         ]
 
-    def reread(self, words: Sequence[str], guide: Floats) -> Reading:
+    def reread(self, words: Sequence[str], guide: Floats) -> EncoderOutput:
         """Reads as much of a report as this encoder can take at once, around the words that `guide` focuses on."""
         kept = excerpt(self.tokenize, words, guide, self._max_tokens)
         (reading,) = self._run([self.tokenize([words[position] for position in kept])])
         focus = np.zeros((len(reading.focus), len(words)), np.float32)
         focus[:, kept] = reading.focus
-        return Reading(reading.embedding, focus)
+        return EncoderOutput(reading.embedding, focus)
 
-    def _read_in_parts(self, words: Sequence[str], tokens: Tokens) -> Reading:
+    def _read_in_parts(self, words: Sequence[str], tokens: Tokens) -> EncoderOutput:
         """Bounds memory for a huge report: each part shows what matters in it, and those passages are read together."""
         cuts = [0, *(np.flatnonzero(np.diff(tokens.word_ends // (self._max_tokens // 2))) + 1), len(words)]
         parts = self._run([self.tokenize(words[start:end]) for start, end in pairwise(cuts)])
         return self.reread(words, np.concatenate([each.focus for each in parts], axis=1))
 
-    def _run(self, tokens: Sequence[Tokens]) -> list[Reading]:
-        readings: dict[int, Reading] = {}
+    def _run(self, tokens: Sequence[Tokens]) -> list[EncoderOutput]:
+        readings: dict[int, EncoderOutput] = {}
         for batch in batches_of_like_length([len(each.ids) for each in tokens], self._batch_tokens):
             ids = padded([tokens[position].ids[: self._max_tokens] for position in batch])
             embeddings, focuses = self._session.run(["embeddings", "focus"], {"ids": ids})
             for position, embedding, focus in zip(batch, embeddings, focuses, strict=True):
-                readings[position] = Reading(embedding, focus_by_word(focus, tokens[position]))
+                readings[position] = EncoderOutput(embedding, focus_by_word(focus, tokens[position]))
         return [readings[position] for position in range(len(tokens))]
 
 

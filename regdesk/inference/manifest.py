@@ -46,7 +46,7 @@ class TaskSpec:
     cascade: Cascade
     thresholds: Mapping[str, float] = field(default_factory=dict)  # A class without one is never auto-coded.
     # Other tasks as they were before retraining. Conflicts are judged by these, so that this task's answers stay put.
-    witnesses: Sequence["TaskSpec"] = ()
+    frozen_heads: Sequence["TaskSpec"] = ()
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Manifest:
     @property
     def version(self) -> str:
         """Changes with anything that can change an answer."""
-        deciding = {key: value for key, value in asdict(self).items() if key not in ("training", "results")}
+        deciding = {key: value for key, value in self._stored().items() if key not in ("training", "results")}
         for spec in deciding["tasks"]:
             if not spec["witnesses"]:  # Format 1 had none, and workspaces know its models by their versions.
                 del spec["witnesses"]
@@ -83,7 +83,7 @@ class Manifest:
     def cascades(self) -> dict[str, Cascade]:
         """By task name, or by `witness_name`."""
         own = {spec.task.name: spec.cascade for spec in self.tasks} | {self.screen.task.name: self.screen.cascade}
-        return own | {witness_name(spec, each): each.cascade for spec in self.tasks for each in spec.witnesses}
+        return own | {frozen_head_name(spec, each): each.cascade for spec in self.tasks for each in spec.frozen_heads}
 
     @property
     def heads(self) -> list[HeadSpec]:
@@ -110,9 +110,12 @@ class Manifest:
         screening = self.scoring(screen.task.name), screen.threshold, [name in each for each in screen.defers.values()]
         return _digest(self.scoring(name), list(spec.task.classes), spec.thresholds, screening)
 
+    def _stored(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=lambda pairs: {{"frozen_heads": "witnesses"}.get(k, k): v for k, v in pairs})
+
     def save(self, folder: Path) -> None:
         hashes = {name: _hash(folder / name) for name in sorted(self.files)}
-        content = {"format": FORMAT, **asdict(self), "hashes": hashes}
+        content = {"format": FORMAT, **self._stored(), "hashes": hashes}
         (folder / MANIFEST_FILE).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8", newline="\n")
 
     @classmethod
@@ -144,13 +147,13 @@ class Manifest:
         return cls(**content)
 
 
-def witness_name(spec: TaskSpec, witness: TaskSpec) -> str:
-    return f"{witness.task.name} for {spec.task.name}"
+def frozen_head_name(spec: TaskSpec, frozen_head: TaskSpec) -> str:
+    return f"{frozen_head.task.name} for {spec.task.name}"
 
 
 def _task_spec(spec: dict[str, Any]) -> TaskSpec:
-    witnesses = tuple(TaskSpec(**_with_parts(each)) for each in spec.get("witnesses", ()))
-    return TaskSpec(**_with_parts({**spec, "witnesses": witnesses}))
+    frozen_heads = tuple(_task_spec(each) for each in spec.pop("witnesses", ()))
+    return TaskSpec(**_with_parts({**spec, "frozen_heads": frozen_heads}))
 
 
 def _with_parts(spec: dict[str, Any]) -> dict[str, Any]:

@@ -9,15 +9,15 @@ from threading import Lock
 
 import numpy as np
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.errors import UserError
 from regdesk.domain.prediction import Prediction
 from regdesk.inference import deferral
-from regdesk.inference.encoder import Encoder, Reading
+from regdesk.inference.encoder import Encoder, EncoderOutput
 from regdesk.inference.evidence import passage
 from regdesk.inference.manifest import Cascade, Files, HeadSpec, Manifest, part
 from regdesk.inference.package import read_model
 from regdesk.inference.runtime import Floats, open_session, softmax
+from regdesk.paths import STARTER_MODEL
 
 MOST_TASKS, MOST_CLASSES = 20, 1000
 _TRIAL = ("Left breast, core biopsy: invasive ductal carcinoma.", "Colon: no tumor seen. " * 120)
@@ -39,7 +39,7 @@ class _Scores:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class ModelOutput:
     predictions: dict[str, Prediction]  # By task name.
     embeddings: dict[str, Floats]  # By the hash of each first reader's encoder.
 
@@ -101,7 +101,7 @@ class Model:
                 self._encoders[name] = Encoder(self._files, self.manifest.encoders[name])
             return self._encoders[name]
 
-    def run_head(self, head: HeadSpec, readings: Sequence[Reading]) -> tuple[Floats, Floats]:
+    def run_head(self, head: HeadSpec, readings: Sequence[EncoderOutput]) -> tuple[Floats, Floats]:
         """Each report's logits as a bag of one, and its attention score."""
         return self.apply_head(head, np.stack([reading.embedding for reading in readings]))
 
@@ -109,7 +109,9 @@ class Model:
         logits, attention = self._heads[head.file].run(["logits", "attention"], {"embeddings": embeddings})
         return logits, attention
 
-    def predict(self, texts: Sequence[str], known: Mapping[str, Sequence[Prediction]] | None = None) -> list[Verdict]:
+    def predict(
+        self, texts: Sequence[str], known: Mapping[str, Sequence[Prediction]] | None = None
+    ) -> list[ModelOutput]:
         """A cascade that `known` has predictions of, one per text, is not run. Its scores are only judged again."""
         if not texts:
             return []
@@ -117,7 +119,7 @@ class Model:
         to_run = {name: cascade for name, cascade in self._cascades.items() if name not in known}
         first_readers = {cascade.first.encoder for cascade in to_run.values()}
         readings = {name: self.encoder(name).read(words) for name in first_readers}
-        rereadings: dict[tuple[str, str, int], Reading] = {}
+        rereadings: dict[tuple[str, str, int], EncoderOutput] = {}
         scores = {
             name: self._score(cascade, words, readings[cascade.first.encoder], rereadings)
             for name, cascade in to_run.items()
@@ -125,7 +127,7 @@ class Model:
         probabilities = {name: softmax(each.logits).tolist() for name, each in scores.items()}
         hashes = {name: self.manifest.hashes[self.manifest.encoders[name].file] for name in readings}
         return [
-            Verdict(
+            ModelOutput(
                 self._predictions(text, at, scores, {name: rows[at] for name, rows in probabilities.items()}),
                 {hashes[name]: each[at].embedding for name, each in readings.items()},
             )
@@ -136,8 +138,8 @@ class Model:
         self,
         cascade: Cascade,
         words: Sequence[Sequence[str]],
-        readings: Sequence[Reading],
-        rereadings: dict[tuple[str, str, int], Reading],
+        readings: Sequence[EncoderOutput],
+        rereadings: dict[tuple[str, str, int], EncoderOutput],
     ) -> _Scores:
         first_logits, attention = self.run_head(cascade.first, readings)
         logits = first_logits * np.float32(cascade.scale)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
-from regdesk.staging import staged_file
 
 MODEL_SUFFIX = ".regdesk-model"
 MOST_BYTES, MOST_FILES, MOST_MANIFEST_BYTES = 2_000_000_000, 500, 20_000_000

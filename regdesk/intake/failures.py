@@ -16,20 +16,22 @@ class FileError(UserError):
         self.reason = reason
 
 
-class Unreadable(FileError):
+class UnreadableFileError(FileError):
     """One file cannot be read, or read further. Other files still can."""
 
 
-def damaged(path: Path) -> Unreadable:
-    return Unreadable(path, "The file is damaged or cut short (truncated). Copy or export it again.")
+def damaged(path: Path) -> UnreadableFileError:
+    return UnreadableFileError(path, "The file is damaged or cut short (truncated). Copy or export it again.")
 
 
-def past_limit(path: Path, how: str) -> Unreadable:
-    return Unreadable(path, f"{how} That is past regdesk's limit, and may mean damage. Export it again, in parts.")
+def past_limit(path: Path, how: str) -> UnreadableFileError:
+    return UnreadableFileError(
+        path, f"{how} That is past regdesk's limit, and may mean damage. Export it again, in parts."
+    )
 
 
-def password_protected(path: Path) -> Unreadable:
-    return Unreadable(path, "The file is password-protected. Open it and save a copy without the password.")
+def password_protected(path: Path) -> UnreadableFileError:
+    return UnreadableFileError(path, "The file is password-protected. Open it and save a copy without the password.")
 
 
 @contextmanager
@@ -37,11 +39,15 @@ def system_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise Unreadable(path, "There is no such file or folder. Check its name, and choose it again.") from None
+        raise UnreadableFileError(
+            path, "There is no such file or folder. Check its name, and choose it again."
+        ) from None
     except PermissionError:
-        raise Unreadable(path, "The file cannot be opened. Close it in other programs, or ask for access.") from None
+        raise UnreadableFileError(
+            path, "The file cannot be opened. Close it in other programs, or ask for access."
+        ) from None
     except OSError as error:
-        raise Unreadable(
+        raise UnreadableFileError(
             path, f"The file cannot be read ({error.strerror}). Copy it to this PC, and try again."
         ) from None
 

@@ -10,7 +10,7 @@ from regdesk.domain.dates import DateOrder
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
 from regdesk.intake.failures import FileError, system_errors
-from regdesk.intake.layout import Question, Role
+from regdesk.intake.options import LayoutQuestion, Role
 
 
 class Source(ABC):
@@ -22,8 +22,8 @@ class Source(ABC):
     columns: Mapping[Role, tuple[str, ...]] = {}
     extra_headers: Sequence[str] = ()  # The keys of Report.extra.
     date_order: DateOrder | None = None
-    questions: Sequence[Question] = ()
-    doubts: Sequence[Question] = ()  # Worth asking only before reports are stored for good.
+    questions: Sequence[LayoutQuestion] = ()
+    doubts: Sequence[LayoutQuestion] = ()  # Worth asking only before reports are stored for good.
     report_sheets: Sequence[str] = ()  # Those that may hold reports, whether or not they are read.
     continued_on: Sequence[str] = ()  # Sheets with the rest of the same table.
 

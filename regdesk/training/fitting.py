@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor
 from regdesk.domain.task import Task
-from regdesk.inference.encoder import Reading, focus_by_word
+from regdesk.inference.encoder import EncoderOutput, focus_by_word
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 from regdesk.training.example import FOCUS_CHANNELS, Example
 from regdesk.training.heads import allowed_classes, mixed_precision, noisy_label_loss
@@ -95,14 +95,14 @@ class Reader(nn.Module):
         self.eval()
 
     @torch.no_grad()
-    def read(self, examples: Sequence[Example]) -> list[Reading]:
+    def read(self, examples: Sequence[Example]) -> list[EncoderOutput]:
         self.eval()
         tokens = [self.tokenize(example.words) for example in examples]
         readings = {}
         for batch in _batches(tokens):
             embeddings, focuses = self._encode([tokens[row] for row in batch])
             for row, embedding, focus in zip(batch, embeddings.numpy(), focuses.numpy(), strict=True):
-                readings[row] = Reading(embedding, focus_by_word(focus, tokens[row]))
+                readings[row] = EncoderOutput(embedding, focus_by_word(focus, tokens[row]))
         return [readings[row] for row in range(len(tokens))]
 
     def embed(self, examples: Sequence[Example]) -> Tensor:

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
-from regdesk.bundled import RESOURCES
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.inference.runtime import Ints
 from regdesk.inference.tokens import padded
+from regdesk.paths import RESOURCES
 from regdesk.training.fitting import Reader
 from regdesk.training.networks import CompactEncoder, GatedAttentionHead
 from regdesk.training.quantizing import plain_weights, quantize, quantize_convolutions

@@ -7,14 +7,14 @@ import onnxscript
 import scipy
 import torch
 
-from regdesk.operations.self_checks import LastWords
-from regdesk.operations.self_test import Outcome, require
+from regdesk.services.self_test.checks import LastWords
+from regdesk.services.self_test.runner import CheckResult, require
 
 
-def teaching(folder: Path, last_words: LastWords) -> Outcome:
+def teaching(folder: Path, last_words: LastWords) -> CheckResult:
     weights = torch.ones(8, 8, requires_grad=True)
     (weights @ weights).sum().backward()
     require(weights.grad is not None and bool((weights.grad == 16).all()), "PyTorch computes a wrong gradient.")
     gpu = f"GPU: {torch.cuda.get_device_name()}." if torch.cuda.is_available() else "It finds no GPU that it can use."
     versions = {each.__name__: str(each.__version__) for each in (onnx, onnxscript, scipy, torch)}
-    return Outcome(f"Its libraries load, and compute a known gradient. {gpu}", versions)
+    return CheckResult(f"Its libraries load, and compute a known gradient. {gpu}", versions)

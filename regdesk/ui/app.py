@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
-from regdesk.bundled import RESOURCES
 from regdesk.domain.errors import UserError
 from regdesk.faults import FAULT_EXIT_CODE, report_fault, telling
+from regdesk.paths import RESOURCES
 from regdesk.ui.faults import show_fault
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
 from regdesk.ui.window import Window
@@ -51,5 +51,5 @@ def run(folder: Path | None, earlier_crash: str = "") -> int:
     window.show()
     if earlier_crash:
         show_fault(window, earlier_crash)
-    with telling(window.desk.jobs.failed.emit):  # The signal carries it to this thread.
+    with telling(window.session.jobs.failed.emit):  # The signal carries it to this thread.
         return app.exec()

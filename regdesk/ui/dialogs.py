@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDial
 
 from regdesk.inference.package import MODEL_SUFFIX
 from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row
-from regdesk.ui.widgets.signs import Icon
+from regdesk.ui.widgets.notices import Icon
 
 SPREADSHEETS = ("Excel workbook (*.xlsx)", "CSV file (*.csv)")
 MODELS = (f"regdesk model (*{MODEL_SUFFIX})",)

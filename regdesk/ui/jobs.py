@@ -19,7 +19,7 @@ Failed = Callable[[Exception], None]
 class Lane(Enum):
     """Each lane is one thread, so its jobs keep their order and never wait for another lane's."""
 
-    DESK = auto()  # Decisions, and the report on screen.
+    DECISIONS = auto()  # Decisions, and the report on screen.
     LISTS = auto()
     COUNTS = auto()
     LONG = auto()
@@ -107,7 +107,7 @@ class Jobs(QObject):
 
     def drain(self) -> None:
         """Waits, on the long lane, until the other lanes have finished what they hold."""
-        for lane in (Lane.DESK, Lane.LISTS, Lane.COUNTS):
+        for lane in (Lane.DECISIONS, Lane.LISTS, Lane.COUNTS):
             if not self._closed:
                 self._lanes[lane].submit(int).result()
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtWidgets import QApplication
 
-from regdesk import manual
 from regdesk.faults import telling
-from regdesk.operations.self_checks import LastWords
-from regdesk.operations.self_test import Outcome, require
+from regdesk.services.self_test.checks import LastWords
+from regdesk.services.self_test.runner import CheckResult, require
 from regdesk.ui.app import dress, has_screen
-from regdesk.ui.help_menu import TOPICS
-from regdesk.ui.manual_window import ManualWindow
+from regdesk.ui.help import manual
+from regdesk.ui.help.manual_window import ManualWindow
+from regdesk.ui.help.menu import TOPICS
 from regdesk.ui.window import Window
 
 
-def window(folder: Path, last_words: LastWords) -> Outcome:
+def window(folder: Path, last_words: LastWords) -> CheckResult:
     def heard(kind: QtMsgType, context: object, message: str) -> None:
         said.append(message)
         if kind is QtMsgType.QtFatalMsg:
@@ -30,7 +30,7 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
     with telling(failures.append):
         dress(app)
         built = Window()
-        built.desk.jobs.failed.connect(failures.append)
+        built.session.jobs.failed.connect(failures.append)
         built.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         built.show()
         for title in TOPICS:
@@ -49,7 +49,7 @@ def window(folder: Path, last_words: LastWords) -> Outcome:
     import pyqtgraph
 
     screen = f'on Qt\'s "{app.platformName()}" platform' if has_screen() else "in memory, since there is no screen"
-    return Outcome(
+    return CheckResult(
         f"Its {len(TOPICS)} pages and the manual are drawn, {screen}.",
         {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__},
     )

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPalette
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from regdesk.bundled import RESOURCES
+from regdesk.paths import RESOURCES
 
 
 @dataclass(frozen=True)

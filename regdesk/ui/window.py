@@ -12,24 +12,24 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.result import Result
 from regdesk.faults import report_fault
-from regdesk.home import window_settings
-from regdesk.store.location import holds_workspace
-from regdesk.ui import dialogs, transfers, wording
-from regdesk.ui.desk import Desk
+from regdesk.paths import window_settings
+from regdesk.storage.location import holds_workspace
+from regdesk.ui import dialogs, exports, wording
 from regdesk.ui.faults import show_fault
-from regdesk.ui.help_menu import HelpMenu
-from regdesk.ui.pages.importing import ImportPage
-from regdesk.ui.pages.models import ModelsPage
-from regdesk.ui.pages.page import Page
-from regdesk.ui.pages.patients import PatientsPage
-from regdesk.ui.pages.quality import QualityPage
-from regdesk.ui.pages.reports import ReportsPage
-from regdesk.ui.pages.review import ReviewPage
+from regdesk.ui.help.menu import HelpMenu
+from regdesk.ui.importing.page import ImportPage
+from regdesk.ui.models.page import ModelsPage
+from regdesk.ui.patients.page import PatientsPage
+from regdesk.ui.quality.page import QualityPage
+from regdesk.ui.reports.page import ReportsPage
+from regdesk.ui.review.page import ReviewPage
+from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import button, column, frame, row
+from regdesk.ui.widgets.notices import Notice
+from regdesk.ui.widgets.page import Page
 from regdesk.ui.widgets.sidebar import Sidebar
-from regdesk.ui.widgets.signs import Notice
 from regdesk.ui.widgets.status_bar import StatusBar
-from regdesk.ui.workspaces import Workspaces
+from regdesk.ui.workspace.actions import Workspaces
 
 _Page = TypeVar("_Page", bound=Page)
 _PRACTICE = "You are practising on made-up reports, and nothing is kept. Importing your own files ends the practice."
@@ -41,9 +41,9 @@ class Window(QMainWindow):
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
         self.setAcceptDrops(True)
-        self.desk = desk = Desk(self)
+        self.session = session = Session(self)
         self._settings = QSettings(str(window_settings()), QSettings.Format.IniFormat, self)
-        self.workspaces = Workspaces(self, desk, self._settings, folder)
+        self.workspaces = Workspaces(self, session, self._settings, folder)
         self.pages: dict[str, Callable[[], Page]] = {  # Each is built on the first visit, for a quick start.
             "Import": lambda: self.importing,
             "Review": lambda: self.review,
@@ -56,9 +56,9 @@ class Window(QMainWindow):
         self._needing_own_workspace: list[QAction] = []
         self._lay_out()
         self._build_menus()
-        desk.counted.connect(self._show_workspace)
-        desk.jobs.busy_changed.connect(self._show_workspace)
-        desk.jobs.failed.connect(self.show_failure)
+        session.counted.connect(self._show_workspace)
+        session.jobs.busy_changed.connect(self._show_workspace)
+        session.jobs.failed.connect(self.show_failure)
         self.resize(QSize(1340, 700).boundedTo(self.screen().availableSize() - QSize(16, 40)))  # Less its frame.
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
@@ -68,29 +68,29 @@ class Window(QMainWindow):
 
     @cached_property
     def importing(self) -> ImportPage:
-        return self._added(ImportPage(self.desk, self.workspaces))
+        return self._added(ImportPage(self.session, self.workspaces))
 
     @cached_property
     def review(self) -> ReviewPage:
-        return self._added(ReviewPage(self.desk))
+        return self._added(ReviewPage(self.session))
 
     @cached_property
     def reports(self) -> ReportsPage:
-        return self._added(ReportsPage(self.desk))
+        return self._added(ReportsPage(self.session))
 
     @cached_property
     def patients(self) -> PatientsPage:
-        page = PatientsPage(self.desk)
+        page = PatientsPage(self.session)
         page.wants_report.connect(self._open_report)
         return self._added(page)
 
     @cached_property
     def quality(self) -> QualityPage:
-        return self._added(QualityPage(self.desk))
+        return self._added(QualityPage(self.session))
 
     @cached_property
     def models(self) -> ModelsPage:
-        page = ModelsPage(self.desk, self.workspaces)
+        page = ModelsPage(self.session, self.workspaces)
         page.wants_patient.connect(self._open_patient)
         page.noted.connect(partial(self._sidebar.note, page.title))
         return self._added(page)
@@ -105,10 +105,10 @@ class Window(QMainWindow):
 
     def show_failure(self, error: BaseException) -> None:
         if isinstance(error, Cancelled):
-            self.desk.said.emit("Cancelled.")
+            self.session.said.emit("Cancelled.")
         elif isinstance(error, UserError):
             words = wording.without_commands(str(error))
-            self.desk.said.emit(words)  # It stays, should a key meant for review close the dialog.
+            self.session.said.emit(words)  # It stays, should a key meant for review close the dialog.
             dialogs.tell(self, "That did not work", words, "warning")
         else:
             show_fault(self, report_fault(error))
@@ -127,17 +127,17 @@ class Window(QMainWindow):
         self.importing.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.desk.teaching.busy and event.spontaneous():
+        if self.session.teaching.busy and event.spontaneous():
             event.ignore()
             self._quit()
         else:
             self._settings.setValue("geometry", self.saveGeometry())
             self._settings.sync()
             self.hide()
-            self.desk.close()
+            self.session.close()
 
     def _quit(self) -> None:
-        if self.desk.teaching.busy:
+        if self.session.teaching.busy:
             dialogs.confirm(self, "Stop teaching, and quit?", _STILL_TEACHING, "Quit", self.close)
         else:
             self.close()
@@ -164,7 +164,7 @@ class Window(QMainWindow):
         self._banner = Notice(self._way_back, kind="banner")
         pages = column(self._banner, self._stack, spacing=0, stretch=self._stack)
         self.setCentralWidget(frame(row(self._sidebar, pages, spacing=0)))
-        self.status = StatusBar(self.desk)
+        self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
 
     def _build_menus(self) -> None:
@@ -178,7 +178,7 @@ class Window(QMainWindow):
         add(workspace, "&Import reports…", "Ctrl+I", self.importing.choose_files)
         self._needing_reports = [
             add(workspace, "&Export results…", "Ctrl+E", self._export),
-            add(workspace, "Import &decisions…", "", lambda: transfers.import_decisions(self, self.desk)),
+            add(workspace, "Import &decisions…", "", lambda: exports.import_decisions(self, self.session)),
         ]
         workspace.addSeparator()
         self._needing_own_workspace = [
@@ -193,7 +193,7 @@ class Window(QMainWindow):
             add(view, title, f"Ctrl+{number}", partial(self.go_to, title))
         view.addSeparator()
         self._needing_reports.append(add(view, "&Search", "Ctrl+F", self._search))
-        self.help = HelpMenu(self, help_menu, self.desk, lambda: self.page)
+        self.help = HelpMenu(self, help_menu, self.session, lambda: self.page)
 
     def _search(self) -> None:
         if self.page.title in ("Import", "Quality"):  # They have nothing to search.
@@ -202,17 +202,17 @@ class Window(QMainWindow):
 
     def _export(self) -> None:
         shown = self.reports.filters.filter if self.page.title == "Reports" else None
-        transfers.export_results(self, self.desk, shown)
+        exports.export_results(self, self.session, shown)
 
     def _show_workspace(self) -> None:
-        desk = self.desk
-        name = "Samples" if desk.practising else str(desk.workspace.folder) if desk.workspace else ""
+        session = self.session
+        name = "Samples" if session.practising else str(session.workspace.folder) if session.workspace else ""
         self.setWindowTitle(f"regdesk – {name}" if name else "regdesk")
-        shut = not desk.workspace and not desk.jobs.busy and holds_workspace(self.workspaces.folder)
-        self._banner.say(_SHUT if shut else _PRACTICE * desk.practising)
+        shut = not session.workspace and not session.jobs.busy and holds_workspace(self.workspaces.folder)
+        self._banner.say(_SHUT if shut else _PRACTICE * session.practising)
         self._way_back.setText("Open &my workspace" if shut else "&Leave the samples")
-        self._sidebar.note("Review", f"{desk.overview.waiting:,}" if desk.overview.waiting else "")
+        self._sidebar.note("Review", f"{session.overview.waiting:,}" if session.overview.waiting else "")
         for action in self._needing_reports:
-            action.setEnabled(bool(desk.overview.reports))
+            action.setEnabled(bool(session.overview.reports))
         for action in self._needing_own_workspace:
-            action.setEnabled(bool(desk.workspace) and not desk.practising)
+            action.setEnabled(bool(session.workspace) and not session.practising)

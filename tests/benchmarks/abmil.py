@@ -13,10 +13,10 @@ import time
 
 import torch
 
-from regdesk.domain.cohort import Case, Cohort
+from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.progress import silent
-from regdesk.domain.splits import patients, split
 from regdesk.domain.task import Task
+from regdesk.services.training.splits import patients, split
 from regdesk.training.example import Example
 from regdesk.training.local.cache import Cache
 from regdesk.training.local.provenance import provenance
@@ -36,7 +36,7 @@ def made_up(count, codes, rng):
     others = rng.choices(range(count), [rng.expovariate(1) for _ in own], k=round(count * (REPORTS_PER_PATIENT - 1)))
     truth = own + [rng.choices([own[who], rng.choice(own), 0], [10, 3, 17])[0] for who in others]
     owners = [*range(count), *others]
-    return [Case("", f"R{at}", f"P{who}", (codes[coded[who]],)) for at, who in enumerate(owners)], truth
+    return [LabeledReport("", f"R{at}", f"P{who}", (codes[coded[who]],)) for at, who in enumerate(owners)], truth
 
 
 def run(name, count, classes):

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.inference.model import Model
-from regdesk.operations import models, thresholds
-from regdesk.store.workspace import Workspace
+from regdesk.services.audit import thresholds
+from regdesk.services.models import library
+from regdesk.storage.workspace import Workspace
 from tests.benchmarks.big import arguments, big_workspace, timed
-from tests.workspace.new_head import write_new_head
+from tests.support.new_head import write_new_head
 
 
 def in_steps(name, work, *given):
@@ -38,13 +39,13 @@ def main():
         big_workspace(given) as (original, scratch),
         Workspace(shutil.copytree(original.folder, scratch / "copy"), original.secret) as workspace,
     ):
-        if outdated := models.standing(workspace).in_words():
+        if outdated := library.activation_status(workspace).in_words():
             raise SystemExit(f"Build the workspace again. {outdated}")
-        version = models.keep(workspace, given.model or write_new_head(scratch / "head")).version
+        version = library.store_model(workspace, given.model or write_new_head(scratch / "head")).version
         read, predict = [], Model.predict
         Model.predict = lambda model, texts, *more: read.append(len(texts)) or predict(model, texts, *more)
-        print(in_steps("a new head", models.activate, workspace, version).summary(), f"Read again: {sum(read):,}.")
-        in_steps("roll back", models.roll_back, workspace)
+        print(in_steps("a new head", library.activate, workspace, version).summary(), f"Read again: {sum(read):,}.")
+        in_steps("roll back", library.roll_back, workspace)
         for threshold in (0.999, 0.9):
             in_steps(f"a threshold of {threshold}", thresholds.apply_threshold, workspace, TUMOR_GROUP, threshold)
 

@@ -12,20 +12,23 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from regdesk.bundled import SAMPLE_REPORTS
 from regdesk.domain.filter import Filter
 from regdesk.domain.progress import silent
 from regdesk.domain.result import Status
-from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS
 from regdesk.inference.model import starter_model
-from regdesk.intake.layout import Choices
-from regdesk.operations import importing, review, thresholds
-from regdesk.operations.reading import latest_reports, open_sources
-from regdesk.store import results, selection, sqlite
-from regdesk.store.keys import Credentials
-from regdesk.store.location import holds_workspace
-from regdesk.store.workspace import Workspace
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.paths import SAMPLE_REPORTS
+from regdesk.services.audit import thresholds
+from regdesk.services.pipeline import importing
+from regdesk.services.pipeline.reading import latest_reports, open_sources
+from regdesk.services.review import decisions
+from regdesk.storage import results, selection
+from regdesk.storage.keys import Credentials
+from regdesk.storage.location import holds_workspace
+from regdesk.storage.sqlite import database
+from regdesk.storage.workspace import Workspace
 
 PER_IMPORT = 10_000
 
@@ -53,8 +56,8 @@ def arguments(doc):
 
 
 def texts_of(path):
-    tally = Tally()
-    return [each.text for each in latest_reports(open_sources([path], Choices(), tally), tally, silent)]
+    account = ReadAccount()
+    return [each.text for each in latest_reports(open_sources([path], LayoutOptions(), account), account, silent)]
 
 
 def timed(name, work, *given):
@@ -75,7 +78,7 @@ def sources_of(path, texts, numbers, patients, prefix="S"):
             rows.writerow(_row(number, texts, patients, prefix))
             if chance.random() < 0.01:
                 rows.writerow([*_row(chance.randrange(number + 1), texts, patients, prefix)[:-1], chance.choice(texts)])
-    return open_sources([path], Choices(), Tally())
+    return open_sources([path], LayoutOptions(), ReadAccount())
 
 
 def _row(number, texts, patients, prefix):
@@ -91,15 +94,15 @@ def build(workspace, texts, count, scratch):
     for start in range(0, count, PER_IMPORT):
         numbers = range(start, min(start + PER_IMPORT, count))
         sources, spent = sources_of(scratch / "reports.csv", texts, numbers, count * 2 // 5 + 1), time.process_time()
-        importing.import_reports(workspace, sources, model, Tally(), silent)
+        importing.import_reports(workspace, sources, model, ReadAccount(), silent)
         each, memory = (time.process_time() - spent) * 1000 / len(numbers), psutil.Process().memory_info().rss / 1e6
         print(f"{numbers.stop:9,} reports: {each:.2f} ms CPU each, but for the model; {memory:.0f} MB", flush=True)
     thresholds.apply_threshold(workspace, METASTASIS, 0.995, silent)  # For a long queue.
     with workspace.writing() as db:
-        waiting = sqlite.numbers(db, selection.matching(db, Filter(status=Status.REVIEW)))
+        waiting = database.numbers(db, selection.matching(db, Filter(status=Status.REVIEW)))
         for result in results.stream(db, sorted(waiting)[: len(waiting) // 4]):
             codes = {task: answer.likely for task, answer in result.answers.items() if answer.reason}
-            review.record_decisions(db, result, codes | ({"tumor_group": "OTHER"} if result.key % 10 == 0 else {}))
+            decisions.record_decisions(db, result, codes | ({"tumor_group": "OTHER"} if result.key % 10 == 0 else {}))
 
 
 @contextmanager

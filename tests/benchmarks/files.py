@@ -19,12 +19,12 @@ import xlsxwriter
 
 from regdesk.domain.prediction import UNSURE, Prediction
 from regdesk.domain.progress import silent
-from regdesk.domain.tally import Tally
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.inference.model import Verdict
-from regdesk.intake.layout import Choices
-from regdesk.operations import classify
-from regdesk.operations.reading import open_sources
+from regdesk.inference.model import ModelOutput
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.services.pipeline import classify
+from regdesk.services.pipeline.reading import open_sources
 
 WORDS = "received in formalin, a tan-pink firm nodule of 1.2 cm; sections show carcinoma with clear margins and nodes"
 RUNS = ["csv-csv", "csv-xlsx", "csv-csv-patients", "csv-xlsx-patients", "xlsx-csv"]
@@ -36,7 +36,7 @@ class ScriptedModel:
     version, tasks = "scripted", (TUMOR_GROUP, METASTASIS)
 
     def predict(self, texts):
-        return [Verdict({task.name: self._answer(task, text) for task in self.tasks}, {}) for text in texts]
+        return [ModelOutput({task.name: self._answer(task, text) for task in self.tasks}, {}) for text in texts]
 
     def _answer(self, task, text):
         codes, start = list(task.classes), 100 * len(task.classes)
@@ -68,11 +68,11 @@ def write(path, count):
 
 
 def run(reports, output, by_patient):
-    tally, start = Tally(), time.process_time()
-    sources = open_sources([reports], Choices(), tally)
-    classify.classify(sources, ScriptedModel(), tally, output, classify.Wanted(by_patient), silent)
+    account, start = ReadAccount(), time.process_time()
+    sources = open_sources([reports], LayoutOptions(), account)
+    classify.classify(sources, ScriptedModel(), account, output, classify.ExportOptions(by_patient), silent)
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{seconds:.1f} s of CPU, {seconds / tally.new * 1000:.3f} ms a report, peak {peak:.0f} MB"
+    return f"{seconds:.1f} s of CPU, {seconds / account.new * 1000:.3f} ms a report, peak {peak:.0f} MB"
 
 
 def main():

@@ -16,10 +16,9 @@ from tempfile import TemporaryDirectory
 import torch
 import transformers
 
-from regdesk.domain.recipe import Recipe
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.domain.tuning import Precision, Tuning
+from regdesk.services.training.config import FineTuningConfig, Precision, TrainingConfig
 from regdesk.training.example import Example
 from regdesk.training.hub import LOCAL_ONLY, model_folder
 from regdesk.training.pretrained.crew import crew
@@ -86,7 +85,9 @@ def main(reports, encoder, layers, count):
     csv.field_size_limit(2**31 - 1)
     with Path(reports).open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["tumor_group"]][: int(count)]
-    recipe = Recipe(encoder=encoder, tuning=Tuning(int(layers), first_512=True, precision=Precision.BFLOAT16))
+    recipe = TrainingConfig(
+        encoder=encoder, tuning=FineTuningConfig(int(layers), first_512=True, precision=Precision.BFLOAT16)
+    )
     with TemporaryDirectory(dir=".") as scratch:
         epochs, learning = ours(rows, recipe, Path(scratch))
         theirs = trainers(rows, recipe, learning, scratch)

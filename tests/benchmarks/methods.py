@@ -12,41 +12,41 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from regdesk.bundled import STARTER_MODEL
-from regdesk.domain.progress import silent
-from regdesk.domain.recipe import Method, Recipe, Sieve
-from regdesk.domain.splits import patients
-from regdesk.domain.study import Aim, Monitor, Study
-from regdesk.domain.tally import Tally
+from regdesk.domain.progress import Monitor, silent
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.evaluation.exhibits import figures
+from regdesk.evaluation.model_tables import figures
 from regdesk.inference.model import Model
-from regdesk.intake.layout import Choices
-from regdesk.operations.evaluating import judge
-from regdesk.operations.gathering import Gathered, Material, read_cohort
-from regdesk.operations.reading import open_sources
-from regdesk.operations.tumors import LabelsFile
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.paths import STARTER_MODEL
+from regdesk.services.evaluation.labeled_reports import predict_labeled
+from regdesk.services.patients.registry_tumors import LabelsFile
+from regdesk.services.pipeline.reading import open_sources
+from regdesk.services.training.config import InstanceRanking, Method, TrainingConfig
+from regdesk.services.training.run import TrainingGoal, TrainingRun
+from regdesk.services.training.sources import CohortPreview, TrainingSources, read_cohort
+from regdesk.services.training.splits import patients
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import finish
 from regdesk.training.local.methods import teach
 
-RUNS = {str(method): (method, Sieve.RELEVANCE) for method in Method if method is not Method.SUPERVISED}
-RUNS["distil-attention"] = (Method.DISTIL, Sieve.ATTENTION)
+RUNS = {str(method): (method, InstanceRanking.RELEVANCE) for method in Method if method is not Method.SUPERVISED}
+RUNS["distil-attention"] = (Method.DISTIL, InstanceRanking.ATTENTION)
 
 
 def cohort(reports, labels=None):
-    material = Material(
-        TUMOR_GROUP.name, open_sources([reports], Choices(), Tally()), (), labels and LabelsFile(labels)
+    material = TrainingSources(
+        TUMOR_GROUP.name, open_sources([reports], LayoutOptions(), ReadAccount()), (), labels and LabelsFile(labels)
     )
-    return read_cohort(Gathered(material), None, silent)
+    return read_cohort(CohortPreview(material), None, silent)
 
 
 def show_provenance(room, truth):
     with truth.open(encoding="utf-8-sig", newline="") as file:
         informs = {row["report_id"]: row["informs_label"] == "1" for row in csv.DictReader(file)}
-    several = [patient for patient in patients(room.cases) if len(patient) > 1]
+    several = [patient for patient in patients(room.reports) if len(patient) > 1]
     for name, ranks in (("relevance", room.trace.relevance), ("attention", room.trace.attention)):
-        right = sum(informs[room.cases[max(patient, key=ranks.__getitem__)].report_id] for patient in several)
+        right = sum(informs[room.reports[max(patient, key=ranks.__getitem__)].report_id] for patient in several)
         print(f"The top report by {name} informs the label in {right / len(several):.1%} of {len(several)} patients")
 
 
@@ -57,10 +57,12 @@ def main():
     parser.add_argument("--encoder", default="scratch")
     parser.add_argument("--run", nargs="*", choices=RUNS, default=list(RUNS))
     given = parser.parse_args()
-    test, recipe = cohort(given.test), Recipe(encoder=given.encoder)
+    test, recipe = cohort(given.test), TrainingConfig(encoder=given.encoder)
     with TemporaryDirectory() as scratch:
         started = time.perf_counter()
-        study = Study(Aim.TRAIN, recipe, cohort(given.reports, given.tumors), STARTER_MODEL, Path(scratch))
+        study = TrainingRun(
+            TrainingGoal.TRAIN, recipe, cohort(given.reports, given.tumors), STARTER_MODEL, Path(scratch)
+        )
         room = Classroom(study, Method.DISTIL, silent)
         print(f"Warm-up, embeddings and provenance: {time.perf_counter() - started:.0f} s")
         show_provenance(room, given.truth)
@@ -71,7 +73,13 @@ def main():
             taught = teach(room, method, Monitor())
             finish(room, taught, folder, silent)
             seconds = time.perf_counter() - started
-            print(name, f"{seconds:.0f} s", figures(room.task, judge(Model(folder), test)), *taught.notes, flush=True)
+            print(
+                name,
+                f"{seconds:.0f} s",
+                figures(room.task, predict_labeled(Model(folder), test)),
+                *taught.notes,
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -19,10 +19,10 @@ TARGET_MS = 50
 
 
 def prepare(given, folder):
-    from regdesk.operations.auditing import draw_sample
-    from regdesk.operations.browsing import overview
-    from regdesk.store.keys import Credentials
-    from regdesk.store.workspace import Workspace
+    from regdesk.services.audit.sampling import draw_sample
+    from regdesk.services.review.browsing import overview
+    from regdesk.storage.keys import Credentials
+    from regdesk.storage.workspace import Workspace
 
     if given.is_dir():
         shutil.copytree(given, folder)
@@ -42,7 +42,7 @@ def measure(folder, started, deciding):
 
     import regdesk.cli  # noqa: F401 (the real start goes through it)
     from regdesk.ui.app import dress
-    from regdesk.ui.widgets import report_pane
+    from regdesk.ui.widgets.report import pane as report_pane
     from regdesk.ui.window import Window
 
     def wait(until):
@@ -54,7 +54,7 @@ def measure(folder, started, deciding):
         app.processEvents()  # Paints.
 
     def at_rest():
-        return not window.desk.jobs.unfinished
+        return not window.session.jobs.unfinished
 
     app = QApplication([])
     dress(app)

@@ -12,12 +12,17 @@ from regdesk.domain.prediction import UNSURE
 from regdesk.domain.progress import silent
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.operations import auditing, browsing, erasing, exporting, importing, models, patients, review, thresholds
-from regdesk.operations.classify import Wanted
-from regdesk.operations.patients import Listing, PatientFilter
-from regdesk.store import journal
-from regdesk.store.keys import Credentials
-from regdesk.store.workspace import Workspace
+from regdesk.services import exports
+from regdesk.services.audit import sampling, thresholds
+from regdesk.services.models import library
+from regdesk.services.patients import erasure, lists
+from regdesk.services.patients.lists import Listing, PatientFilter
+from regdesk.services.pipeline import importing
+from regdesk.services.pipeline.classify import ExportOptions
+from regdesk.services.review import browsing, decisions
+from regdesk.storage import journal
+from regdesk.storage.keys import Credentials
+from regdesk.storage.workspace import Workspace
 from tests.benchmarks.big import arguments, big_workspace, texts_of, timed
 
 QUEUE = Filter(status=Status.REVIEW)
@@ -56,7 +61,7 @@ def show_plan(connection, cursor, statement, parameters, context, many):
 
 
 def decide_and_show_next(workspace, seen, following):
-    review.decide(workspace, seen, {"tumor_group": "OTHER", "metastasis": "negative"})
+    decisions.decide(workspace, seen, {"tumor_group": "OTHER", "metastasis": "negative"})
     browsing.detail(workspace, seen.key)
     browsing.detail(workspace, following.key)
 
@@ -77,31 +82,43 @@ def time_reads(workspace):
             cold(f"{name}: next page", browsing.report_page, wanted, page.after)
         cold(f"{name}: count", browsing.count_reports, wanted)
     for listing in Listing:
-        cold(f"Patients, {listing.lower()}", patients.patient_page, PatientFilter(listing), None)
-    cold("Patients, a search with no match", patients.patient_page, PatientFilter(search="x"), None)
+        cold(f"Patients, {listing.lower()}", lists.patient_page, PatientFilter(listing), None)
+    cold("Patients, a search with no match", lists.patient_page, PatientFilter(search="x"), None)
     cold("Import history", importing.import_history)
-    cold("Quality, the audit", auditing.quality, TUMOR_GROUP)
-    cold("Quality, the thresholds", thresholds.outlooks, TUMOR_GROUP)
+    cold("Quality, the audit", sampling.quality, TUMOR_GROUP)
+    cold("Quality, the thresholds", thresholds.threshold_estimates, TUMOR_GROUP)
     cold("Quality, the log", browsing.recent_log)
-    cold("Models", lambda _: (models.kept_models(workspace), models.standing(workspace)))
+    cold("Models", lambda _: (library.stored_models(workspace), library.activation_status(workspace)))
 
 
 def time_long_work(workspace, scratch):
     first = browsing.report_page(workspace, QUEUE, None).rows[0]
-    timed("draw an audit sample", auditing.draw_sample, workspace, 100)
-    timed("export the late metastasis list", exporting.export_late_metastasis, workspace, scratch / "late.csv", 120)
+    timed("draw an audit sample", sampling.draw_sample, workspace, 100)
+    timed("export the late metastasis list", exports.export_late_metastasis, workspace, scratch / "late.csv", 120)
     timed(
-        "export everything, CSV", exporting.export_results, workspace, scratch / "all.csv", Filter(), Wanted(), silent
+        "export everything, CSV",
+        exports.export_results,
+        workspace,
+        scratch / "all.csv",
+        Filter(),
+        ExportOptions(),
+        silent,
     )
-    review.add_note(workspace, first.key, "Asked the lab")
+    decisions.add_note(workspace, first.key, "Asked the lab")
     changes = Filter(changed_only=True)
     timed(
-        "export what changed, CSV", exporting.export_results, workspace, scratch / "new.csv", changes, Wanted(), silent
+        "export what changed, CSV",
+        exports.export_results,
+        workspace,
+        scratch / "new.csv",
+        changes,
+        ExportOptions(),
+        silent,
     )
     timed("back up", workspace.back_up, scratch / "backup")
     credentials = Credentials.from_environment()
     timed("restore", Workspace.restore, scratch / "backup", scratch / "restored", credentials).close()
-    timed("erase a patient", erasing.erase_patient, workspace, first.report.patient_id)
+    timed("erase a patient", erasure.erase_patient, workspace, first.report.patient_id)
 
 
 def main():

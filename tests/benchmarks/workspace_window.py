@@ -10,10 +10,10 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from regdesk.domain.tally import Tally
-from regdesk.operations.importing import import_reports
+from regdesk.intake.account import ReadAccount
+from regdesk.services.pipeline.importing import import_reports
 from regdesk.ui.app import dress
-from regdesk.ui.widgets import report_pane
+from regdesk.ui.widgets.report import pane as report_pane
 from regdesk.ui.window import Window
 from tests.benchmarks.big import sources_of, timed
 
@@ -32,12 +32,12 @@ def time_window(folder, texts, scratch):
 
     def settle(first=bool, *given):
         first(*given)
-        wait(lambda: not window.desk.jobs.unfinished)
+        wait(lambda: not window.session.jobs.unfinished)
 
     def decide():
         before, pressed = pane.result, time.perf_counter()
         QTest.keyClick(window.review.table, Qt.Key.Key_Q if before.answers["tumor_group"].reason else Qt.Key.Key_W)
-        wait(lambda: pane.result not in (None, before) or not window.desk.jobs.unfinished)
+        wait(lambda: pane.result not in (None, before) or not window.session.jobs.unfinished)
         return (time.perf_counter() - pressed) * 1000
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -56,13 +56,15 @@ def time_window(folder, texts, scratch):
     window.activateWindow()
     window.review.table.setFocus()
     wait(window.isActiveWindow)
-    pane, desk, waits = window.review.pane, window.desk, []
+    pane, session, waits = window.review.pane, window.session, []
     sources = sources_of(scratch / "new.csv", texts, range(IMPORTED), 200_000, prefix=f"N{int(time.time())}")
     ticks.clear()
-    desk.run_long(
-        "Importing", lambda store, progress: import_reports(store, sources, desk.model, Tally(), progress), bool
+    session.run_long(
+        "Importing",
+        lambda store, progress: import_reports(store, sources, session.model, ReadAccount(), progress),
+        bool,
     )
-    while desk.jobs.busy:
+    while session.jobs.busy:
         waits.append(decide())
         due = time.perf_counter() + _SECONDS_BETWEEN_DECISIONS
         wait(lambda due=due: time.perf_counter() > due)

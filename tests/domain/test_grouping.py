@@ -1,7 +1,7 @@
 import pytest
 
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.intake.grouping_table import load_grouping
+from regdesk.intake.registry.grouping_table import load_grouping
 
 CASES = """
     C619 8140/3 GU, C679 8130/2 GU, C649 8960/3 GU, C629 9061/3 GU, C187 8140/3 GI, C181 8243/3 GI, C504 8500/2 BR,

@@ -3,11 +3,11 @@ from datetime import UTC, date, datetime
 import openpyxl
 
 from regdesk.export import tables
-from regdesk.export.tables import Table, write_tables
+from regdesk.export.tables import OutputTable, write_tables
 
 
 def written(tmp_path, rows):
-    write_tables(tmp_path / "out.xlsx", [Table("Results", ["id", "text", "after"], rows)])
+    write_tables(tmp_path / "out.xlsx", [OutputTable("Results", ["id", "text", "after"], rows)])
     return openpyxl.load_workbook(tmp_path / "out.xlsx")
 
 

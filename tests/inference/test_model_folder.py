@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from regdesk.bundled import SAMPLE_REPORTS, STARTER_MODEL
 from regdesk.inference.manifest import Manifest
+from regdesk.paths import SAMPLE_REPORTS, STARTER_MODEL
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import openpyxl
 import pytest
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.tally import Tally
-from regdesk.intake.layout import Choices
-from regdesk.operations.reading import open_sources, read_reports
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.services.pipeline.reading import open_sources, read_reports
 
 HEADERS = ["report_id", "patient_id", "collected", "text"]
 COLON = "Colon, biopsy: adenocarcinoma, moderately differentiated."
@@ -27,7 +27,7 @@ ROWS = [
 @dataclass
 class Reading:
     reports: list
-    tally: Tally
+    account: ReadAccount
 
     @property
     def rows(self):
@@ -39,13 +39,13 @@ class Reading:
 
     @property
     def counts(self):
-        return self.tally.new, self.tally.duplicate, self.tally.amended, self.tally.rejected
+        return self.account.new, self.account.duplicate, self.account.amended, self.account.rejected
 
 
 def read(*paths, **choices):
-    tally = Tally()
-    arrivals = read_reports(open_sources(paths, Choices(**choices), tally), tally)
-    return Reading([arrival.report for arrival in arrivals], tally)
+    account = ReadAccount()
+    arrivals = read_reports(open_sources(paths, LayoutOptions(**choices), account), account)
+    return Reading([arrival.report for arrival in arrivals], account)
 
 
 def refusal(*paths, **choices):

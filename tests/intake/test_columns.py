@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from regdesk.cli.intake_options import choices_from_options
-from regdesk.intake.layout import Choices, DateOrder, Role
-from regdesk.intake.sources import open_source, remember
+from regdesk.intake.opening import open_source, remember
+from regdesk.intake.options import DateOrder, LayoutOptions, Role
 from tests.intake.files import COLON, HEADERS, ROWS, SKIN, read, refusal, write_csv
 
 TWO_IDS = [["Accession", "MRN", "PHN", "Report"], ["B25-01", "11", "9001", COLON], ["B25-02", "12", "9002", SKIN]]
@@ -58,7 +58,7 @@ def test_two_candidate_id_columns_are_asked_about(table):
     source = open_source(path)
     (question,) = source.questions
     assert (source.headers, source.preview) == (TWO_IDS[0], TWO_IDS[1:])
-    settled = open_source(path, Choices().answered(question, "PHN"))
+    settled = open_source(path, LayoutOptions().answered(question, "PHN"))
     assert (settled.questions, settled.columns[Role.PATIENT_ID]) == ([], ("PHN",))
 
 
@@ -91,7 +91,7 @@ def test_a_message_never_quotes_a_row_that_may_be_data(table):
 
 
 def test_a_confirmed_layout_is_remembered_without_data(table):
-    remember(open_source(table(*TWO_IDS), Choices(columns={Role.PATIENT_ID: ("PHN",)})))
+    remember(open_source(table(*TWO_IDS), LayoutOptions(columns={Role.PATIENT_ID: ("PHN",)})))
     next_week = table([header.upper() for header in TWO_IDS[0]], ["B25-09", "13", "9003", SKIN])
     assert read(next_week).rows == [["B25-09", "9003", "", SKIN]]
     assert read(next_week, columns={Role.PATIENT_ID: ("MRN",)}).reports[0].patient_id == "13"

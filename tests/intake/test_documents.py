@@ -1,6 +1,6 @@
-from regdesk.domain.tally import Tally
-from regdesk.intake.layout import Choices
-from regdesk.operations.reading import open_sources, read_reports
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.services.pipeline.reading import open_sources, read_reports
 from tests.intake.files import (
     COLON,
     HEADERS,
@@ -25,8 +25,8 @@ def test_a_folder_accounts_for_every_file(tmp_path):
     (tmp_path / "Thumbs.db").write_bytes(b"\0")
     reading = read(tmp_path)
     assert reading.rows == [["B25-01", "", "", "Café\n" + SKIN], ["B25-02", "", "", COLON]]
-    assert [each.file for each in reading.tally.rejects] == ["photo.png", "locked.pdf"]
-    assert reading.tally.read == 4
+    assert [each.file for each in reading.account.rejects] == ["photo.png", "locked.pdf"]
+    assert reading.account.read == 4
 
 
 def test_a_scan_is_listed_as_having_no_text_layer(tmp_path):
@@ -90,7 +90,7 @@ def test_progress_rises_through_several_files(tmp_path):
         write_csv(tmp_path / f"{name}.csv", [HEADERS, *([f"{name}{n}", "", "", COLON * 9] for n in range(300))])
         for name in "AB"
     ]
-    tally = Tally()
-    fractions = [each.fraction_read for each in read_reports(open_sources(paths, Choices(), tally), tally)]
+    account = ReadAccount()
+    fractions = [each.fraction_read for each in read_reports(open_sources(paths, LayoutOptions(), account), account)]
     assert fractions == sorted(fractions)
     assert fractions[0] < 0.1 and 0.4 < fractions[300] < 0.6 and 0.9 < fractions[-1] <= 1

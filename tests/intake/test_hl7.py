@@ -94,13 +94,13 @@ def test_a_bad_message_does_not_stop_the_batch(hl7):
     messages = [*message(obr(), obx("One")), "MSH|garbled", *message(kind="ADT^A01"), *message(obx("No order"))]
     messages += message(obr(), obx("Two"), patient="43^^^^MR")
     reading = hl7(["FHS|^~\\&", "BHS|^~\\&", *messages, "BTS|5", "FTS|1"])
-    assert (reading.counts, reading.tally.shared_accessions) == ((2, 0, 0, 3), {"B25-1"})
-    assert [each.place for each in reading.tally.rejects] == ["message 2", "message 3", "message 4"]
+    assert (reading.counts, reading.account.shared_accessions) == ((2, 0, 0, 3), {"B25-1"})
+    assert [each.place for each in reading.account.rejects] == ["message 2", "message 3", "message 4"]
 
 
 def test_a_wrong_batch_count_is_reported(hl7):
     reading = hl7(["BHS|^~\\&", *message(obr(), obx("One")), "BTS|2"])
-    assert "should hold 2 messages (BTS) but holds 1" in reading.tally.rejects[0].reason
+    assert "should hold 2 messages (BTS) but holds 1" in reading.account.rejects[0].reason
 
 
 @pytest.mark.parametrize(("envelope", "rejects"), [(["BHS|^~\\&"], 1), ([], 0)])
@@ -109,7 +109,7 @@ def test_a_truncated_file_sends_its_last_report_to_review(hl7, envelope, rejects
         [*envelope, *message(obr(), obx("One")), *message(obr("B25-2"), obx("Node:"), obx("metastatic")[:-12])]
     )
     assert ["truncated" in each.problem for each in reading.reports] == [False, True]
-    assert reading.tally.rejected == rejects
+    assert reading.account.rejected == rejects
 
 
 def test_network_framing_is_ignored(hl7):

@@ -71,8 +71,8 @@ def test_a_truncated_file_says_so(tmp_path, write):
 def test_a_sheet_that_breaks_off_keeps_what_was_read_and_says_so(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", Data=[HEADERS, *([f"B{n}", n, "", COLON] for n in range(900))])
     reading = read(rewrite_member(path, SHEET, lambda xml: xml[: xml.index(b'<row r="802"')]))
-    (reject,) = reading.tally.rejects
-    assert (reading.tally.new, reject.place) == (800, "everything after row 801")
+    (reject,) = reading.account.rejects
+    assert (reading.account.new, reject.place) == (800, "everything after row 801")
 
 
 def test_when_no_file_can_be_read_that_is_an_error(tmp_path):
@@ -83,7 +83,7 @@ def test_a_report_past_the_length_limit_is_rejected_alone(tmp_path):
     long = "x " * (limits.REPORT_CHARACTERS // 2 + 1)
     reading = read(write_csv(tmp_path / "a.csv", [["text"], [long], [COLON]]), write_text(tmp_path / "b.txt", long))
     assert reading.texts == [COLON]
-    assert [each.reason for each in reading.tally.rejects] == [limits.TOO_LONG] * 2
+    assert [each.reason for each in reading.account.rejects] == [limits.TOO_LONG] * 2
 
 
 def test_limits_of_line_length_and_width(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-from regdesk.intake.layout import ROW_ORDER, Role
+from regdesk.intake.options import ROW_ORDER, Role
 from tests.intake.files import ROWS, read, refusal, write_csv
 
 HEADERS = ["accession", "mrn", "collected", "line", "text"]
@@ -12,7 +12,7 @@ def lines(tmp_path, rows, headers=HEADERS, **choices):
 def test_lines_are_joined_and_accounted_for(tmp_path):
     reading = lines(tmp_path, LINES)
     assert reading.rows == ROWS
-    assert (reading.tally.read, reading.tally.joined_rows, reading.tally.joined_reports) == (3, 4, 2)
+    assert (reading.account.read, reading.account.joined_rows, reading.account.joined_reports) == (3, 4, 2)
     assert reading.reports[1].place == "rows 4-5"
 
 
@@ -33,7 +33,7 @@ def test_a_line_with_no_number_keeps_its_place_and_a_total_is_no_report(tmp_path
 
 def test_one_accession_under_two_patients_stays_two_reports(tmp_path):
     reading = lines(tmp_path, [["B1", "7", "", 1, "One."], ["B1", "8", "", 2, "Two."]])
-    assert (reading.texts, reading.tally.shared_accessions) == (["One.", "Two."], {"B1"})
+    assert (reading.texts, reading.account.shared_accessions) == (["One.", "Two."], {"B1"})
 
 
 def test_without_accessions_a_report_ends_where_the_numbers_start_again(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from regdesk.domain.errors import UserError
-from regdesk.export.tables import Table, write_tables
+from regdesk.export.tables import OutputTable, write_tables
 from tests.intake.files import COLON, HEADERS, ROWS, read, write_csv, write_xlsx
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -18,7 +18,7 @@ days = st.dates().filter(lambda day: 1900 < day.year < 2100).map(str) | st.just(
 
 
 def exported(path, rows):
-    write_tables(path, [Table("Reports", HEADERS, rows)])
+    write_tables(path, [OutputTable("Reports", HEADERS, rows)])
     return path
 
 
@@ -30,7 +30,7 @@ def exported(path, rows):
 @example([("=1+1", "'@a", "", "-"), ("007", "'", "2025-01-02", '="x"')])
 def test_any_ids_and_text_survive_export_and_import(tmp_path, suffix, rows):
     reading = read(exported(tmp_path / f"a.{suffix}", rows))
-    assert (reading.rows, reading.tally.rejects) == ([list(row) for row in rows], [])
+    assert (reading.rows, reading.account.rejects) == ([list(row) for row in rows], [])
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
@@ -75,6 +75,6 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path, suffix, p
     position %= len(content)
     path.write_bytes(content[:position] + gained + content[position + lost :])
     try:
-        assert read(path).tally.read > 0
+        assert read(path).account.read > 0
     except UserError as error:
         assert "\n" not in str(error)

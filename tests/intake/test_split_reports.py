@@ -84,4 +84,4 @@ def test_a_status_column_counts_as_in_hl7(tmp_path):
 def test_an_unread_sheet_with_no_column_names_is_a_reject(tmp_path, rows):
     notes = [["About"], ["Made for the registry by the lab."]]
     reading = read(write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Late=rows, Notes=notes))
-    assert (reading.rows, [each.place for each in reading.tally.rejects]) == ([ROWS[0]], ["sheet Late"])
+    assert (reading.rows, [each.place for each in reading.account.rejects]) == ([ROWS[0]], ["sheet Late"])

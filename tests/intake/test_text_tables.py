@@ -72,9 +72,9 @@ def test_every_row_is_accounted_for(tmp_path):
     ]
     reading = read(write_csv(tmp_path / "a.csv", rows))
     assert reading.counts == (4, 1, 1, 3)
-    assert reading.tally.read == len(rows) - 1
-    assert [(each.file, each.place) for each in reading.tally.rejects] == [("a.csv", f"row {n}") for n in (7, 8, 9)]
-    assert "2 cells, not 4" in reading.tally.rejects[0].reason
+    assert reading.account.read == len(rows) - 1
+    assert [(each.file, each.place) for each in reading.account.rejects] == [("a.csv", f"row {n}") for n in (7, 8, 9)]
+    assert "2 cells, not 4" in reading.account.rejects[0].reason
     assert reading.rows[-1] == ["B25-015", "8", "", ""]
     assert not any(each.problem for each in reading.reports)
 
@@ -82,13 +82,13 @@ def test_every_row_is_accounted_for(tmp_path):
 def test_an_open_quote_does_not_swallow_the_rows_below(tmp_path):
     reading = read(write_text(tmp_path / "a.csv", f'id,text\nB1,"No end here\nB2,Plain words\nB3,"{COLON}"\n'))
     assert reading.texts == ["Plain words", COLON]
-    assert [each.place for each in reading.tally.rejects] == ["row 2"]
+    assert [each.place for each in reading.account.rejects] == ["row 2"]
 
 
 def test_a_file_that_ends_inside_a_cell_says_it_is_cut_short(tmp_path):
     reading = read(write_text(tmp_path / "a.csv", f'id,text\nB1,"{COLON}"\nB2,"Lung: no evidence'))
     assert reading.texts == [COLON]
-    assert "cut short" in reading.tally.rejects[0].reason
+    assert "cut short" in reading.account.rejects[0].reason
 
 
 def test_untidy_quotes_in_pairs_are_read(tmp_path):
@@ -122,7 +122,7 @@ def test_equal_text_alone_never_merges_reports(tmp_path):
 def test_a_placeholder_does_not_make_one_report_amend_another(tmp_path, accession):
     rows = [HEADERS, [accession, "7", "", COLON], [accession, "7", "", SKIN], [accession, "8", "", SKIN]]
     reading = read(write_csv(tmp_path / "a.csv", rows))
-    assert (reading.counts, reading.tally.shared_accessions) == ((3, 0, 0, 0), set())
+    assert (reading.counts, reading.account.shared_accessions) == ((3, 0, 0, 0), set())
 
 
 def test_an_id_that_a_spreadsheet_spoiled_goes_to_review(tmp_path):
@@ -134,7 +134,7 @@ def test_unknown_and_partial_dates_keep_their_rows(tmp_path):
     dates = ["99999999", "2020", "202003", "20200399", "", "next week"]
     reading = read(write_csv(tmp_path / "a.csv", [HEADERS, *([f"B{n}", "", d, SKIN] for n, d in enumerate(dates))]))
     assert [each.collected for each in reading.reports] == ["", "2020", "2020-03", "2020-03", "", ""]
-    assert reading.tally.summary().endswith("0 rejected. Row 7: The date could not be read, and was left empty.")
+    assert reading.account.summary().endswith("0 rejected. Row 7: The date could not be read, and was left empty.")
 
 
 def dated(tmp_path, dates):

@@ -6,7 +6,7 @@ import pytest
 
 from regdesk.cli import main
 from regdesk.intake import limits
-from regdesk.intake.grouping_table import load_grouping
+from regdesk.intake.registry.grouping_table import load_grouping
 from tests.intake.files import COLON, HEADERS, write_csv, write_text, write_xlsx, write_zip
 
 REPORTS = [HEADERS, ["B25-1", "0011", "", COLON], ["B25-2", "0012", "", COLON], ["B25-3", "0099", "", COLON]]

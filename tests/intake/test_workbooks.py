@@ -6,9 +6,9 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from regdesk import spool
 from regdesk.domain.errors import UserError
-from regdesk.intake.sources import open_source
+from regdesk.intake.opening import open_source
+from regdesk.storage.sqlite import spool
 from tests.intake.files import (
     COLON,
     HEADERS,

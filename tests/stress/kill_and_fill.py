@@ -17,13 +17,13 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from regdesk.operations import importing
-from regdesk.store import sqlite
-from regdesk.store.location import DATABASE_FILE
-from regdesk.store.workspace import Workspace
+from regdesk.services.pipeline import importing
+from regdesk.storage.location import DATABASE_FILE
+from regdesk.storage.sqlite import database
+from regdesk.storage.workspace import Workspace
 from tests.intake.files import write_csv
 from tests.stress.registrar import OUT_OF_SPACE, UNDECIDED, decided_group
-from tests.workspace.desk import HEADERS, Desk, reconciles, row
+from tests.support.session import HEADERS, ScriptedSession, reconciles, row
 
 ROUNDS_PER_WORKSPACE = 5
 _NEW_PER_ROUND, _AMENDED_PER_ROUND = 1000, 40
@@ -38,7 +38,9 @@ class Trial:
         self.saved, self.rounds, self.seen = {}, 0, Counter()
         with Workspace.create(folder, throwaway=True) as workspace:
             self.secret = workspace.secret
-            Desk(workspace, files).take(*(row(f"W0-{number}", "BR unsure") for number in range(_NEW_PER_ROUND)))
+            ScriptedSession(workspace, files).take(
+                *(row(f"W0-{number}", "BR unsure") for number in range(_NEW_PER_ROUND))
+            )
 
     def kill(self, after_saved=0):
         """At a random moment. Waiting for some decisions first makes a slow machine test them too."""
@@ -94,18 +96,18 @@ class Trial:
                 self.saved[int(key)] = code
                 self.seen["acknowledged decisions and undos"] += 1
         with Workspace(self.folder, self.secret) as workspace:
-            desk = Desk(workspace, self.files)
+            session = ScriptedSession(workspace, self.files)
             assert reconciles(workspace)
             history = importing.import_history(workspace)
             assert "running" not in {each.state for each in history}
             self.seen["imports cut short"] += history[0].state == "stopped"
-            desk.take_files(self.reports)
-            found = {result.key: decided_group(result) for result in desk.listed()}
+            session.take_files(self.reports)
+            found = {result.key: decided_group(result) for result in session.listed()}
             assert reconciles(workspace)
         assert len(found) == (self.rounds + 1) * _NEW_PER_ROUND, "Importing the file again did not bring the rest."
         for key, code in found.items():
             assert code in (self.saved.get(key, UNDECIDED), unanswered.get(key)), f"Report {key} lost its decision."
-        assert sqlite.is_intact(self.folder / DATABASE_FILE, self.secret.database_key)
+        assert database.is_intact(self.folder / DATABASE_FILE, self.secret.database_key)
         self.saved = found
 
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
-from regdesk.operations import browsing, review
-from regdesk.store.keys import Secret
-from regdesk.store.workspace import Workspace
-from tests.workspace.desk import Desk
+from regdesk.services.review import browsing, decisions
+from regdesk.storage.keys import Secret
+from regdesk.storage.workspace import Workspace
+from tests.support.session import ScriptedSession
 
 UNDECIDED = "-"
 OUT_OF_SPACE = 3
@@ -45,9 +45,9 @@ def keep_reviewing(workspace, chance):
         for seen in queue or browsing.report_page(workspace, Filter(), None).rows:
             code = chance.choice(["BR", "LU", "GI", "NONE"])
             codes = {"tumor_group": code, "metastasis": "negative"}
-            action = acknowledged(seen.key, code, review.decide, workspace, seen, codes)
+            action = acknowledged(seen.key, code, decisions.decide, workspace, seen, codes)
             if action and chance.random() < 0.2:
-                acknowledged(seen.key, decided_group(seen), review.undo, workspace, action)
+                acknowledged(seen.key, decided_group(seen), decisions.undo, workspace, action)
 
 
 def main(folder, reports, seed, largest_file):
@@ -59,7 +59,7 @@ def main(folder, reports, seed, largest_file):
     secret = Secret.from_recovery_key(os.environ["REGDESK_RECOVERY_KEY"])
     try:
         with Workspace(folder, secret) as workspace, ThreadPoolExecutor(1) as pool:
-            importing = pool.submit(Desk(workspace, reports.parent).take_files, reports)
+            importing = pool.submit(ScriptedSession(workspace, reports.parent).take_files, reports)
             with suppress(UserError):  # Only a full disk ends the review.
                 keep_reviewing(workspace, random.Random(seed))
             importing.result()

@@ -12,31 +12,31 @@ from pathlib import Path
 
 import torch
 
-from regdesk.bundled import STARTER_MODEL
-from regdesk.domain.cohort import Case, Cohort
-from regdesk.domain.recipe import Recipe
-from regdesk.domain.study import Aim, Monitor, Study
+from regdesk.domain.cohort import Cohort, LabeledReport
+from regdesk.domain.progress import Monitor
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.domain.tuning import Precision, Tuning
-from regdesk.operations.unfinished import place_for
+from regdesk.paths import STARTER_MODEL
+from regdesk.services.training.checkpoints import place_for
+from regdesk.services.training.config import FineTuningConfig, Precision, TrainingConfig
+from regdesk.services.training.run import TrainingGoal, TrainingRun
 from regdesk.training.example import Example
 from regdesk.training.pretrained import checkpoints, open_pretrained, run
 from regdesk.training.pretrained.crew import crew
 from regdesk.training.pretrained.learner import assist
 
-TUNING = Tuning(layers=1, precision=Precision.FLOAT32, batch_size=4, accumulation=2)
+TUNING = FineTuningConfig(layers=1, precision=Precision.FLOAT32, batch_size=4, accumulation=2)
 SITES = {"BR": "breast ductal", "GI": "colon polyp", "LU": "lung lobe"}
 CASES = [
-    Case(f"{site} carcinoma {n} " * (1 + n * n // 3), f"{code}{n}", label=code)
+    LabeledReport(f"{site} carcinoma {n} " * (1 + n * n // 3), f"{code}{n}", label=code)
     for code, site in SITES.items()
     for n in range(12)
 ]
 
 
-def study_in(folder, tuning=TUNING, cases=CASES, **recipe):
-    recipe = Recipe(encoder=str(folder / "encoder"), tuning=tuning, **recipe)
-    cohort, model = Cohort(TUMOR_GROUP, cases), folder / "model"
-    return Study(Aim.TRAIN, recipe, cohort, STARTER_MODEL, model, place_for(model, recipe, cohort))
+def study_in(folder, tuning=TUNING, reports=CASES, **recipe):
+    recipe = TrainingConfig(encoder=str(folder / "encoder"), tuning=tuning, **recipe)
+    cohort, model = Cohort(TUMOR_GROUP, reports), folder / "model"
+    return TrainingRun(TrainingGoal.TRAIN, recipe, cohort, STARTER_MODEL, model, place_for(model, recipe, cohort))
 
 
 def opened(study):
@@ -46,7 +46,7 @@ def opened(study):
 
 def tuned(study, measured=lambda *_: None, learner=None):
     """The weights that learn, and the reports' embeddings."""
-    learner, cases = learner or opened(study), study.cohort.cases
+    learner, cases = learner or opened(study), study.cohort.reports
     examples = [Example.unmarked(case.text, {TUMOR_GROUP.name: case.label}) for case in cases]
     learner.tune("test", lambda: examples, 1, random.Random(0), Monitor(measured=measured))
     return {**learner.reader.learning(), "embeddings": learner.embed([case.text for case in cases])}

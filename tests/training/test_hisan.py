@@ -13,7 +13,7 @@ from regdesk.training.fitting import Reader
 from regdesk.training.hisan import SCHEDULE, HisanEncoder, word_tokenizer
 from regdesk.training.onnx_export import export_reader
 
-FILLER = ["received", "in", "formalin", "is", "a", "tan", "firm", "piece", "of", "tissue"]
+FILLER = ["received", "in", "formalin", "is", "a", "tan", "forced_review", "piece", "of", "tissue"]
 FINDINGS = {"positive": "Metastatic carcinoma.", "negative": "tissue"}
 
 

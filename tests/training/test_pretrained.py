@@ -12,9 +12,9 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regdesk.domain.cohort import Case, Cohort
+from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.inference.encoder import Encoder
 from regdesk.training.example import Example
@@ -139,8 +139,8 @@ def test_batches_hold_every_segment_and_little_padding(tmp_path):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="It describes a computer with no graphics card.")
 def test_the_survey_chooses_settings_and_says_what_is_too_long(tmp_path, monkeypatch):
     tiny_encoder(tmp_path / "encoder")
-    recipe = study_in(tmp_path, replace(TUNING, batch_size=None, accumulation=None), cases=CASES).recipe
-    cohort = Cohort(TUMOR_GROUP, [Case(texts[0], who, who, (code,)) for who, code, texts in patients(120)])
+    recipe = study_in(tmp_path, replace(TUNING, batch_size=None, accumulation=None), reports=CASES).recipe
+    cohort = Cohort(TUMOR_GROUP, [LabeledReport(texts[0], who, who, (code,)) for who, code, texts in patients(120)])
     found = survey((recipe, cohort), Monitor())
     assert (found.gpus, found.batch_size * found.accumulation, found.precision) == ([], 32, TUNING.precision)
     assert "No graphics card" in found.summary[0] and "top 1 of 2 layers" in " ".join(found.summary)

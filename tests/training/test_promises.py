@@ -1,8 +1,8 @@
 from types import SimpleNamespace
 
 from regdesk.domain.prediction import Prediction
-from regdesk.domain.recipe import Recipe
 from regdesk.domain.task import METASTASIS
+from regdesk.services.training.config import TrainingConfig
 from regdesk.training.local.promises import promise
 from regdesk.training.local.starter_reader import Starter
 from regdesk.training.local.syllabus import Syllabus
@@ -11,7 +11,7 @@ from regdesk.training.local.syllabus import Syllabus
 def thresholds(wrong_positives):
     room = SimpleNamespace(
         task=METASTASIS,
-        study=SimpleNamespace(recipe=Recipe()),
+        study=SimpleNamespace(recipe=TrainingConfig()),
         starter=Starter(),
         syllabus=Syllabus(METASTASIS, METASTASIS.name, {code: [code] for code in METASTASIS.classes}),
         has_report_labels=True,

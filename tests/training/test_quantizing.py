@@ -5,8 +5,8 @@ import onnx
 import pytest
 import torch
 
-from regdesk.bundled import STARTER_MODEL
 from regdesk.domain.task import TUMOR_GROUP
+from regdesk.paths import STARTER_MODEL
 from regdesk.training.example import Example
 from regdesk.training.local.starter_reader import Starter
 from regdesk.training.quantizing import quantize

@@ -6,7 +6,7 @@ import typer
 from transformers import BertConfig, BertModel, BertTokenizer
 from typer.testing import CliRunner
 
-from regdesk.bundled import SAMPLE_REPORTS
+from regdesk.paths import SAMPLE_REPORTS
 from regdesk.training.starter.__main__ import rebuild
 from regdesk.training.starter.phrases import WRITTEN
 from tests.intake.files import write_csv

@@ -12,9 +12,10 @@ import pytest
 import torch
 
 from regdesk.domain.errors import Cancelled, UserError
-from regdesk.domain.tuning import Precision
-from regdesk.operations import unfinished
-from regdesk.training.pretrained import checkpoints, stash
+from regdesk.services.training import checkpoints
+from regdesk.services.training.config import Precision
+from regdesk.training.pretrained import checkpoints as saved_tensors
+from regdesk.training.pretrained import stash
 from regdesk.training.pretrained.body import Body
 from tests.training.short_run import CASES, TUNING, opened, study_in, tuned
 from tests.training.tiny import tiny_encoder
@@ -31,7 +32,7 @@ def folder(tmp_path):
 
 
 def afresh(study, *more):
-    unfinished.discard(study.folder)
+    checkpoints.discard(study.folder)
     return tuned(study, *more)
 
 
@@ -75,7 +76,7 @@ def test_only_the_top_layer_learns_and_the_loss_falls(folder):
 def test_a_killed_run_resumes_to_the_very_same_weights(folder):
     killed = subprocess.run([*SHORT_RUN, folder, "1.5"], cwd=ROOT, check=False)
     study = study_in(folder)
-    assert killed.returncode and unfinished.can_resume(study.folder, study.recipe, study.cohort)
+    assert killed.returncode and checkpoints.can_resume(study.folder, study.recipe, study.cohort)
     assert_same(tuned(study), afresh(study))
 
 
@@ -87,7 +88,7 @@ def test_a_stopped_run_leaves_only_weights_in_the_clear(folder):
         tuned(study, cancel_at(2), learner)
     weights, encrypted = sorted(study.checkpoints.iterdir(), key=lambda file: file.suffix)
     learning = learner.reader.learning()
-    assert {name.partition(":")[0] for name in checkpoints.load(weights)} == {"done", "scale", "losses", *learning}
+    assert {name.partition(":")[0] for name in saved_tensors.load(weights)} == {"done", "scale", "losses", *learning}
     assert not any("embeddings" in name for name in learning)  # Their moments would show which words were read.
     assert not any(row[:2].numpy().tobytes() in encrypted.read_bytes() for row in embeddings)
 
@@ -104,7 +105,7 @@ def test_saved_embeddings_open_only_with_every_report_and_survive_damage(folder,
         return bool(passes)
 
     assert not is_read_again(study)
-    assert is_read_again(replace(study, cohort=replace(study.cohort, cases=CASES[:-1])))
+    assert is_read_again(replace(study, cohort=replace(study.cohort, reports=CASES[:-1])))
     for at in (100, 5000):
         content = bytearray(file.read_bytes())
         content[at] ^= 1
@@ -133,13 +134,13 @@ def test_it_never_resumes_from_what_is_not_its_own(folder, change):
     if change == "recipe":
         study = study_in(folder, replace(TUNING, layers=2))
     elif change == "label":
-        study = study_in(folder, cases=[replace(CASES[0], label="GI"), *CASES[1:]])
+        study = study_in(folder, reports=[replace(CASES[0], label="GI"), *CASES[1:]])
     elif change == "encoder":
         tiny_encoder(folder / "encoder", "bert")
     else:
         (file,) = first.checkpoints.glob("*.checkpoint")
         file.write_bytes(file.read_bytes()[:1000])
-    assert unfinished.can_resume(study.folder, study.recipe, study.cohort) == (study is first)
+    assert checkpoints.can_resume(study.folder, study.recipe, study.cohort) == (study is first)
     found = tuned(study)
     assert list(study.checkpoints.parent.iterdir()) == [study.checkpoints]
     assert_same(found, afresh(study))
@@ -151,7 +152,7 @@ def test_a_mistyped_encoder_leaves_the_checkpoint(folder):
         tuned(study, cancel_at(1))
     with pytest.raises(UserError):
         opened(study_in(folder / "elsewhere"))
-    assert unfinished.can_resume(study.folder, study.recipe, study.cohort)
+    assert checkpoints.can_resume(study.folder, study.recipe, study.cohort)
 
 
 def test_out_of_memory_halves_the_batch_and_teaches_the_same(folder, monkeypatch):
@@ -164,7 +165,7 @@ def test_out_of_memory_halves_the_batch_and_teaches_the_same(folder, monkeypatch
     calls_to(monkeypatch, "forward", allocate)
     study = replace(study, recipe=replace(study.recipe, tuning=replace(NO_DROPOUT, batch_size=8, accumulation=1)))
     whole = tuned(study)
-    unfinished.discard(study.folder)
+    checkpoints.discard(study.folder)
     learner, most[0] = opened(study), 512
     assert_same(tuned(study, learner=learner), whole, 2e-3)
     assert learner.reader.machine.batch_size < 8
@@ -211,4 +212,4 @@ def test_two_processes_average_their_gradients(folder):
         for process in processes:
             process.kill()
     shutil.rmtree(folder / "unfinished")
-    assert_same(checkpoints.load(folder / "weights.safetensors"), tuned(study_in(folder, NO_DROPOUT)), 2e-3)
+    assert_same(saved_tensors.load(folder / "weights.safetensors"), tuned(study_in(folder, NO_DROPOUT)), 2e-3)

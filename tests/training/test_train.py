@@ -7,11 +7,11 @@ import random
 import openpyxl
 import pytest
 
-from regdesk.bundled import SAMPLE_REPORTS
-from regdesk.cli import main, running
+from regdesk.cli import main, train_job
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_named
 from regdesk.domain.task import Task
+from regdesk.paths import SAMPLE_REPORTS
 from regdesk.training import heads
 from regdesk.training.local import classroom, rehearsal
 from regdesk.training.starter.corpus import read_written
@@ -47,7 +47,7 @@ def taught(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     """As for a large registry, which spares each test the loading of torch. `taught` has the child process."""
-    monkeypatch.setattr(running, "_MOST_TO_COPY", 0)
+    monkeypatch.setattr(train_job, "_MOST_TO_COPY", 0)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 from regdesk.ui.app import dress
-from regdesk.ui.widgets import report_pane
+from regdesk.ui.widgets.report import pane
 from regdesk.ui.window import Window
 from tests.ui.registrar import Registrar
 
@@ -29,7 +29,7 @@ def dressed(qapp, tmp_path_factory):
 @pytest.fixture
 def start(dressed, qtbot, tmp_path, monkeypatch):
     """Starts regdesk. Afterwards, every window is closed, and none may leave a thread behind."""
-    monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 0)  # These tests read faster than any person.
+    monkeypatch.setattr(pane, "GLANCE_SECONDS", 0)  # These tests read faster than any person.
     threads, windows = set(threading.enumerate()), []
 
     def started(folder=None):

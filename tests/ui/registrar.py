@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLabel, QPushButton, QWidget
 
 from regdesk.domain.filter import Filter
-from regdesk.operations.browsing import report_page
+from regdesk.services.review.browsing import report_page
 from tests.intake.files import write_csv
 
 HEADERS = ("Accession", "Patient ID", "Collected", "Report text")
@@ -64,7 +64,7 @@ class Registrar:
                 self.front.activateWindow()  # A window manager's job.
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            calm = calm + 1 if (until() if until else not self.window.desk.jobs.unfinished) else 0
+            calm = calm + 1 if (until() if until else not self.window.session.jobs.unfinished) else 0
             time.sleep(seconds / 20_000)
 
     def hurry(self, *keys):
@@ -143,7 +143,7 @@ class Registrar:
 
     def stored(self):
         """The newest hundred results, by report id."""
-        return {each.report.report_id: each for each in report_page(self.window.desk.workspace, Filter(), None).rows}
+        return {each.report.report_id: each for each in report_page(self.window.session.workspace, Filter(), None).rows}
 
     def decisions(self):
         found = {
@@ -156,7 +156,7 @@ class Registrar:
     def held_up(self, lane):
         """Keeps a lane's jobs waiting, as a slow disk would."""
         gate = threading.Event()
-        self.window.desk.jobs.run(lane, gate.wait, lambda _: None)
+        self.window.session.jobs.run(lane, gate.wait, lambda _: None)
         try:
             yield
         finally:

@@ -16,10 +16,10 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QApplication
 
-from regdesk.bundled import SAMPLE_REPORTS
+from regdesk.paths import SAMPLE_REPORTS
 from regdesk.ui.app import dress
 from regdesk.ui.theme import DARK, apply_theme
-from regdesk.ui.widgets import report_pane
+from regdesk.ui.widgets.report import pane
 from regdesk.ui.window import Window
 from tests.conftest import MemoryKeyring
 from tests.ui.registrar import Registrar
@@ -33,7 +33,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def new_user(size):
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setenv("REGDESK_HOME", folder)
-        monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 0)
+        monkeypatch.setattr(pane, "GLANCE_SECONDS", 0)
         QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
         keyring.set_keyring(MemoryKeyring())
         window = Window()

@@ -1,6 +1,6 @@
 """What the tests of teaching share."""
 
-from regdesk.operations.models import standing
+from regdesk.services.models.library import activation_status
 from tests.ui.registrar import cells
 
 CODES = ("BR", "LU", "GI")
@@ -27,7 +27,7 @@ def fill_in(user, name, text):
 
 
 def wait_for_teaching(user):
-    user.wait(lambda: not user.window.desk.teaching.unfinished, seconds=600)
+    user.wait(lambda: not user.window.session.teaching.unfinished, seconds=600)
     user.wait()
 
 
@@ -37,4 +37,4 @@ def listed(user):
 
 
 def active(user):
-    return standing(user.window.desk.workspace).active
+    return activation_status(user.window.session.workspace).active

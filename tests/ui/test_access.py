@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from regdesk.ui.theme import DARK, LIGHT
 from regdesk.ui.widgets.basics import characters
-from regdesk.ui.widgets.choice import Choice
+from regdesk.ui.widgets.report.answer_button import AnswerButton
 from tests.ui.tour import MARKUP, TOURS
 
 
@@ -54,7 +54,7 @@ def faults(user):
     yield from (f"{each} has no name" for each in stops if not spoken(each))
     yield from (f"Tab misses {spoken(each) or each}" for each in usable if takes_tab(each) and each not in stops)
     for each in usable:  # An answer has a letter, or is a suggestion that is among the choices too.
-        if isinstance(each, QPushButton) and not isinstance(each, Choice) and each not in stops:
+        if isinstance(each, QPushButton) and not isinstance(each, AnswerButton) and each not in stops:
             has_key = each.text().endswith(")") or not each.shortcut().isEmpty()
             yield from [f"{each.text()} needs a mouse"] * (not has_key)
     texts = [each.text() for each in usable if isinstance(each, QAbstractButton)]

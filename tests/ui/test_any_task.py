@@ -3,12 +3,12 @@ from PySide6.QtWidgets import QListWidget, QScrollArea
 
 from regdesk.domain.progress import silent
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.operations import models
-from regdesk.store.backup import backup_name
-from regdesk.store.keys import Credentials
-from regdesk.store.workspace import Workspace
+from regdesk.services.models import library
+from regdesk.storage.backup import backup_name
+from regdesk.storage.keys import Credentials
+from regdesk.storage.workspace import Workspace
+from tests.support.word_model import SIDE, write_model
 from tests.ui.registrar import cells
-from tests.workspace.word_model import SIDE, write_model
 
 CODES = ["<b>R&D</b>", *(f"C{number:03} a long name for a site" for number in range(499)), "NONE", "UNLISTED"]
 SITE = Task("site", "Site", {code: code for code in CODES}, "NONE")
@@ -17,11 +17,11 @@ SITE = Task("site", "Site", {code: code for code in CODES}, "NONE")
 @pytest.fixture
 def adopt(user, tmp_path):
     def run(name, tasks, **how):
-        desk, folder = user.window.desk, write_model(tmp_path / name, tasks, name=name, **how)
-        desk.run_long(
+        session, folder = user.window.session, write_model(tmp_path / name, tasks, name=name, **how)
+        session.run_long(
             "Activating",
-            lambda store, progress: models.activate(store, models.keep(store, folder).version, progress),
-            lambda _: desk.changed.emit(None),
+            lambda store, progress: library.activate(store, library.store_model(store, folder).version, progress),
+            lambda _: session.changed.emit(None),
         )
         user.wait()
 
@@ -79,9 +79,9 @@ def test_a_page_first_visited_while_a_workspace_opens_gets_its_tasks(user, adopt
     adopt("sided", [TUMOR_GROUP, METASTASIS, SIDE])
     window = user.window
     window.go_to("Quality")
-    window.desk.emptied.connect(lambda: window.reports)
-    window.desk.workspace.back_up(backup := tmp_path / backup_name(), silent)
-    window.desk.switch(lambda: Workspace.restore(backup, tmp_path / "restored", Credentials()), lambda: None, None)
+    window.session.emptied.connect(lambda: window.reports)
+    window.session.workspace.back_up(backup := tmp_path / backup_name(), silent)
+    window.session.switch(lambda: Workspace.restore(backup, tmp_path / "restored", Credentials()), lambda: None, None)
     user.wait()
     user.choose("Question", "Side")
     window.go_to("Reports")

@@ -2,9 +2,9 @@
 
 import shutil
 
-from regdesk.home import data_folder
+from regdesk.paths import data_folder
+from tests.storage.test_frozen import FORMAT_1, SECRETS
 from tests.ui.registrar import CLEAR, blank_reports
-from tests.workspace.test_frozen import FORMAT_1, SECRETS
 
 
 def test_a_nightly_job_follows_the_window_into_a_restored_copy(start, regdesk, csv_rows, tmp_path, monkeypatch):

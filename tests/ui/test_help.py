@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QDesktopServices, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from regdesk import manual
-from regdesk.operations import self_test
-from regdesk.ui.help_menu import TEACHING, TOPICS
+from regdesk.services.self_test import runner
+from regdesk.ui.help import manual
+from regdesk.ui.help.menu import TEACHING, TOPICS
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
 
 
@@ -93,7 +93,7 @@ def test_about_leads_to_the_licence(user, book):
 
 
 def test_the_self_test_runs_from_the_menu(user, monkeypatch):
-    monkeypatch.setattr(self_test, "_CHECKS", {"Keyring": self_test._CHECKS["Keyring"]})
+    monkeypatch.setattr(runner, "_CHECKS", {"Keyring": runner._CHECKS["Keyring"]})
     choose(user, "Run the self-test")
     assert "The self-test passed" in user.sees()
     assert re.search("Keyring +absent", user.dialog.findChild(QPlainTextEdit).toPlainText())

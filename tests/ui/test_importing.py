@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from regdesk.bundled import SAMPLE_REPORTS
-from regdesk.store.location import default_folder
+from regdesk.paths import SAMPLE_REPORTS
+from regdesk.storage.location import default_folder
 from regdesk.ui.jobs import Lane
 from tests.intake.files import write_csv, write_text, write_xlsx
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports, cells, highlighted
@@ -24,7 +24,7 @@ def test_samples_become_a_workbook_and_stay_out_of_the_real_workspace(user, csv_
 
     assert book.sheetnames[:3] == ["Summary", "Results", "Needs review"]
     assert [row[0].value for row in book["Results"]][1:] == [row["Accession"] for row in csv_rows(SAMPLE_REPORTS)]
-    practice = user.window.desk.workspace.folder
+    practice = user.window.session.workspace.folder
     user.click("Leave the samples")
     assert "No reports yet" in user.sees()
     assert not practice.exists()
@@ -59,7 +59,7 @@ def test_the_text_may_be_in_several_columns(user):
 def test_a_stray_enter_does_not_answer_the_question_of_date_order(user):
     user.drop(user.write(AMBIGUOUS_DATES))
     user.press("Return", "Return", "Alt+C")
-    assert not user.window.desk.workspace
+    assert not user.window.session.workspace
     user.press("Tab", "Tab", "Return", "Return")
     assert user.stored()["S-1"].report.collected == "2025-03-04"
 
@@ -180,7 +180,7 @@ def test_cancel_while_the_files_are_looked_at_imports_nothing(user):
 
 def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
     user.imports(CLEAR)
-    jobs = user.window.desk.jobs
+    jobs = user.window.session.jobs
 
     def cancel_once_coding(step, fraction):
         if step == "Coding reports":
@@ -193,7 +193,7 @@ def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
     assert user.message == "Cancelled."
     assert "stopped part-way" in user.sees()
     user.imports(blank_reports(300))
-    assert user.window.desk.overview.reports == 303
+    assert user.window.session.overview.reports == 303
     assert [row[3] for row in cells(user.window.importing.history)] == ["Finished", "Stopped", "Finished"]
 
 

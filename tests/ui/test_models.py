@@ -1,14 +1,15 @@
 import pytest
 
-from regdesk.domain.asking import Reading
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.task import TUMOR_GROUP
+from regdesk.evaluation.language_model import LanguageModelAnswer
 from regdesk.inference.model import Model
 from regdesk.inference.package import read_model, write_package
-from regdesk.operations import comparing, models
+from regdesk.services.evaluation import language_models
+from regdesk.services.models import library
+from tests.support.word_model import write_model
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, DOUBTFUL, cells
 from tests.ui.teacher import active, listed
-from tests.workspace.word_model import write_model
 
 
 @pytest.fixture
@@ -55,8 +56,8 @@ def test_an_interrupted_activation_can_be_finished(user, add):
     user.imports(CLEAR)
     add()
     with pytest.raises(Cancelled):
-        models.activate(user.window.desk.workspace, "words", stop)
-    user.window.desk.changed.emit(None)
+        library.activate(user.window.session.workspace, "words", stop)
+    user.window.session.changed.emit(None)
     user.wait()
     assert "was stopped" in user.sees()
     user.press("Alt+F")
@@ -87,7 +88,7 @@ def test_a_check_uses_no_decision_that_the_model_may_have_learned_from(user, add
     user.press("Ctrl+2", "Return")
     check()
     assert "Tumor group, Active model: 1 report" in user.find("Summary").toPlainText()
-    with user.window.desk.workspace.writing() as db:
+    with user.window.session.workspace.writing() as db:
         db.exec_driver_sql("UPDATE decisions SET at = '2020-01-01 00:00:00.000000'")
     add()
     check()
@@ -96,7 +97,7 @@ def test_a_check_uses_no_decision_that_the_model_may_have_learned_from(user, add
 
 def test_reports_of_an_earlier_starter_can_be_recoded(user, starter):
     user.imports(CLEAR)
-    with user.window.desk.workspace.writing() as db:
+    with user.window.session.workspace.writing() as db:
         db.exec_driver_sql("UPDATE answers SET model = 'starter-00000000'")
     user.press("Ctrl+6")
     assert "An earlier model coded 3 reports" in user.sees()
@@ -110,9 +111,9 @@ def test_a_language_model_is_set_beside_the_model(user, monkeypatch):
 
     def ask(function, questions, monitor):
         asked.append((questions.model, questions.download))
-        return {"plain": [Reading("negative", 1) for _ in questions.texts]}
+        return {"plain": [LanguageModelAnswer("negative", 1) for _ in questions.texts]}
 
-    monkeypatch.setattr(comparing, "in_child", ask)
+    monkeypatch.setattr(language_models, "in_child", ask)
     user.imports(CLEAR)
     user.press("Ctrl+6", "Alt+C")
     user.click("Also ask")

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QTableView
 from sqlalchemy import event
 
-from regdesk.operations.browsing import PAGE_ROWS
+from regdesk.services.review.browsing import PAGE_ROWS
 from tests.ui.registrar import BREAST, CLEAR, COLON, blank_reports, cells
 
 HISTORY = [("S-1", "P1", "2024-01-10", COLON), ("S-2", "P1", "2025-02-11", COLON), ("S-3", "P2", "2025-03-12", COLON)]
@@ -38,7 +38,7 @@ def test_every_table_keeps_the_rules_of_a_qt_model(user, qtmodeltester):
 def test_the_interfaces_thread_never_touches_the_workspace(user):
     user.imports([*CLEAR, *blank_reports(2)])
     threads = set()
-    event.listen(user.window.desk.workspace.engine, "begin", lambda _: threads.add(threading.current_thread()))
+    event.listen(user.window.session.workspace.engine, "begin", lambda _: threads.add(threading.current_thread()))
     user.imports(HISTORY)
     visit_every_page(user)
     user.press("Ctrl+2", "B", "Ctrl+Z", "Ctrl+E", "Return")

@@ -27,10 +27,10 @@ def test_teach_activate_and_roll_back(user, starter):
     user.press("Alt+S", "Ctrl+2", "Ctrl+F")
     user.type("Q1\r")
     user.press("B")
-    assert (user.decisions(), user.window.desk.teaching.busy) == ({"B-1": {"BR"}}, True)
+    assert (user.decisions(), user.window.session.teaching.busy) == ({"B-1": {"BR"}}, True)
     wait_for_teaching(user)
     user.press("Ctrl+6")
-    assert [row[0] for row in cells(wizard.compare.exhibits.table)] == ["New model", "Current model"]
+    assert [row[0] for row in cells(wizard.compare.result_tables.table)] == ["New model", "Current model"]
     assert wizard.run.loss.points and wizard.run.score.points
     assert coded_by(user) == {starter.version}
 
@@ -58,8 +58,10 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
     fill_in(user, "Effort", "0.05")
     fill_in(user, "Top layers", "1")
     user.press("Alt+S")
-    desk = user.window.desk
-    user.wait(lambda: any(desk.workspace.folder.rglob("[!.]*/[!.]*.checkpoint")) or not desk.teaching.busy, seconds=300)
+    session = user.window.session
+    user.wait(
+        lambda: any(session.workspace.folder.rglob("[!.]*/[!.]*.checkpoint")) or not session.teaching.busy, seconds=300
+    )
     user.click("Cancel the teaching")
     wait_for_teaching(user)
     assert "You can resume" in user.sees()
@@ -72,15 +74,15 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
 
     user = start()
     said = []
-    user.window.desk.teaching.progressed.connect(lambda doing, _: said.append(doing))
+    user.window.session.teaching.progressed.connect(lambda doing, _: said.append(doing))
     user.press("Ctrl+6")
     user.click("Resume")
     wait_for_teaching(user)
     assert "Resuming from the checkpoint" in said, user.sees()
     user.press("Alt+A")
     assert user.window.models.library.table.current.training["encoder"] == "tiny"
-    assert not list(user.window.desk.workspace.folder.rglob("unfinished"))
+    assert not list(user.window.session.workspace.folder.rglob("unfinished"))
     user.imports([("N-2", "P9", "2025-05-02", BREAST)])
     result = user.stored()["N-2"]
     assert result.model == active(user) != user.window.models.library.table.rows.records[-1].version
-    assert result.answers["tumor_group"].prediction.suggested in user.window.desk.overview.tasks[0].classes
+    assert result.answers["tumor_group"].prediction.suggested in user.window.session.overview.tasks[0].classes

@@ -5,10 +5,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from regdesk.domain.errors import UserError
-from regdesk.operations import review
-from regdesk.operations.browsing import PAGE_ROWS
+from regdesk.services.review import decisions
+from regdesk.services.review.browsing import PAGE_ROWS
 from regdesk.ui.jobs import Lane
-from regdesk.ui.widgets import report_pane
+from regdesk.ui.widgets.report import pane
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, DOUBTFUL, blank_reports, cells, highlighted
 
 
@@ -45,7 +45,7 @@ def test_keys_typed_ahead_decide_only_the_report_on_screen_and_say_so(reviewer):
 
 
 def test_a_key_or_click_within_a_glance_of_a_new_report_decides_nothing(reviewer, monkeypatch):
-    monkeypatch.setattr(report_pane, "GLANCE_SECONDS", 3600)
+    monkeypatch.setattr(pane, "GLANCE_SECONDS", 3600)
     reviewer.press("B", "X", "P")
     reviewer.click("Metastasis: No metastasis")
     assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
@@ -71,14 +71,14 @@ def test_a_key_held_down_counts_once(reviewer):
 
 
 def test_a_key_decides_nothing_while_the_picked_report_is_still_loading(reviewer):
-    with reviewer.held_up(Lane.DESK):
+    with reviewer.held_up(Lane.DECISIONS):
         reviewer.hurry("Down", "B")
     assert (reviewer.decisions(), reviewer.on_screen) == ({}, "B-2")
     assert "was not saved" in reviewer.message
 
 
 def test_undo_follows_decisions_that_are_still_being_saved(reviewer):
-    with reviewer.held_up(Lane.DESK):
+    with reviewer.held_up(Lane.DECISIONS):
         reviewer.hurry("B", "X", "Ctrl+Z")
     assert (reviewer.decisions(), reviewer.on_screen) == ({"B-1": {"BR"}}, "B-1")
     reviewer.press("Ctrl+Z", "Ctrl+Z")
@@ -87,7 +87,7 @@ def test_undo_follows_decisions_that_are_still_being_saved(reviewer):
 
 def test_a_key_right_after_undo_does_not_land_on_the_report_that_is_leaving(reviewer):
     reviewer.press("B", "X")
-    with reviewer.held_up(Lane.DESK):
+    with reviewer.held_up(Lane.DECISIONS):
         reviewer.hurry("Ctrl+Z", "P")
     assert reviewer.decisions() == {"B-1": {"BR"}}
 
@@ -171,7 +171,7 @@ def test_a_decision_that_cannot_be_saved_says_so_and_can_be_made_again(reviewer,
         raise UserError("The disk is full.")
 
     with monkeypatch.context() as full_disk:
-        full_disk.setattr(review, "decide", refuse)
+        full_disk.setattr(decisions, "decide", refuse)
         reviewer.press("B", "Return")
     assert (reviewer.message, reviewer.decisions()) == ("The disk is full.", {})
     reviewer.press("B", "X")

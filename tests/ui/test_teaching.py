@@ -5,24 +5,30 @@ import threading
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox
 
-from regdesk.domain.exhibit import Exhibit
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
-from regdesk.domain.recipe import Method, Recipe, Sieve
-from regdesk.domain.study import Aim, Findings
-from regdesk.domain.tuning import GATORTRON, Hardware, Precision
-from regdesk.operations import courses, teaching
-from regdesk.operations.browsing import PAGE_ROWS
-from regdesk.operations.jobs import load_job
+from regdesk.evaluation.result_table import EvaluationReport, ResultTable
+from regdesk.services.review.browsing import PAGE_ROWS
+from regdesk.services.training import launcher, workspace_runs
+from regdesk.services.training.config import (
+    GATORTRON,
+    HardwareEstimate,
+    InstanceRanking,
+    Method,
+    Precision,
+    TrainingConfig,
+)
+from regdesk.services.training.job_files import load_job
+from regdesk.services.training.run import TrainingGoal
 from regdesk.ui.teaching import hardware_step
+from tests.support.word_model import write_model
 from tests.ui.registrar import BREAST, cells
 from tests.ui.teacher import CODES, begin, fill_in, listed, register, wait_for_teaching
-from tests.workspace.word_model import write_model
 
 PEOPLE = [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)]
 CONTRADICTED = CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")
-FINDINGS = Findings(
+FINDINGS = EvaluationReport(
     ["It <b>learned</b>."],
-    [Exhibit("Overall", "", ["Model", "Accuracy"], [["New model", 0.9], ["Current model", 0.8]])],
+    [ResultTable("Overall", "", ["Model", "Accuracy"], [["New model", 0.9], ["Current model", 0.8]])],
     Provenance(
         [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
         [*(CodeProvenance(f"X{n}", "BR", Support.EXPLAINED) for n in range(450)), CONTRADICTED],
@@ -46,7 +52,7 @@ def studies(monkeypatch, starter):
         return FINDINGS
 
     started = Studies()
-    monkeypatch.setattr(courses, "run_study", run)
+    monkeypatch.setattr(workspace_runs, "train_in_child", run)
     return started
 
 
@@ -61,7 +67,7 @@ def test_the_defaults_take_only_the_tumors_and_enter(user, wizard, studies, csv_
     user.press("Return", "Return")
     wait_for_teaching(user)
     user.press("Return")
-    assert [(study.aim, study.recipe) for study in studies] == [(Aim.TRAIN, Recipe())]
+    assert [(study.aim, study.recipe) for study in studies] == [(TrainingGoal.TRAIN, TrainingConfig())]
     assert wizard.compare.summary.toPlainText() == "It <b>learned</b>."
     user.press("Alt+C")
     assert listed(user) == [("words", False), ("starter", True)]
@@ -142,9 +148,9 @@ def test_a_label_column_in_files_with_advanced_settings(user, studies):
     studies.go.set()
     user.press("Alt+S")
     wait_for_teaching(user)
-    recipe = Recipe("body_side", Method.SUPERVISED, sieve=Sieve.ATTENTION, threshold=0.99, seed=7)
-    assert (studies[0].aim, studies[0].recipe) == (Aim.CROSS_VALIDATE, recipe)
-    assert {case.label for case in studies[0].cohort.cases} == {"left", "Right"}
+    recipe = TrainingConfig("body_side", Method.SUPERVISED, sieve=InstanceRanking.ATTENTION, threshold=0.99, seed=7)
+    assert (studies[0].aim, studies[0].recipe) == (TrainingGoal.CROSS_VALIDATE, recipe)
+    assert {case.label for case in studies[0].cohort.reports} == {"left", "Right"}
     assert "only measured" in user.sees() and "Activate" not in user.sees()
 
 
@@ -153,9 +159,9 @@ def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard
 
     def survey(recipe, cohort, monitor):
         surveyed.append((recipe.encoder, recipe.tuning.download))
-        return Hardware([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
+        return HardwareEstimate([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
 
-    monkeypatch.setattr(hardware_step, "survey", survey)
+    monkeypatch.setattr(hardware_step, "estimate_hardware", survey)
     user.press("Return", "Down")
     assert wizard.encoder.encoder == "starter"
     user.press("Alt+D")
@@ -171,13 +177,13 @@ def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard
     user.press("Alt+J")
     job = load_job(user.name_file(user.folder / "job.json"))
     assert (job.recipe.encoder, job.labels.path.name) == (GATORTRON.name, "tumors.csv")
-    assert job.workspace == user.window.desk.workspace.folder
+    assert job.workspace == user.window.session.workspace.folder
     user.press("Return")
     user.click("Use the starter")
     assert user.find("The starter", QAbstractButton).isChecked() and "Hardware" not in user.sees()
 
 
 def test_without_the_training_extra_it_says_how_to_get_it(user, monkeypatch):
-    monkeypatch.setattr(teaching, "find_spec", lambda _: None)
+    monkeypatch.setattr(launcher, "find_spec", lambda _: None)
     user.press("Ctrl+6", "Alt+T")
-    assert "full edition" in user.sees() and "pip install" in user.sees() and not user.window.desk.workspace
+    assert "full edition" in user.sees() and "pip install" in user.sees() and not user.window.session.workspace

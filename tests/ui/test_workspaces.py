@@ -2,8 +2,8 @@ import keyring
 import pytest
 from PySide6.QtCore import QTimer
 
-from regdesk.store.location import default_folder
-from regdesk.store.workspace import Workspace
+from regdesk.storage.location import default_folder
+from regdesk.storage.workspace import Workspace
 from regdesk.ui.jobs import Lane
 from tests.ui.registrar import CLEAR, blank_reports, cells
 
@@ -48,7 +48,7 @@ def test_a_workspace_in_use_opens_once_it_is_free(start):
         assert "Another regdesk" in user.sees()
         user.press("Return")
     user.click("Open my workspace")
-    assert user.window.desk.workspace.folder == default_folder()
+    assert user.window.session.workspace.folder == default_folder()
 
 
 def test_the_window_comes_back_at_its_size(start):
@@ -71,7 +71,7 @@ def test_closing_during_an_import_leaves_a_workspace_that_opens(start):
     user = start()
     user.imports(CLEAR)
     user.drop(user.write(blank_reports(3000)))
-    user.window.desk.jobs.progressed.connect(
+    user.window.session.jobs.progressed.connect(
         lambda step, _: "Coding" in step and QTimer.singleShot(0, user.window.close)
     )
     user.hurry("Return")
@@ -92,11 +92,11 @@ def test_nothing_of_one_workspace_is_shown_or_undone_in_the_next(start, other_fo
     user = start(default_folder())
     user.imports(blank_reports(2))
     user.press("Ctrl+3", "Ctrl+4", "Ctrl+5", "Ctrl+2")
-    with user.held_up(Lane.DESK):
+    with user.held_up(Lane.DECISIONS):
         user.hurry("B", "Ctrl+O")
         user.dialog.selectFile(str(other_folder))
         user.dialog.accept()
-        user.wait(lambda: user.window.desk.workspace.folder == other_folder)
+        user.wait(lambda: user.window.session.workspace.folder == other_folder)
 
     assert "B-1" not in user.sees()
     assert not cells(user.window.reports.table) + cells(user.window.patients.table)

@@ -8,23 +8,23 @@ import openpyxl
 from PySide6.QtGui import QAction
 
 from regdesk.domain.errors import Cancelled
-from regdesk.domain.exhibit import Exhibit, Plot, Series
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
-from regdesk.domain.study import Findings
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.domain.tuning import Hardware, Precision
-from regdesk.operations import courses, models
+from regdesk.evaluation.result_table import EvaluationReport, Plot, ResultTable, Series
+from regdesk.services.models import library
+from regdesk.services.training import workspace_runs
+from regdesk.services.training.config import HardwareEstimate, Precision
 from regdesk.ui.teaching import hardware_step
 from tests.intake.files import write_xlsx
+from tests.support.word_model import SIDE, write_model
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports
 from tests.ui.teacher import CODES, begin, register, wait_for_teaching
-from tests.workspace.word_model import SIDE, write_model
 
 MARKUP = "<b>R&D</b>"
 _SHARES = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
-_FINDINGS = Findings(
+_FINDINGS = EvaluationReport(
     ["Learned the tumor group from 105 patients.", f"Left out the code {MARKUP}."],
-    [Exhibit("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _SHARES)],
+    [ResultTable("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _SHARES)],
     Provenance(
         [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
         [CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")],
@@ -125,7 +125,7 @@ def teaching(user, monkeypatch):
         write_model(
             study.folder,
             [TUMOR_GROUP, METASTASIS, SIDE],
-            training={"from": models.standing(user.window.desk.workspace).active},
+            training={"from": library.activation_status(user.window.session.workspace).active},
         )
         return _FINDINGS
 
@@ -133,9 +133,9 @@ def teaching(user, monkeypatch):
         raise Cancelled
 
     finish = threading.Event()
-    hardware = Hardware([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
-    monkeypatch.setattr(courses, "run_study", run)
-    monkeypatch.setattr(hardware_step, "survey", lambda *_: hardware)
+    hardware = HardwareEstimate([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
+    monkeypatch.setattr(workspace_runs, "train_in_child", run)
+    monkeypatch.setattr(hardware_step, "estimate_hardware", lambda *_: hardware)
     tumors = register(user, [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)])
     yield from _each(user, wizard_empty=["Ctrl+6", "Alt+T"])
     user.press("Alt+C")
@@ -164,10 +164,10 @@ def teaching(user, monkeypatch):
     yield from _each(user, explained=["Ctrl+F"])
 
     try:
-        models.activate(user.window.desk.workspace, "words", stop)
+        library.activate(user.window.session.workspace, "words", stop)
     except Cancelled:
-        monkeypatch.setattr(courses, "was_stopped", lambda _: True)
-        user.window.desk.changed.emit(None)
+        monkeypatch.setattr(workspace_runs, "was_stopped", lambda _: True)
+        user.window.session.changed.emit(None)
     user.wait()
     yield "banners"
     yield from _each(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import torch
 
-from regdesk.domain.exhibit import Exhibit
-from regdesk.domain.progress import Progress, part
-from regdesk.domain.recipe import STARTER
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor, Progress, part
 from regdesk.domain.wording import counted
-from regdesk.evaluation.exhibits import comparison
+from regdesk.evaluation.model_tables import comparison
+from regdesk.evaluation.result_table import ResultTable
 from regdesk.inference.model import Model
+from regdesk.services.training.config import STARTER
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.encoders import from_starter
 from regdesk.training.local.examining import Candidate, finish, local_trial
@@ -24,9 +23,9 @@ _SURE = 0.8
 _TIMED_REPORTS, _TIMED_AT_ONCE, _TIMED_SECONDS = 400, 8, 20
 
 
-def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candidate, list[str], Exhibit]:
+def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candidate, list[str], ResultTable]:
     """Over the training patients' reports and those with no code at all. No held-out patient's are read."""
-    recipe, cases, teacher = room.study.recipe, room.cases, large.taught.learner
+    recipe, cases, teacher = room.study.recipe, room.reports, large.taught.learner
     held_out = {at for patient in room.split.held_out for at in patient}
     usable = [at for at in range(len(cases)) if at not in held_out]
     read = sorted(room.rng.sample(usable, min(len(usable), MOST_READ)))

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
-from regdesk.domain.progress import part
-from regdesk.domain.recipe import Method
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor, part
+from regdesk.services.training.config import Method
 from regdesk.training.example import Example
 from regdesk.training.heads import fit_head
 from regdesk.training.local.classroom import Classroom
@@ -67,8 +66,8 @@ def _example(room: Classroom, reports: Reports, code: str) -> Example:
     """Made only when drawn, since a large registry has many more lessons than the epochs hold."""
     labels = {room.task.name: code}
     if isinstance(reports, int):
-        return Example.unmarked(room.cases[reports].text, labels)
-    joined = Example.unmarked(" ".join(room.cases[at].text for at in reports), labels)[:_CONCATENATED_TOKENS]
+        return Example.unmarked(room.reports[reports].text, labels)
+    joined = Example.unmarked(" ".join(room.reports[at].text for at in reports), labels)[:_CONCATENATED_TOKENS]
     return joined[: int((room.learner.reader.tokenize(joined.words).word_ends <= _CONCATENATED_TOKENS).sum())]
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from regdesk.domain.recipe import HISAN, SCRATCH, STARTER
-from regdesk.domain.study import Study
 from regdesk.domain.task import Task
 from regdesk.inference.tokens import WordTokenizer
+from regdesk.services.training.config import HISAN, SCRATCH, STARTER
+from regdesk.services.training.run import TrainingRun
 from regdesk.training import hisan
 from regdesk.training.fitting import Reader, Schedule
 from regdesk.training.local.learner import Course, Learner
@@ -26,7 +26,9 @@ def from_starter(starter: Starter, task: Task) -> Learner:
     return Learner(starter.reader(task), _KNOWN_TASK if task.name in starter.specs else _NEW_TASK)
 
 
-def open_learner(study: Study, task: Task, starter: Starter, rehearsal: Rehearsal, texts: Sequence[str]) -> Learner:
+def open_learner(
+    study: TrainingRun, task: Task, starter: Starter, rehearsal: Rehearsal, texts: Sequence[str]
+) -> Learner:
     """`texts` are the training patients' reports."""
     name, written = study.recipe.encoder, (report.text for report in rehearsal.written)
     if name == STARTER:

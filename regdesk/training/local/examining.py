@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regdesk.domain.cohort import Case
+from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, part
-from regdesk.domain.splits import report_labels
-from regdesk.evaluation.trial import Judged, Trial
+from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.inference.model import Model
-from regdesk.operations.evaluating import answers_to
+from regdesk.services.evaluation.labeled_reports import answers_to
+from regdesk.services.training.splits import report_labels
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.methods import Taught
 from regdesk.training.local.packing import pack
@@ -61,14 +61,17 @@ def examine(room: Classroom, model: Model, progress: Progress) -> Answers:
     if not room.has_report_labels:
         wanted.update(at for patient in room.split.reporting for at in patient)
     positions = sorted(wanted)
-    cases = [*(room.cases[at] for at in positions), *(Case(report.text) for report in room.rehearsal.held_out)]
+    cases = [
+        *(room.reports[at] for at in positions),
+        *(LabeledReport(report.text) for report in room.rehearsal.held_out),
+    ]
     (said,) = answers_to(model, {room.task.name: cases}, progress)
     return Answers(dict(zip(positions, said, strict=False)), said[len(positions) :])
 
 
-def local_trial(room: Classroom, answers: Answers, name: str) -> Trial:
+def local_trial(room: Classroom, answers: Answers, name: str) -> ModelPredictions:
     """On the half of the held-out patients that chose nothing. By patient, where reports have no labels."""
-    cases, task = room.cases, room.task
+    cases, task = room.reports, room.task
     if room.has_report_labels:
         labelled = list(report_labels(cases, room.split.reporting))
     else:
@@ -79,13 +82,15 @@ def local_trial(room: Classroom, answers: Answers, name: str) -> Trial:
 
         coded = ((patient, code) for patient in room.split.reporting for code in cases[patient[0]].codes)
         labelled = [(max((standing(at, code), at) for at in patient)[1], code) for patient, code in coded]
-    return Trial(name, [replace(Judged.of(cases[at], answers.local[at]), label=label) for at, label in labelled])
+    return ModelPredictions(
+        name, [replace(LabeledPrediction.of(cases[at], answers.local[at]), label=label) for at, label in labelled]
+    )
 
 
-def written_trial(room: Classroom, answers: Answers, name: str) -> Trial:
+def written_trial(room: Classroom, answers: Answers, name: str) -> ModelPredictions:
     """A written report that may be of several classes can show an answer wrong, but not right."""
     pairs = zip(room.rehearsal.held_out, answers.written, strict=True)
     decidable = (
         (report.one_of, said) for report, said in pairs if report.labels or said.suggested not in report.one_of
     )
-    return Trial(name, [Judged(allowed[0], said) for allowed, said in decidable])
+    return ModelPredictions(name, [LabeledPrediction(allowed[0], said) for allowed, said in decidable])

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from regdesk.domain.exhibit import Exhibit
 from regdesk.domain.progress import Progress
 from regdesk.domain.provenance import Provenance, Support
-from regdesk.domain.study import Findings
 from regdesk.domain.wording import counted
-from regdesk.evaluation.exhibits import comparison, exhibits, figures
-from regdesk.evaluation.trial import Trial
+from regdesk.evaluation.labeled_predictions import ModelPredictions
+from regdesk.evaluation.model_tables import comparison, figures, result_tables
+from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.inference.model import Model
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.examining import Answers, Candidate, examine, local_trial, written_trial
@@ -23,14 +22,16 @@ _BY_PATIENT = (
 )
 
 
-def findings_of(room: Classroom, best: Candidate, candidates: Sequence[Candidate], progress: Progress) -> Findings:
+def findings_of(
+    room: Classroom, best: Candidate, candidates: Sequence[Candidate], progress: Progress
+) -> EvaluationReport:
     study, task, taught = room.study, room.task, best.taught
     answers = {_NEW: best.answers}
     current = Model(study.current)
     if any(each.name == task.name for each in current.tasks):
         answers[_CURRENT] = examine(room, current, progress)
     trials = [local_trial(room, each, name) for name, each in answers.items()]
-    headline, *details = exhibits(task, trials) if trials[0].judged else [comparison(task, trials, "Overall")]
+    headline, *details = result_tables(task, trials) if trials[0].judged else [comparison(task, trials, "Overall")]
     shown = [headline if room.has_report_labels else replace(headline, note=f"{_BY_PATIENT} {headline.note}")]
     if len(candidates) > 1:
         shown.append(_methods_compared(room, best, candidates))
@@ -52,10 +53,10 @@ def findings_of(room: Classroom, best: Candidate, candidates: Sequence[Candidate
     ]
     if taught.learner.local_vocabulary:
         summary.append("This model's vocabulary holds words from your reports, and they may include names.")
-    return Findings(summary, [*shown, *taught.exhibits, *details], traced)
+    return EvaluationReport(summary, [*shown, *taught.result_tables, *details], traced)
 
 
-def _methods_compared(room: Classroom, best: Candidate, candidates: Sequence[Candidate]) -> Exhibit:
+def _methods_compared(room: Classroom, best: Candidate, candidates: Sequence[Candidate]) -> ResultTable:
     table = comparison(
         room.task, [local_trial(room, c.answers, str(c.taught.method)) for c in candidates], "The methods"
     )
@@ -68,7 +69,7 @@ def _methods_compared(room: Classroom, best: Candidate, candidates: Sequence[Can
     )
 
 
-def _not_forgotten(room: Classroom, answers: dict[str, Answers]) -> Exhibit:
+def _not_forgotten(room: Classroom, answers: dict[str, Answers]) -> ResultTable:
     table = comparison(room.task, [written_trial(room, each, name) for name, each in answers.items()], "Not forgotten")
     note = "The starter's held-out, model-written reports, which cover benign findings and every group."
     return replace(table, note=f"{note} {table.note}")
@@ -93,7 +94,7 @@ def _always_reviewed(room: Classroom, best: Candidate) -> list[str]:
     return [f"Too little evidence to auto-code, so always sent for review: {names}."] if rare and automatic else []
 
 
-def _result_in_words(room: Classroom, trial: Trial) -> str:
+def _result_in_words(room: Classroom, trial: ModelPredictions) -> str:
     name, judged = trial.name, trial.judged
     measured = figures(room.task, judged)
     accuracy, auto = measured["Accuracy"] or 0, measured["Auto-coded"] or 0

@@ -10,8 +10,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from regdesk.domain.progress import Progress, silent
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor, Progress, silent
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.training.example import Example
 from regdesk.training.fitting import Reader, Schedule

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from regdesk.domain.exhibit import Exhibit
-from regdesk.domain.progress import part
-from regdesk.domain.recipe import Method
-from regdesk.domain.splits import report_labels
-from regdesk.domain.study import Monitor
+from regdesk.domain.progress import Monitor, part
 from regdesk.domain.wording import counted
+from regdesk.evaluation.result_table import ResultTable
+from regdesk.services.training.config import Method
+from regdesk.services.training.splits import report_labels
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.drilling import Lesson, drill
 from regdesk.training.local.learner import Learner
@@ -26,7 +25,7 @@ class Taught:
     logits: Tensor  # For the yardstick's reports.
     kept: set[int]
     notes: Sequence[str]
-    exhibits: Sequence[Exhibit] = ()
+    result_tables: Sequence[ResultTable] = ()
     distilled: bool = False  # The method taught a larger encoder, whose answers taught this one.
 
     @property
@@ -35,10 +34,10 @@ class Taught:
 
 
 def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
-    recipe, cases, traced = room.study.recipe, room.cases, room.trace
+    recipe, cases, traced = room.study.recipe, room.reports, room.trace
     torch.manual_seed(recipe.seed)
     room.rehearsal.restart(recipe.seed)  # So that a method gives one model, alone or in a comparison.
-    learner, notes, exhibits = room.learner.copy(), [], []
+    learner, notes, result_tables = room.learner.copy(), [], []
     training = {at for patient in room.split.training for at in patient}
     one_primary = [patient for patient in room.patients if len(cases[patient[0]].codes) == 1]
     if method in (Method.DISTIL, Method.ABMIL_WS) or not room.uses_codes:
@@ -54,7 +53,7 @@ def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
         return Taught(method, learner, learner.logits(room.yardstick.texts), kept, notes)
     if method is Method.DISTIL:
         sifted = sift(room, recipe.sieve, part(monitor.progress, 0, 0.1))
-        kept, exhibits = sifted.kept, [sifted.exhibit]
+        kept, result_tables = sifted.kept, [sifted.result_table]
         labels = {at: traced.supported[at] for at in sorted(kept & training)} | dict(found_nothing(room, kept))
         notes.append(
             f"Kept {len(kept):,} of {counted(len(cases), 'report')}, by {recipe.sieve} from percentile "
@@ -71,11 +70,11 @@ def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
     labels |= dict(report_labels(cases, room.split.training))
     lessons += labels.items()
     drill(room, method, learner, lessons, replace(monitor, progress=part(monitor.progress, 0.1, 1)))
-    return Taught(method, learner, learner.logits(room.yardstick.texts), kept, notes, exhibits)
+    return Taught(method, learner, learner.logits(room.yardstick.texts), kept, notes, result_tables)
 
 
 def teach_like(room: Classroom, teacher: Taught, learner: Learner, labels: dict[int, str], monitor: Monitor) -> Taught:
     """`labels` are the teacher's answers, by position in the cohort."""
-    labels = labels | dict(report_labels(room.cases, room.split.training))
+    labels = labels | dict(report_labels(room.reports, room.split.training))
     drill(room, teacher.method, learner, list(labels.items()), monitor)
     return replace(teacher, learner=learner, logits=learner.logits(room.yardstick.texts), distilled=True)

@@ -6,12 +6,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from regdesk.bundled import STARTER_MODEL
-from regdesk.domain.recipe import STARTER
 from regdesk.domain.task import METASTASIS
 from regdesk.inference.manifest import MANIFEST_FILE, Cascade, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
 from regdesk.inference.model import starter_model
 from regdesk.inference.package import read_model
+from regdesk.paths import STARTER_MODEL
+from regdesk.services.training.config import STARTER
 from regdesk.training.calibration import best_weights
 from regdesk.training.example import DIAGNOSIS, SPREAD
 from regdesk.training.local.classroom import Classroom
@@ -100,9 +100,9 @@ def _with_task(current: Manifest, new: TaskSpec) -> list[TaskSpec]:
     rivals = {other for conflict in current.conflicts if name in conflict for other in conflict}
 
     def unchanged(spec: TaskSpec) -> TaskSpec:
-        if spec.task.name not in rivals or any(each.task.name == name for each in spec.witnesses):
+        if spec.task.name not in rivals or any(each.task.name == name for each in spec.frozen_heads):
             return spec
-        return replace(spec, witnesses=[*spec.witnesses, TaskSpec(old.task, old.cascade)])
+        return replace(spec, frozen_heads=[*spec.frozen_heads, TaskSpec(old.task, old.cascade)])
 
     return [new if spec is old else unchanged(spec) for spec in current.tasks]
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from regdesk.domain.prediction import UNSURE, Prediction, needed_confidence
-from regdesk.domain.recipe import Rule
 from regdesk.domain.wording import counted
 from regdesk.evaluation.audit import STANDARD
 from regdesk.evaluation.thresholds import guaranteed_threshold, knee_threshold
+from regdesk.services.training.config import ThresholdRule
 from regdesk.training.calibration import FEWEST_PER_CLASS, STARTER_TARGET, thresholds
 from regdesk.training.local.classroom import Classroom
 
@@ -28,14 +28,18 @@ class Promise:
 
     def applied(self, said: Prediction) -> Prediction:
         sure = said.confidence >= self.thresholds.get(said.suggested, 2.0)
-        return said if said.reason or sure else replace(said, reason=UNSURE, firm=said.suggested not in self.thresholds)
+        return (
+            said
+            if said.reason or sure
+            else replace(said, reason=UNSURE, forced_review=said.suggested not in self.thresholds)
+        )
 
 
 def promise(room: Classroom, local: Pairs, written: Pairs, earlier_target: float | None) -> Promise:
     """Takes the answers, before any threshold, for the held-out reports of the registry and of the starter."""
     local, written = ([pair for pair in each if pair[1].answer] for each in (local, written))
     task, recipe, pooled = room.task, room.study.recipe, [*local, *written]
-    if recipe.threshold is not Rule.GUARANTEED:
+    if recipe.threshold is not ThresholdRule.GUARANTEED:
         return _unguaranteed(room, local if room.has_report_labels else pooled, pooled)
 
     known = room.starter.specs.get(task.name)
@@ -73,14 +77,14 @@ def _seem_right(answers: Pairs) -> bool:
 
 def _unguaranteed(room: Classroom, labelled: Pairs, pooled: Pairs) -> Promise:
     asked = room.study.recipe.threshold
-    threshold = knee_threshold(room.task, labelled) if isinstance(asked, Rule) else asked
+    threshold = knee_threshold(room.task, labelled) if isinstance(asked, ThresholdRule) else asked
     if threshold is None:
         return Promise(
             {}, "The held-out reports show no knee, so every report would go to review. Use the default rule."
         )
     seen = Counter(label for label, _ in pooled)
     common = (code for code in room.task.classes if seen[code] >= FEWEST_PER_CLASS)
-    source = "the knee of recall against review" if asked is Rule.KNEE else "your own"
+    source = "the knee of recall against review" if asked is ThresholdRule.KNEE else "your own"
     return Promise(
         _automatable(room, {code: needed_confidence(room.task, code, threshold) for code in common}),
         f"The threshold, {threshold:.4g}, is {source}, and promises no accuracy."

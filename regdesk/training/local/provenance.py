@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from regdesk.domain.cohort import Case, Cohort
+from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
-from regdesk.domain.splits import Patients
 from regdesk.domain.task import Task
+from regdesk.services.training.splits import Patients
 from regdesk.training.local.tracing import SUPPORTS, Trace
 
 _SURE = 0.9
 
 
 def provenance(cohort: Cohort, task: Task, everyone: Patients, traced: Trace, kept: set[int]) -> Provenance:
-    cases = cohort.cases
+    cases = cohort.reports
     reports = [
         ReportProvenance(
             case.report_id, case.patient_id, round(traced.attention[at], 6), round(traced.relevance[at], 6), at in kept
@@ -27,7 +27,9 @@ def provenance(cohort: Cohort, task: Task, everyone: Patients, traced: Trace, ke
     return Provenance(reports, codes)
 
 
-def _judged(cases: Sequence[Case], task: Task, patient: Sequence[int], traced: Trace) -> Iterator[CodeProvenance]:
+def _judged(
+    cases: Sequence[LabeledReport], task: Task, patient: Sequence[int], traced: Trace
+) -> Iterator[CodeProvenance]:
     first = cases[patient[0]]
     # Where a person has labelled a report, that outranks the model's reading of it.
     said = [

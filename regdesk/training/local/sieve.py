@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from regdesk.domain.exhibit import Exhibit, Plot, Series
 from regdesk.domain.progress import Progress
-from regdesk.domain.recipe import Sieve
-from regdesk.domain.splits import Labelled
+from regdesk.evaluation.result_table import Plot, ResultTable, Series
+from regdesk.services.training.config import InstanceRanking
+from regdesk.services.training.splits import Labelled
 from regdesk.training.heads import Bag, allowed_classes
 from regdesk.training.local.classroom import Classroom
 from regdesk.training.local.tracing import SUPPORTS
@@ -24,10 +24,10 @@ _DOUBTFUL, _HOPELESS = 0.2, 0.02  # Below these relevances, a report, or even a 
 class Sifted:
     kept: set[int]  # Of all patients, held-out ones too.
     percentile: int
-    exhibit: Exhibit
+    result_table: ResultTable
 
 
-def sift(room: Classroom, sieve: Sieve, progress: Progress) -> Sifted:
+def sift(room: Classroom, sieve: InstanceRanking, progress: Progress) -> Sifted:
     """Tries each percentile on the cached embeddings, so that the encoder need be fine-tuned only once."""
     training = {at for patient in room.split.training for at in patient}
     reporting = room.labelled(room.split.reporting)
@@ -54,15 +54,15 @@ def sift(room: Classroom, sieve: Sieve, progress: Progress) -> Sifted:
         f"{room.yardstick.in_words}. The score is the expected macro-F1, before the encoder is fine-tuned."
     )
     series = [Series(headers[column], PERCENTILES, [float(row[column]) for row in rows]) for column in (2, 3)]
-    exhibit = Exhibit("Percentile sweep", note, headers, rows, Plot(f"Percentile of {sieve}", "Score", series))
-    return Sifted(kept_at[best], best, exhibit)
+    result_table = ResultTable("Percentile sweep", note, headers, rows, Plot(f"Percentile of {sieve}", "Score", series))
+    return Sifted(kept_at[best], best, result_table)
 
 
-def _kept(room: Classroom, sieve: Sieve) -> Iterator[set[int]]:
+def _kept(room: Classroom, sieve: InstanceRanking) -> Iterator[set[int]]:
     """For each of the percentiles."""
-    traced, cases = room.trace, room.cases
+    traced, cases = room.trace, room.reports
     coded = [patient for patient in room.patients if cases[patient[0]].codes]
-    if sieve is Sieve.ATTENTION:  # It cannot say which of several codes a report is about.
+    if sieve is InstanceRanking.ATTENTION:  # It cannot say which of several codes a report is about.
         coded = [patient for patient in coded if len(cases[patient[0]].codes) == 1]
         ranks, floor, always = traced.attention, 0.0, set()
     else:  # A percentile alone would keep only what the encoder knows already, and drop the rare classes first.
@@ -80,7 +80,7 @@ def found_nothing(room: Classroom, kept: set[int]) -> Labelled:
     return [
         (at, traced.read_as[at])
         for patient in room.split.training
-        if any(at in kept and traced.relevance[at] >= SUPPORTS for at in patient) and room.cases[patient[0]].codes
+        if any(at in kept and traced.relevance[at] >= SUPPORTS for at in patient) and room.reports[patient[0]].codes
         for at in patient
         if at not in kept and traced.read_as[at] == nothing and traced.confidence[at] >= _SURELY_NOTHING
     ]

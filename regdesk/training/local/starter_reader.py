@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regdesk.bundled import STARTER_MODEL
-from regdesk.domain.cohort import Case
+from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.inference.manifest import TaskSpec
 from regdesk.inference.model import starter_model
+from regdesk.paths import STARTER_MODEL
 from regdesk.training.fitting import Reader
 from regdesk.training.networks import EMBEDDING_WIDTH, CompactEncoder, GatedAttentionHead
 from regdesk.training.onnx_export import load_weights
@@ -27,7 +27,7 @@ class Starter:
         self.specs: dict[str, TaskSpec] = {spec.task.name: spec for spec in self.model.manifest.tasks}
         self.first = self.specs[TUMOR_GROUP.name].cascade.first
 
-    def embed(self, cases: Sequence[Case], progress: Progress) -> Tensor:
+    def embed(self, cases: Sequence[LabeledReport], progress: Progress) -> Tensor:
         """Reads only the reports that bring no cached embedding."""
         embeddings = np.zeros((len(cases), EMBEDDING_WIDTH), np.float32)
         for row, case in zip(embeddings, cases, strict=True):

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.domain.cohort import Case, Cohort
-from regdesk.domain.splits import FEWEST_IN_A_CLASS, classes_of, patients
+from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.domain.wording import counted
+from regdesk.services.training.splits import FEWEST_IN_A_CLASS, classes_of, patients
 
 NONE, UNLISTED = "NONE", "UNLISTED"
 _FEWEST_FOR_A_CLASS = 3  # Patients. Fewer is as likely a typing slip as a class.
@@ -42,13 +42,13 @@ def syllabus_for(cohort: Cohort, groups: Sequence[str]) -> Syllabus:
     """`groups` is the starter's tumor group for each case, or "" where it is unsure."""
     if cohort.task.name == METASTASIS.name:
         return Syllabus(METASTASIS, METASTASIS.name, {code: [code] for code in METASTASIS.classes})
-    sizes = Counter(code for patient in patients(cohort.cases) for code in classes_of(cohort.cases, patient))
+    sizes = Counter(code for patient in patients(cohort.reports) for code in classes_of(cohort.reports, patient))
     # A new tumor group competes with the starter's, so it needs more patients than a class of a new task.
     fewest = FEWEST_IN_A_CLASS if cohort.task.name == TUMOR_GROUP.name else _FEWEST_FOR_A_CLASS
     learnable = {code: cohort.task.classes[code] for code in sorted(sizes) if sizes[code] >= fewest}
     seen = _seen(cohort, groups)
     if cohort.task.name == TUMOR_GROUP.name:
-        syllabus = _tumor_groups(cohort.cases, learnable, sizes, seen)
+        syllabus = _tumor_groups(cohort.reports, learnable, sizes, seen)
     else:
         syllabus = _new_task(cohort.task, learnable, seen)
     if rare := len(sizes.keys() - syllabus.task.classes.keys()):
@@ -58,7 +58,7 @@ def syllabus_for(cohort: Cohort, groups: Sequence[str]) -> Syllabus:
 
 
 def _seen(cohort: Cohort, groups: Sequence[str]) -> _Seen:
-    cases = cohort.cases
+    cases = cohort.reports
     seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for patient in patients(cases):
         found, codes = {groups[at] for at in patient} - {"", NONE}, cases[patient[0]].codes
@@ -70,7 +70,9 @@ def _seen(cohort: Cohort, groups: Sequence[str]) -> _Seen:
     return seen
 
 
-def _tumor_groups(cases: Sequence[Case], learnable: Mapping[str, str], sizes: Counter[str], seen: _Seen) -> Syllabus:
+def _tumor_groups(
+    cases: Sequence[LabeledReport], learnable: Mapping[str, str], sizes: Counter[str], seen: _Seen
+) -> Syllabus:
     """Every one of the starter's groups stays, so that none is forgotten for want of local patients."""
     meanings = {group: [group] for group in TUMOR_GROUP.classes}
     for code in learnable:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import Case
+from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.progress import Progress
-from regdesk.domain.splits import FOLDS, Patients, lot, report_labels
+from regdesk.services.training.splits import FOLDS, Patients, lot, report_labels
 from regdesk.training.heads import Bag, allowed_classes, shares_by_bag
 from regdesk.training.local.cache import Cache
 from regdesk.training.local.syllabus import Syllabus
@@ -35,7 +35,7 @@ class Trace:
 
 
 def trace(
-    cases: Sequence[Case],
+    cases: Sequence[LabeledReport],
     syllabus: Syllabus,
     training: Patients,
     uses_codes: bool,
@@ -85,7 +85,7 @@ def _chances(heads: dict[int, GatedAttentionHead], readers: Tensor, embeddings: 
 
 
 @torch.no_grad()
-def _attention(cases: Sequence[Case], head: GatedAttentionHead, embeddings: Tensor) -> list[float]:
+def _attention(cases: Sequence[LabeledReport], head: GatedAttentionHead, embeddings: Tensor) -> list[float]:
     numbers: dict[str | int, int] = {}
     owners = torch.tensor([numbers.setdefault(case.patient_id or at, len(numbers)) for at, case in enumerate(cases)])
     return shares_by_bag(torch.cat([head(chunk)[1] for chunk in embeddings.split(_CHUNK)]), owners).tolist()

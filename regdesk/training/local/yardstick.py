@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import Case
-from regdesk.domain.splits import Labelled, Patients
+from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.wording import counted
+from regdesk.services.training.splits import Labelled, Patients
 from regdesk.training.local.syllabus import Syllabus
 from regdesk.training.local.tracing import Trace
 
 FEWEST_LABELS = 30  # In each half of the held-out patients.
 
 
-def stand_ins(cases: Sequence[Case], syllabus: Syllabus, patients: Patients, traced: Trace) -> Labelled:
+def stand_ins(cases: Sequence[LabeledReport], syllabus: Syllabus, patients: Patients, traced: Trace) -> Labelled:
     """Each code goes to its patient's most relevant report."""
     best = (
         (traced.best(patient, code), code) for patient in patients for code in syllabus.known(cases[patient[0]].codes)

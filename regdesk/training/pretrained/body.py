@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.recipe import Recipe
 from regdesk.inference.runtime import Ints
 from regdesk.inference.tokens import PADDING, WordTokenizer
+from regdesk.services.training.config import TrainingConfig
 from regdesk.training.hub import LOCAL_ONLY, loading, model_folder
 
 SEGMENT = 512  # Tokens, with the opening and the closing one.
@@ -107,7 +107,7 @@ class _FusedAttention(nn.Module):
         return mixed.transpose(1, 2).flatten(2), None
 
 
-def open_body(recipe: Recipe) -> tuple[Body, WordTokenizer]:
+def open_body(recipe: TrainingConfig) -> tuple[Body, WordTokenizer]:
     """Tries the encoder out, so that one that would be read wrongly is refused before any training."""
     folder = model_folder(recipe.encoder, recipe.tuning.download)
     with loading(recipe.encoder, "an encoder"):

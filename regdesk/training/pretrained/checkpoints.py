@@ -8,8 +8,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
-from regdesk.staging import staged_file
 
 
 def digest(*parts: object) -> str:

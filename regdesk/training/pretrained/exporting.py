@@ -9,12 +9,12 @@ import onnx
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import Case
+from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
-from regdesk.domain.tuning import Precision
 from regdesk.domain.wording import counted
 from regdesk.inference.encoder import Encoder
 from regdesk.inference.manifest import EncoderSpec
+from regdesk.services.training.config import Precision
 from regdesk.training.onnx_export import export_head, head_file, write_tokenizer
 from regdesk.training.pretrained.graph import body_graph, pooling_graph, whole_graph
 from regdesk.training.pretrained.reader import SegmentReader
@@ -26,7 +26,7 @@ _TOLERANCE = 2e-3
 
 
 def export_checked(
-    reader: SegmentReader, name: str, folder: Path, held_out: Sequence[Case]
+    reader: SegmentReader, name: str, folder: Path, held_out: Sequence[LabeledReport]
 ) -> tuple[EncoderSpec, list[str]]:
     """Also gives a sentence on what was found."""
     spec, body, (task,) = write_tokenizer(reader, name, folder), reader.body, reader.tasks

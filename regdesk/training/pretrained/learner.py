@@ -10,15 +10,14 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from regdesk.domain.progress import Progress, silent
-from regdesk.domain.recipe import Recipe
-from regdesk.domain.splits import split
-from regdesk.domain.study import Monitor, Study
+from regdesk.domain.progress import Monitor, Progress, silent
 from regdesk.domain.task import Task
-from regdesk.domain.tuning import Tuning
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.inference.tokens import Tokens
-from regdesk.operations.unfinished import claim
+from regdesk.services.training.checkpoints import claim
+from regdesk.services.training.config import FineTuningConfig, TrainingConfig
+from regdesk.services.training.run import TrainingRun
+from regdesk.services.training.splits import split
 from regdesk.training.example import Example
 from regdesk.training.fitting import Schedule
 from regdesk.training.local.learner import Course, Learner
@@ -35,17 +34,17 @@ WARM_UP_REPORTS = 12_000  # About all of them. With far fewer, it misreads every
 _CHUNK = 256  # Reports for each process, between saves.
 
 
-def course_for(tuning: Tuning) -> Course:
+def course_for(tuning: FineTuningConfig) -> Course:
     return Course(Schedule(tuning.epochs, 1e-3, tuning.reports_per_update), rehearsed=1.0, varied=False)
 
 
 class PretrainedLearner(Learner):
     reader: SegmentReader
 
-    def __init__(self, reader: SegmentReader, study: Study, place: Path) -> None:
+    def __init__(self, reader: SegmentReader, study: TrainingRun, place: Path) -> None:
         super().__init__(reader, course_for(study.recipe.tuning))
         self.study, self.place = study, place
-        self._saved = SavedEmbeddings(place, (case.text for case in study.cohort.cases))
+        self._saved = SavedEmbeddings(place, (case.text for case in study.cohort.reports))
         settings = reader.body.model.config.to_json_string()
         weights = (checkpoints.digest(each.detach().cpu().numpy().tobytes()) for each in reader.parameters())
         # Names the weights by how they came about. It is empty while they are changing.
@@ -75,7 +74,7 @@ class PretrainedLearner(Learner):
         return torch.cat(parts)
 
     def export(self, name: str, folder: Path) -> EncoderSpec:
-        cases = self.study.cohort.cases
+        cases = self.study.cohort.reports
         held_out = [cases[at] for patient in split(cases).choosing for at in patient]
         spec, self.notes = export_checked(self.reader, name, folder, held_out)
         return spec
@@ -99,7 +98,7 @@ class PretrainedLearner(Learner):
         return embeddings
 
 
-def open_pretrained(study: Study, task: Task) -> Learner:
+def open_pretrained(study: TrainingRun, task: Task) -> Learner:
     assert study.checkpoints
     reader = SegmentReader(study.recipe, task, crew().device)
     crew().tell((study.recipe, task))
@@ -112,7 +111,7 @@ def assist() -> None:
     """What every process but the main one does, until it is told nothing. It reads no file but the encoder's."""
     while order := crew().tell():
         match order:
-            case Recipe() as recipe, task:
+            case TrainingConfig() as recipe, task:
                 reader = SegmentReader(recipe, task, crew().device)
             case Plan() as plan:
                 Run(reader, plan).finish(Monitor())

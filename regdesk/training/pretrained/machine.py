@@ -8,7 +8,7 @@ from typing import TypeVar
 import torch
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.tuning import Precision, Tuning
+from regdesk.services.training.config import FineTuningConfig, Precision
 from regdesk.training.pretrained.body import SEGMENT, Body
 
 _Result = TypeVar("_Result")
@@ -19,7 +19,7 @@ _OUT_OF_MEMORY = ("out of memory", "DefaultCPUAllocator", "CUBLAS_STATUS_ALLOC_F
 
 
 class Machine:
-    def __init__(self, device: torch.device, body: Body, tuning: Tuning) -> None:
+    def __init__(self, device: torch.device, body: Body, tuning: FineTuningConfig) -> None:
         self.device, self.on_gpu = device, device.type == "cuda"
         self.precision = tuning.precision or self._fastest_precision()
         if self.on_gpu:

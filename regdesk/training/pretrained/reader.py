@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from regdesk.domain.recipe import Recipe
 from regdesk.domain.task import Task
 from regdesk.inference.encoder import TOKENS_AT_ONCE
 from regdesk.inference.runtime import Ints
 from regdesk.inference.tokens import PADDING, Tokens, batches_of_like_length, padded
+from regdesk.services.training.config import TrainingConfig
 from regdesk.training.example import FOCUS_CHANNELS, Example
 from regdesk.training.fitting import Reader
 from regdesk.training.networks import EMBEDDING_WIDTH, FocusPooling
@@ -42,7 +42,7 @@ class Pooling(nn.Module):
 class SegmentReader(Reader):
     """Its encoder is on the machine's device. Its head stays on the CPU, with all that the methods do to it."""
 
-    def __init__(self, recipe: Recipe, task: Task, device: torch.device) -> None:
+    def __init__(self, recipe: TrainingConfig, task: Task, device: torch.device) -> None:
         body, tokenize = open_body(recipe)
         first_only = recipe.tuning.first_512
         encoder = nn.ModuleDict({"body": body, "pooling": Pooling(body.width, first_only)})

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.progress import part
-from regdesk.domain.study import Monitor
-from regdesk.domain.tuning import Precision
+from regdesk.domain.progress import Monitor, part
+from regdesk.services.training.config import Precision
 from regdesk.training.fitting import MOST_GRADIENT
 from regdesk.training.pretrained import checkpoints
 from regdesk.training.pretrained.crew import crew

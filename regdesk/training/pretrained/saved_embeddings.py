@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from torch import Tensor
 
-from regdesk.store.sqlite import open_engine
+from regdesk.storage.sqlite.database import open_engine
 from regdesk.training.pretrained.checkpoints import digest
 
 

@@ -11,11 +11,10 @@ import psutil
 import torch
 
 from regdesk.domain.cohort import Cohort
-from regdesk.domain.recipe import Method, Recipe
-from regdesk.domain.splits import method_for, split
-from regdesk.domain.study import Monitor
-from regdesk.domain.tuning import MINILM, Gpu, Hardware
+from regdesk.domain.progress import Monitor
 from regdesk.domain.wording import counted, duration
+from regdesk.services.training.config import MINILM, Gpu, HardwareEstimate, Method, TrainingConfig
+from regdesk.services.training.splits import method_for, split
 from regdesk.training.example import Example
 from regdesk.training.local.distilling import MOST_READ
 from regdesk.training.pretrained.crew import crew
@@ -30,13 +29,13 @@ _WRITTEN_TOKENS, _WRITTEN_READ, _WRITTEN_EXAMINED, _KEPT = 100, 5000, 1500, 0.6
 _OTHER_SECONDS, _DISTILLING_SECONDS = 60, 180
 
 
-def survey(asked: tuple[Recipe, Cohort], monitor: Monitor) -> Hardware:
+def survey(asked: tuple[TrainingConfig, Cohort], monitor: Monitor) -> HardwareEstimate:
     recipe, cohort = asked
     monitor.progress("Downloading the encoder" if recipe.tuning.download else "Loading the encoder", -1)
     reader = SegmentReader(recipe, cohort.task, crew().device)
     monitor.progress("Timing a few steps", -1)
     label = {cohort.task.name: next(iter(cohort.task.classes))}
-    sample = random.Random(0).sample(cohort.cases, min(len(cohort.cases), _SAMPLED))
+    sample = random.Random(0).sample(cohort.reports, min(len(cohort.reports), _SAMPLED))
     lessons = [(each, reader.tokens(each.words)) for each in (Example.unmarked(case.text, label) for case in sample)]
     seconds, machine = _seconds(recipe, cohort, reader, lessons), reader.machine
     cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count() if machine.on_gpu else 0))
@@ -55,12 +54,14 @@ def survey(asked: tuple[Recipe, Cohort], monitor: Monitor) -> Hardware:
             f"That is too long for this computer. Choose {smaller} or the starter, or save a job for a server."
         )
     memory = psutil.virtual_memory().total
-    return Hardware(gpus, memory, machine.precision, machine.batch_size, accumulation, seconds, feasible, summary)
+    return HardwareEstimate(
+        gpus, memory, machine.precision, machine.batch_size, accumulation, seconds, feasible, summary
+    )
 
 
-def _seconds(recipe: Recipe, cohort: Cohort, reader: SegmentReader, lessons: Sequence[Lesson]) -> float:
+def _seconds(recipe: TrainingConfig, cohort: Cohort, reader: SegmentReader, lessons: Sequence[Lesson]) -> float:
     learning, reading = _seconds_per_token(reader, lessons)
-    body, course, parts = reader.body, course_for(recipe.tuning), split(cohort.cases)
+    body, course, parts = reader.body, course_for(recipe.tuning), split(cohort.reports)
     local = sum(len(tokens.ids) for _, tokens in lessons) / len(lessons)
     written, method = min(_WRITTEN_TOKENS, reader.most_tokens), method_for(cohort, recipe)
     frozen = reading * body.frozen / len(body.layers)
@@ -68,7 +69,7 @@ def _seconds(recipe: Recipe, cohort: Cohort, reader: SegmentReader, lessons: Seq
     epoch = min(reports, course.most_per_epoch) * (local + course.rehearsed * written)
     epochs = 0 if method is Method.ABMIL_WS else course.schedule.scaled(recipe.effort).epochs
     held_out = sum(map(len, parts.held_out))
-    read = len(cohort.cases) + (min(len(cohort.cases), MOST_READ) if recipe.tuning.distil else 0)
+    read = len(cohort.reports) + (min(len(cohort.reports), MOST_READ) if recipe.tuning.distil else 0)
     examined = (min(held_out, QUANTIZED_ON) + held_out * 0.75) * local + _WRITTEN_EXAMINED * written
     return (
         learning * WARM_UP_REPORTS * min(recipe.effort, 1) * written

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from regdesk.intake.grouping_table import load_grouping
+from regdesk.intake.registry.grouping_table import load_grouping
 from regdesk.training.example import Example
 from regdesk.training.starter.corpus import labelled
 from regdesk.training.starter.phrases import phrase

@@ -4,7 +4,7 @@ import random
 import re
 import tomllib
 
-from regdesk.bundled import RESOURCES
+from regdesk.paths import RESOURCES
 
 WRITTEN = RESOURCES / "written"
 _PHRASES: dict[str, list[str]] = tomllib.loads((WRITTEN / "phrases.toml").read_text(encoding="utf-8"))

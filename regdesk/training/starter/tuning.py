@@ -9,7 +9,7 @@ from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 from regdesk.evaluation.metrics import score, score_by_class
 from regdesk.inference.manifest import Cascade
-from regdesk.inference.model import Model, Verdict
+from regdesk.inference.model import Model, ModelOutput
 from regdesk.training.calibration import STARTER_TARGET, calibrated, thresholds
 from regdesk.training.example import Example
 from regdesk.training.starter.readers import FIRST, SECOND
@@ -79,7 +79,7 @@ def _results(model: Model, reports: Sequence[Example]) -> dict[str, Any]:
     return results
 
 
-def _labelled(task: Task, reports: Sequence[Example], verdicts: Sequence[Verdict]) -> list[tuple[str, Prediction]]:
+def _labelled(task: Task, reports: Sequence[Example], verdicts: Sequence[ModelOutput]) -> list[tuple[str, Prediction]]:
     return [
         (report.labels[task.name], verdict.predictions[task.name])
         for report, verdict in zip(reports, verdicts, strict=True)

@@ -8,14 +8,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QRadioButton, QWidget
 
 from regdesk.domain.labels import task_name
-from regdesk.domain.tally import Tally
 from regdesk.domain.wording import counted
-from regdesk.intake.layout import LabelChoices
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LabelLayoutOptions
 from regdesk.intake.source import Source
-from regdesk.operations.gathering import Gathered, Material, gather
-from regdesk.operations.tumors import LabelsFile
+from regdesk.services.patients.registry_tumors import LabelsFile
+from regdesk.services.training.sources import CohortPreview, TrainingSources, preview_cohort
 from regdesk.ui import dialogs
-from regdesk.ui.desk import Desk
+from regdesk.ui.session import Session
 from regdesk.ui.teaching.match_card import MatchCard
 from regdesk.ui.teaching.step import LatestJob, Step, explained, in_words, indented
 from regdesk.ui.teaching.tumor_columns import ask_for_columns
@@ -50,25 +50,25 @@ class DataStep(Step):
     wants_files = Signal(list, object)
     settled = Signal()  # The tumors that were just chosen are enough to go on with.
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Reports and codes")
-        self._desk, self._job = desk, LatestJob(desk, self)
-        self.found: Gathered | None = None
-        self._files, self._choices = Material(""), LabelChoices()
+        self._session, self._job = session, LatestJob(session, self)
+        self.found: CohortPreview | None = None
+        self._files, self._choices = TrainingSources(""), LabelLayoutOptions()
         self._stored, self._counts = QRadioButton(), (-1, -1)
         self._from_files, self._file_names = QRadioButton("Reports in files"), label(cut=True)
         self._from_files.toggled.connect(self.check)
-        desk.counted.connect(self._follow_workspace)
+        session.counted.connect(self._follow_workspace)
         choose_files = button("Choose &files…", self._choose_files)
         self._columns = button("C&olumns…", self._ask_for_columns, "plain")
         self.tumors = FileChoice("the coded tumors", "Choose the &tumors…", "None chosen", self._columns)
-        self.tumors.changed.connect(lambda: self._choose_columns(LabelChoices()))
+        self.tumors.changed.connect(lambda: self._choose_columns(LabelLayoutOptions()))
         self._groups = FileChoice("your group table", "Your own &group table…", "Optional")
         self._groups.changed.connect(self.check)
         self.tumors.choose.setMinimumWidth(self._groups.choose.sizeHint().width())
         self._task = combo("What to learn", self.check, 26)
         self._offer_tasks([])
-        self.card = MatchCard(desk)
+        self.card = MatchCard(session)
         self.first_stop = self.tumors.choose
         self.lay_out(
             column(
@@ -91,9 +91,9 @@ class DataStep(Step):
 
     def check(self) -> None:
         labels = LabelsFile(self.tumors.path, self._choices, self._groups.path) if self.tumors.path else None
-        files = self._files if self._from_files.isChecked() else Material("")
-        material = Material(self._task.currentData(), files.sources, files.unread, labels)
-        self._desk.files_read += filter(None, (self.tumors.path, self._groups.path))
+        files = self._files if self._from_files.isChecked() else TrainingSources("")
+        material = TrainingSources(self._task.currentData(), files.sources, files.unread, labels)
+        self._session.files_read += filter(None, (self.tumors.path, self._groups.path))
         self._groups.setEnabled(bool(labels))
         self._job.cancel()
         if self._from_files.isChecked() and not files.sources:
@@ -102,9 +102,9 @@ class DataStep(Step):
         self._show(None, "Checking…")
         self._job.run(
             "Checking what matches",
-            lambda store, progress: gather(store, material, progress),
+            lambda store, progress: preview_cohort(store, material, progress),
             self._show_found,
-            lambda error: self._show(None, f"{in_words(self._desk, error)} Change a choice to check again."),
+            lambda error: self._show(None, f"{in_words(self._session, error)} Change a choice to check again."),
         )
 
     def stop_work(self) -> None:
@@ -112,7 +112,7 @@ class DataStep(Step):
 
     def _follow_workspace(self) -> None:
         """The user may import or review, and come back."""
-        reports, waiting = self._desk.overview.reports, self._desk.overview.waiting
+        reports, waiting = self._session.overview.reports, self._session.overview.waiting
         if self.isVisible() and self._counts != (reports, waiting):
             self._counts = reports, waiting
             self._stored.setText(f"The reports in this workspace ({reports:,})")
@@ -121,7 +121,7 @@ class DataStep(Step):
                 (self._stored if reports else self._from_files).setChecked(True)
             self.check()
 
-    def _show_found(self, found: Gathered) -> None:
+    def _show_found(self, found: CohortPreview) -> None:
         verdict, asking = found.problem, found.answerable and found.material.labels
         if asking:
             verdict += " Say which under Columns."
@@ -134,7 +134,7 @@ class DataStep(Step):
         elif found.cohort and self.tumors.choose is self.window().focusWidget():
             self.settled.emit()
 
-    def _show(self, found: Gathered | None, verdict: str) -> None:
+    def _show(self, found: CohortPreview | None, verdict: str) -> None:
         self.found = found
         self._columns.setVisible(bool(self.tumors.path))
         self._columns.setEnabled(bool(found and (found.tables or found.tumors)))
@@ -142,7 +142,7 @@ class DataStep(Step):
         self.changed.emit()
 
     def _offer_tasks(self, columns: Sequence[str]) -> None:
-        titles = {task.name: task.title for task in self._desk.overview.tasks}
+        titles = {task.name: task.title for task in self._session.overview.tasks}
         titles |= {name: name.capitalize() for name in _CODED if name not in titles}
         titles |= {task_name(header): f"Column: {header}" for header in columns if task_name(header) not in titles}
         if chosen := self._task.currentData():
@@ -150,8 +150,8 @@ class DataStep(Step):
         fill(self._task, [(title, name) for name, title in titles.items() if name], chosen)
 
     def _choose_files(self) -> None:
-        def opened(sources: list[Source], tally: Tally) -> None:
-            self._files = Material("", sources, tally.rejects)
+        def opened(sources: list[Source], account: ReadAccount) -> None:
+            self._files = TrainingSources("", sources, account.rejects)
             self._file_names.setText(sources[0].path.name if len(sources) == 1 else counted(len(sources), "file"))
             self._from_files.setChecked(True)
             self.check()
@@ -162,6 +162,6 @@ class DataStep(Step):
         if self.found:
             ask_for_columns(self, self.found, self._choose_columns)
 
-    def _choose_columns(self, choices: LabelChoices) -> None:
+    def _choose_columns(self, choices: LabelLayoutOptions) -> None:
         self._choices = choices
         self.check()

@@ -4,11 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QFormLayout, QRadioButton
 
-from regdesk.domain.recipe import HISAN, SCRATCH, STARTER
-from regdesk.domain.tuning import RECOMMENDED
+from regdesk.services.training.config import HISAN, RECOMMENDED, SCRATCH, STARTER
 from regdesk.ui.teaching.step import Advanced, Step, explained
 from regdesk.ui.widgets.basics import button, characters, column, frame, label
-from regdesk.ui.widgets.hub_model import HubModel
+from regdesk.ui.widgets.hub_model_field import HubModelField
 
 _HUB = ""
 TITLES = {STARTER: "The starter", SCRATCH: "Scratch", HISAN: "HiSAN"}
@@ -28,7 +27,7 @@ class EncoderStep(Step):
         group = QButtonGroup(self)
         for choice in self._choices.values():
             group.addButton(choice)
-        self.hub = HubModel("Encoder")
+        self.hub = HubModelField("Encoder")
         suggestions = QFormLayout(horizontalSpacing=12)
         for each in RECOMMENDED:
             suggestion = button(each.title, partial(self.choose, each.name))

@@ -5,12 +5,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 
 from regdesk.domain.cohort import Cohort
-from regdesk.domain.recipe import STARTER, Recipe
-from regdesk.domain.study import Monitor
-from regdesk.domain.tuning import MINILM, Hardware
+from regdesk.domain.progress import Monitor
 from regdesk.domain.wording import duration
-from regdesk.operations.hardware import survey
-from regdesk.ui.desk import Desk
+from regdesk.services.training.config import MINILM, STARTER, HardwareEstimate, TrainingConfig
+from regdesk.services.training.launcher import estimate_hardware
+from regdesk.ui.session import Session
 from regdesk.ui.teaching.step import LatestJob, Step, in_words
 from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
 
@@ -27,11 +26,11 @@ _SERVER = "To run it on a server, save it as a job. The job names your files, an
 class HardwareStep(Step):
     wants_encoder = Signal(str)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Hardware")
-        self._desk, self._job = desk, LatestJob(desk, self)
-        self.found: Hardware | None = None
-        self._asked: tuple[Recipe, int] | None = None
+        self._session, self._job = session, LatestJob(session, self)
+        self.found: HardwareEstimate | None = None
+        self._asked: tuple[TrainingConfig, int] | None = None
         self._values = {caption: label("–", "heading", cut=True) for caption in _CAPTIONS}
         self.summary, self.notice = label(wrap=True), label(wrap=True)
         self._add_gpu = label(_ADD_GPU, "quiet", wrap=True)
@@ -49,7 +48,7 @@ class HardwareStep(Step):
             label(_SERVER, "quiet", wrap=True),
         )
 
-    def measure(self, recipe: Recipe, cohort: Cohort) -> None:
+    def measure(self, recipe: TrainingConfig, cohort: Cohort) -> None:
         if self.found and self._asked == (recipe, id(cohort)):
             return
         self._asked = recipe, id(cohort)
@@ -57,12 +56,12 @@ class HardwareStep(Step):
         self._show(None, "", _MEASURING)
         self._job.run(
             "Measuring this computer",
-            lambda _, progress: survey(recipe, cohort, Monitor(progress)),
+            lambda _, progress: estimate_hardware(recipe, cohort, Monitor(progress)),
             lambda found: self._show(found, "" if found.gpus else _ON_A_CPU, "\n".join(found.summary)),
-            lambda error: self._show(None, f"{in_words(self._desk, error)} Go back, then on, to try again.", ""),
+            lambda error: self._show(None, f"{in_words(self._session, error)} Go back, then on, to try again.", ""),
         )
 
-    def estimate(self, recipe: Recipe) -> str:
+    def estimate(self, recipe: TrainingConfig) -> str:
         """Empty unless these very settings were timed."""
         return duration(self.found.seconds) if self.found and self._asked and self._asked[0] == recipe else ""
 
@@ -70,7 +69,7 @@ class HardwareStep(Step):
         self._job.cancel()
         self.found = None
 
-    def _show(self, found: Hardware | None, notice: str, summary: str) -> None:
+    def _show(self, found: HardwareEstimate | None, notice: str, summary: str) -> None:
         self.found = found
         for value, text in zip(self._values.values(), _values(found) if found else "–" * len(_CAPTIONS), strict=True):
             value.setText(text)
@@ -83,7 +82,7 @@ class HardwareStep(Step):
         self.changed.emit()
 
 
-def _values(found: Hardware) -> list[str]:
+def _values(found: HardwareEstimate) -> list[str]:
     gpus = found.gpus
     return [
         f"{len(gpus)} × " * (len(gpus) > 1) + gpus[0].name if gpus else "None found",

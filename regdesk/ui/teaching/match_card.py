@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QFrame
 
-from regdesk.domain.splits import FEWEST_IN_A_CLASS
 from regdesk.domain.wording import counted
-from regdesk.operations.gathering import Gathered
-from regdesk.ui import transfers
-from regdesk.ui.desk import Desk
+from regdesk.services.training.sources import CohortPreview
+from regdesk.services.training.splits import FEWEST_IN_A_CLASS
+from regdesk.ui import exports
+from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import STRETCH, button, column, evenly, frame, label, row
-from regdesk.ui.widgets.findings import Sentences
-from regdesk.ui.widgets.signs import Notice
+from regdesk.ui.widgets.evaluation_report import Sentences
+from regdesk.ui.widgets.notices import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _Count = tuple[str, int]
@@ -17,11 +17,11 @@ _CAPTIONS = ("patients to learn from", "reports of theirs", "labelled or decided
 
 
 class MatchCard(QFrame):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self._desk = desk
-        self._found: Gathered | None = None
+        self._session = session
+        self._found: CohortPreview | None = None
         self._figures = [label("", "figure") for _ in _CAPTIONS]
         self._verdict = Notice()
         self.notes, self.classes = Sentences("What matched"), RecordTable[_Count]("Patients by code", _CLASSES)
@@ -41,7 +41,7 @@ class MatchCard(QFrame):
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
-    def show_match(self, found: Gathered | None, verdict: str) -> None:
+    def show_match(self, found: CohortPreview | None, verdict: str) -> None:
         self._found = found
         counts = (found.patients, found.their_reports, found.labelled) if found else (None,) * 3
         for figure, count in zip(self._figures, counts, strict=True):
@@ -56,7 +56,7 @@ class MatchCard(QFrame):
 
     def _save_match(self) -> None:
         if found := self._found:
-            transfers.save(self, self._desk, "match list", lambda _, path, progress: found.save_match(path))
+            exports.save(self, self._session, "match list", lambda _, path, progress: found.save_match(path))
 
 
 _CLASSES = [

@@ -5,18 +5,25 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSpinBox
 
-from regdesk.domain.recipe import Method, Recipe, Rule, Sieve
-from regdesk.domain.study import Aim
-from regdesk.domain.tuning import MOST_EPOCHS, MOST_LAYERS, Tuning
 from regdesk.evaluation.audit import STANDARD
+from regdesk.services.training.config import (
+    MOST_EPOCHS,
+    MOST_LAYERS,
+    FineTuningConfig,
+    InstanceRanking,
+    Method,
+    ThresholdRule,
+    TrainingConfig,
+)
+from regdesk.services.training.run import TrainingGoal
 from regdesk.ui.teaching.step import Advanced, Step
 from regdesk.ui.widgets.basics import STRETCH, button, combo, form, label, row
 
 AIMS = {
-    Aim.TRAIN: "Teach one model",
-    Aim.COMPARE: "Compare all methods, and keep the best",
-    Aim.CROSS_VALIDATE: "Five-fold cross-validation",
-    Aim.PER_TYPE: "Pooled against per-type models",
+    TrainingGoal.TRAIN: "Teach one model",
+    TrainingGoal.COMPARE: "Compare all methods, and keep the best",
+    TrainingGoal.CROSS_VALIDATE: "Five-fold cross-validation",
+    TrainingGoal.PER_TYPE: "Pooled against per-type models",
 }
 METHODS = {
     None: "Recommended",
@@ -26,8 +33,12 @@ METHODS = {
     Method.CONCATENATION: "Concatenation: one text per patient",
     Method.SUPERVISED: "Supervised: labelled reports only",
 }
-_SIEVES = {Sieve.RELEVANCE: "Relevance to the code", Sieve.ATTENTION: "Attention"}
-_RULES = {Rule.GUARANTEED: "Guaranteed accuracy", Rule.KNEE: "Knee of the recall curve", None: "A fixed confidence"}
+_SIEVES = {InstanceRanking.RELEVANCE: "Relevance to the code", InstanceRanking.ATTENTION: "Attention"}
+_RULES = {
+    ThresholdRule.GUARANTEED: "Guaranteed accuracy",
+    ThresholdRule.KNEE: "Knee of the recall curve",
+    None: "A fixed confidence",
+}
 _KEPT = ("No: keep the fine-tuned encoder", "Yes, and keep the compact one", "Yes, but keep the fine-tuned one")
 _ABOUT = (
     "regdesk finds the reports that explain each patient's code, and learns from those and from any that a person has "
@@ -76,23 +87,23 @@ class MethodStep(Step):
         self._restore()
 
     @property
-    def aim(self) -> Aim:
+    def aim(self) -> TrainingGoal:
         return list(AIMS)[self._aim.currentIndex()]
 
-    def recipe(self, task: str, encoder: str, download: bool) -> Recipe:
+    def recipe(self, task: str, encoder: str, download: bool) -> TrainingConfig:
         """A setting that is not on show has its default."""
         rule, aiming = list(_RULES)[self._rule.currentIndex()], self._target.value() > self._target.minimum()
-        recipe = Recipe(
+        recipe = TrainingConfig(
             task,
-            None if self.aim is Aim.COMPARE else list(METHODS)[self._method.currentIndex()],
+            None if self.aim is TrainingGoal.COMPARE else list(METHODS)[self._method.currentIndex()],
             encoder,
             list(_SIEVES)[self._sieve.currentIndex()],
             rule or round(self._confidence.value() / 100, 4),
-            round(self._target.value() / 100, 4) if aiming and rule is Rule.GUARANTEED else None,
+            round(self._target.value() / 100, 4) if aiming and rule is ThresholdRule.GUARANTEED else None,
             round(self._effort.value(), 2),
             self._seed.value(),
         )
-        tuning = Tuning(
+        tuning = FineTuningConfig(
             layers=self._layers.value(),
             first_512=bool(self._reading.currentIndex()),
             epochs=self._epochs.value(),
@@ -102,11 +113,11 @@ class MethodStep(Step):
         )
         return replace(recipe, tuning=tuning) if recipe.fine_tunes else recipe
 
-    def show_what_applies(self, recipe: Recipe) -> None:
-        self._form.setRowVisible(self._method, self.aim is not Aim.COMPARE)
+    def show_what_applies(self, recipe: TrainingConfig) -> None:
+        self._form.setRowVisible(self._method, self.aim is not TrainingGoal.COMPARE)
         self._form.setRowVisible(self._sieve, recipe.method in (None, Method.DISTIL))
         self._form.setRowVisible(self._confidence, isinstance(recipe.threshold, float))
-        self._form.setRowVisible(self._target, recipe.threshold is Rule.GUARANTEED)
+        self._form.setRowVisible(self._target, recipe.threshold is ThresholdRule.GUARANTEED)
         for control in self._tuning:
             self._form.setRowVisible(control, recipe.fine_tunes)
 
@@ -116,7 +127,7 @@ class MethodStep(Step):
         return box
 
     def _restore(self) -> None:
-        usual = Recipe()
+        usual = TrainingConfig()
         for box in self.findChildren(QComboBox):
             box.setCurrentIndex(0)
         self._confidence.setValue(STANDARD * 100)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFormLayout, QFrame
 
-from regdesk.domain.recipe import Recipe
 from regdesk.domain.wording import counted
-from regdesk.operations.courses import Course
+from regdesk.services.training.config import TrainingConfig
+from regdesk.services.training.workspace_runs import TrainingRequest
 from regdesk.ui.teaching.encoder_step import TITLES
 from regdesk.ui.teaching.method_step import AIMS, METHODS
 from regdesk.ui.widgets.basics import STRETCH, column, label
-from regdesk.ui.widgets.signs import Notice
+from regdesk.ui.widgets.notices import Notice
 
 _ROWS = ("Run", "Learns", "From", "Starts from", "Method", "Time needed")
 _SAFE = "Your reports stay on this PC. You can go on reviewing meanwhile."
@@ -32,9 +32,9 @@ class PlanCard(QFrame):
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
-    def show_course(self, course: Course, time: str, obstacle: str) -> None:
+    def show_course(self, course: TrainingRequest, time: str, obstacle: str) -> None:
         recipe, found = course.recipe, course.gathered
-        usual = Recipe(recipe.task, recipe.method, recipe.encoder)
+        usual = TrainingConfig(recipe.task, recipe.method, recipe.encoder)
         changed = replace(recipe, tuning=replace(recipe.tuning, download=False)) != usual
         values = (
             AIMS[course.aim],

@@ -5,16 +5,16 @@ from PySide6.QtWidgets import QProgressBar
 from rich.progress import Progress as Clock
 
 from regdesk.domain.errors import Cancelled
-from regdesk.domain.progress import Progress, part
-from regdesk.domain.study import Findings, Monitor
+from regdesk.domain.progress import Monitor, Progress, part
 from regdesk.domain.wording import duration
-from regdesk.operations import courses
-from regdesk.operations.courses import Course
-from regdesk.ui.desk import Desk
+from regdesk.evaluation.result_table import EvaluationReport
+from regdesk.services.training import workspace_runs
+from regdesk.services.training.workspace_runs import TrainingRequest
+from regdesk.ui.session import Session
 from regdesk.ui.teaching.step import Step, in_words
 from regdesk.ui.widgets.basics import STRETCH, column, evenly, frame, label, row
-from regdesk.ui.widgets.exhibits import LivePlot
-from regdesk.ui.widgets.findings import load_plots
+from regdesk.ui.widgets.evaluation_report import load_plots
+from regdesk.ui.widgets.result_tables import LivePlot
 
 _SETTLING_SECONDS, _RECENT_SECONDS = 5, 300  # The time left is told from the recent pace, once there is one.
 _RESUME = "Cancelled. You can resume from where it got to, now or another day."
@@ -23,12 +23,12 @@ _MEANWHILE = "You can go on with Review meanwhile. Closing regdesk stops the tea
 
 
 class RunStep(Step):
-    finished = Signal(Findings, str)  # With the new model's version, if there is one.
+    finished = Signal(EvaluationReport, str)  # With the new model's version, if there is one.
     _measured = Signal(str, float, float)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__("Teaching")
-        self._desk, self._clock = desk, Clock(disable=True, speed_estimate_period=_RECENT_SECONDS)
+        self._session, self._clock = session, Clock(disable=True, speed_estimate_period=_RECENT_SECONDS)
         self._clock.add_task("", total=1)
         self.has_checkpoint, self.can_resume, self.note = False, False, ""
         self.doing, self.left, self.advice = label("", "heading", cut=True), label(), label(wrap=True)
@@ -45,41 +45,41 @@ class RunStep(Step):
         plots.setStretch(1, 1)
         status = frame(column(row(self.doing, STRETCH, self.left), self.progress, self.advice), "card", 12)
         self.setLayout(column(status, plots, spacing=10, stretch=plots))
-        desk.teaching.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
+        session.teaching.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
         self._measured.connect(self._plot, Qt.ConnectionType.QueuedConnection)
 
-    def start(self, course: Course | None) -> None:
+    def start(self, course: TrainingRequest | None) -> None:
         """With none, it takes up the run that was stopped."""
 
-        def work(progress: Progress) -> tuple[Findings, str]:
+        def work(progress: Progress) -> tuple[EvaluationReport, str]:
             assert workspace
             load_plots()
             monitor = Monitor(progress, self._measured.emit)
             try:
-                return courses.teach(
-                    workspace, course or courses.stopped_course(workspace, part(progress, 0, 0)), monitor
+                return workspace_runs.teach(
+                    workspace, course or workspace_runs.stopped_request(workspace, part(progress, 0, 0)), monitor
                 )
             finally:
-                self.has_checkpoint = courses.was_stopped(workspace)
+                self.has_checkpoint = workspace_runs.was_stopped(workspace)
 
         def stopped(error: Exception) -> None:
             self.can_resume, self.note = self.has_checkpoint and (not course or course.recipe.fine_tunes), "stopped"
             self.doing.setText("Stopped. The active model is unchanged.")
             self.left.clear()
             cancelled = _RESUME if self.can_resume else _AGAIN
-            self.advice.setText(cancelled if isinstance(error, Cancelled) else in_words(self._desk, error))
+            self.advice.setText(cancelled if isinstance(error, Cancelled) else in_words(self._session, error))
             self.changed.emit()
 
-        workspace = self._desk.workspace
+        workspace = self._session.workspace
         self._clock.reset(self._clock.task_ids[0])
         if not self.can_resume:
             self.loss.clear()
             self.score.clear()
         self.advice.setText(_MEANWHILE)
-        self._desk.teaching.run_long("Starting", work, lambda got: self.finished.emit(*got), stopped)
+        self._session.teaching.run_long("Starting", work, lambda got: self.finished.emit(*got), stopped)
 
     def _show_progress(self, doing: str, fraction: float) -> None:
-        if not self._desk.teaching.busy:
+        if not self._session.teaching.busy:
             return
         fraction, timer = max(fraction, 0), self._clock.tasks[0]
         if not 0 <= fraction - timer.completed < 0.1:  # Starting again, or skipping what a checkpoint holds.

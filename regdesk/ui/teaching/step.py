@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.progress import Progress
 from regdesk.domain.wording import without_options
-from regdesk.store.workspace import Workspace
-from regdesk.ui.desk import Desk
+from regdesk.storage.workspace import Workspace
+from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row, scrolling
 
 _Outcome = TypeVar("_Outcome")
@@ -62,11 +62,11 @@ def explained(choice: QAbstractButton, explanation: str, *more: Part) -> QLayout
 class LatestJob:
     """A long job that waits its turn, and gives way to a later one: the user may change a choice while it runs."""
 
-    def __init__(self, desk: Desk, owner: Step) -> None:
-        self._desk = desk
+    def __init__(self, session: Session, owner: Step) -> None:
+        self._session = session
         self._waiting: Callable[[], Any] | None = None
         self._running: object = None
-        desk.jobs.busy_changed.connect(owner.changed, Qt.ConnectionType.QueuedConnection)
+        session.jobs.busy_changed.connect(owner.changed, Qt.ConnectionType.QueuedConnection)
         owner.changed.connect(self._start)
 
     def run(
@@ -82,7 +82,7 @@ class LatestJob:
                 then(outcome)
 
         def start() -> None:
-            self._desk.run_long(doing, work, lambda got: deliver(done, got), lambda error: deliver(failed, error))
+            self._session.run_long(doing, work, lambda got: deliver(done, got), lambda error: deliver(failed, error))
 
         self.cancel()
         self._waiting = start
@@ -90,20 +90,20 @@ class LatestJob:
 
     def cancel(self) -> None:
         if self._running:
-            self._desk.jobs.cancel()
+            self._session.jobs.cancel()
         self._waiting = self._running = None
 
     def _start(self) -> None:
-        if self._waiting and not self._desk.jobs.busy:
+        if self._waiting and not self._session.jobs.busy:
             start, self._running, self._waiting = self._waiting, self._waiting, None
             start()
 
 
-def in_words(desk: Desk, error: Exception) -> str:
+def in_words(session: Session, error: Exception) -> str:
     """For a step to show. A fault of regdesk's own gets the usual dialog as well."""
     if isinstance(error, UserError):
         return without_options(str(error))
     if isinstance(error, Cancelled):
         return "Cancelled."
-    desk.jobs.failed.emit(error)
+    session.jobs.failed.emit(error)
     return "Something went wrong. Try again, and tell IT if it happens twice."

@@ -6,11 +6,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from regdesk.intake.layout import NO_COLUMN, DateOrder, LabelChoices
-from regdesk.operations.gathering import Gathered
+from regdesk.domain.dates import DateOrder
+from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions
+from regdesk.services.training.sources import CohortPreview
 from regdesk.ui import dialogs
 from regdesk.ui.widgets.basics import combo, fields, fill, label
-from regdesk.ui.widgets.signs import Notice
+from regdesk.ui.widgets.notices import Notice
 from regdesk.ui.widgets.table import Column, RecordTable
 
 _TITLES = {
@@ -26,7 +27,7 @@ _OTHER = "To learn another column than the tumor group, cancel, and choose it un
 _AUTOMATIC = ("Automatic", "")
 
 
-def ask_for_columns(parent: QWidget, found: Gathered, given: Callable[[LabelChoices], Any]) -> None:
+def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[LabelLayoutOptions], Any]) -> None:
     labels, tables = found.material.labels, found.tables
     assert labels
     boxes = {name: combo(title, lambda: offer()) for name, title in _TITLES.items()}
@@ -54,7 +55,7 @@ def ask_for_columns(parent: QWidget, found: Gathered, given: Callable[[LabelChoi
 
     def accepted() -> None:
         now = chosen()
-        given(LabelChoices(**now | {"date_order": now["date_order"] and DateOrder(now["date_order"])}))
+        given(LabelLayoutOptions(**now | {"date_order": now["date_order"] and DateOrder(now["date_order"])}))
 
     offer(vars(labels.choices))
     question = Notice()

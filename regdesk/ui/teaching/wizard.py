@@ -6,12 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from regdesk.domain.recipe import BUILT_IN_ENCODERS
-from regdesk.domain.study import Findings
-from regdesk.operations.courses import Course
-from regdesk.operations.jobs import save_job
-from regdesk.ui import dialogs, model_actions
-from regdesk.ui.desk import Desk
+from regdesk.evaluation.result_table import EvaluationReport
+from regdesk.services.training.config import BUILT_IN_ENCODERS
+from regdesk.services.training.job_files import save_job
+from regdesk.services.training.workspace_runs import TrainingRequest
+from regdesk.ui import dialogs
+from regdesk.ui.models import actions
+from regdesk.ui.session import Session
 from regdesk.ui.teaching.compare_step import CompareStep
 from regdesk.ui.teaching.data_step import DataStep
 from regdesk.ui.teaching.encoder_step import EncoderStep
@@ -21,7 +22,7 @@ from regdesk.ui.teaching.plan_card import PlanCard
 from regdesk.ui.teaching.run_step import RunStep
 from regdesk.ui.teaching.step import Step
 from regdesk.ui.widgets.basics import STRETCH, button, column, evenly, label, restyle, row
-from regdesk.ui.widgets.findings import save_findings
+from regdesk.ui.widgets.evaluation_report import save_evaluation_report
 
 _TOO_FEW = "There are too few labels of the kind that this method needs. Choose the recommended one."
 _DISCARDS = "Starting discards the run that was stopped, unless its reports, codes and settings are the same."
@@ -42,17 +43,20 @@ class Wizard(QWidget):
     closed = Signal(str)  # With the version of the model that it made, if any.
     noted = Signal(str)  # How the teaching stands, in a word.
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._desk = desk
-        self.data, self.encoder, self.hardware = DataStep(desk), EncoderStep(), HardwareStep(desk)
-        self.method, self.run, self.compare = MethodStep(), RunStep(desk), CompareStep()
+        self._session = session
+        self.data, self.encoder, self.hardware = DataStep(session), EncoderStep(), HardwareStep(session)
+        self.method, self.run, self.compare = MethodStep(), RunStep(session), CompareStep()
         self._all: list[Step] = [self.data, self.encoder, self.hardware, self.method, self.run, self.compare]
         self._marks = {step: label("", "step", cut=True) for step in self._all}
         self.step, self.plan = self._all[0], PlanCard()
-        self._close, self._cancel = button("&Close", self._leave), button("&Cancel the teaching", desk.teaching.cancel)
+        self._close, self._cancel = (
+            button("&Close", self._leave),
+            button("&Cancel the teaching", session.teaching.cancel),
+        )
         self._save_job = button("Save as a &job…", self._choose_job_file)
-        self._save = button("&Save results…", lambda: save_findings(self, desk, self.compare.findings))
+        self._save = button("&Save results…", lambda: save_evaluation_report(self, session, self.compare.findings))
         self._back, self._next = button("&Back", lambda: self._move(-1)), button("", lambda: self._move(1))
         self._start, self._activate = (
             button("", self._begin_run, "primary"),
@@ -102,11 +106,13 @@ class Wizard(QWidget):
         return [step for step in self._all if step is not self.hardware or self._fine_tunes]
 
     @property
-    def _course(self) -> Course | None:
+    def _course(self) -> TrainingRequest | None:
         if not (found := self.data.found) or not found.cohort:
             return None
         agreed = self.encoder.hub.agreed.isChecked()
-        return Course(self.method.aim, self.method.recipe(found.material.task, self.encoder.encoder, agreed), found)
+        return TrainingRequest(
+            self.method.aim, self.method.recipe(found.material.task, self.encoder.encoder, agreed), found
+        )
 
     def _move(self, by: int) -> None:
         self._go(self.method if self.step is self.run else self._steps[self._steps.index(self.step) + by])
@@ -123,7 +129,7 @@ class Wizard(QWidget):
             self.enter()
 
     def _update(self) -> None:
-        step, steps, course, running = self.step, self._steps, self._course, self._desk.teaching.busy
+        step, steps, course, running = self.step, self._steps, self._course, self._session.teaching.busy
         for each, mark in self._marks.items():
             each.setVisible(each is step)
             mark.setVisible(each in steps)
@@ -162,18 +168,18 @@ class Wizard(QWidget):
         self.encoder.choose(encoder)
 
     def _begin_run(self) -> None:
-        if self._desk.is_alone():
+        if self._session.is_alone():
             self.run.start(self._course)
             self._go(self.run)
 
-    def _show_findings(self, findings: Findings, version: str) -> None:
-        self.compare.show_findings(findings, version, model_actions.consequences(self._desk))
-        self._desk.said.emit("Teaching has finished. The results are under Models.")
+    def _show_findings(self, findings: EvaluationReport, version: str) -> None:
+        self.compare.show_findings(findings, version, actions.consequences(self._session))
+        self._session.said.emit("Teaching has finished. The results are under Models.")
         self._go(self.compare)
 
     def _adopt(self) -> None:
-        if self._desk.is_free():
-            model_actions.activate_now(self._desk, self.compare.version)
+        if self._session.is_free():
+            actions.activate_now(self._session, self.compare.version)
             self._leave()
 
     def _leave(self) -> None:
@@ -186,7 +192,7 @@ class Wizard(QWidget):
         def chosen(path: Path) -> None:
             advice = _RUN_THE_JOB.format(name=path.name)
             advice += _FROM_FILES if course.gathered.material.sources else _FROM_WORKSPACE
-            self._desk.write(
+            self._session.write(
                 lambda store: save_job(course.job(store), path),
                 lambda _: dialogs.tell(window, "The job is saved", advice),
             )

@@ -9,7 +9,7 @@ from regdesk.domain.dates import parse_date
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.ui.desk import Desk
+from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, row
 from regdesk.ui.wording import STATUS, class_name
 
@@ -40,9 +40,9 @@ class FilterBar(QWidget):
     changed = Signal()
     finished = Signal()  # With Enter.
 
-    def __init__(self, desk: Desk, for_review: bool) -> None:
+    def __init__(self, session: Session, for_review: bool) -> None:
         super().__init__()
-        self._desk, self._for_review = desk, for_review
+        self._session, self._for_review = session, for_review
         self._import_key = 0
         self.search = SearchBox("Search", "Search text or ids (Ctrl+F)")
         self._since, self._until = SearchBox("Collected from", "From date"), SearchBox("Collected until", "To date")
@@ -63,8 +63,8 @@ class FilterBar(QWidget):
         layout.setStretchFactor(self.search, 3)
         layout.setStretchFactor(self._standing, 2 * for_review)
         self.setLayout(column(layout, self._more_tasks, spacing=4))
-        desk.counted.connect(self._offer_choices)
-        desk.emptied.connect(self.reset)
+        session.counted.connect(self._offer_choices)
+        session.emptied.connect(self.reset)
         self._offer_choices()
         self._one_import.hide()
 
@@ -94,7 +94,7 @@ class FilterBar(QWidget):
         self.changed.emit()
 
     def _offer_choices(self) -> None:
-        overview, reason = self._desk.overview, self._standing.currentData()
+        overview, reason = self._session.overview, self._standing.currentData()
         reasons = [(each, each) for each in sorted({*overview.reasons, *filter(None, [reason])})]
         statuses = [(words, status.value) for status, words in STATUS.items()]
         self._offer_tasks(overview.tasks)

@@ -4,18 +4,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from regdesk.ui.desk import Desk
+from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import button, frame, label, row
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(sizeGripEnabled=False)
         self.message, self._doing = label(cut=True), label()
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Progress")
         self._progress.setFixedWidth(200)
-        self.cancel = button("Cancel (Esc)", desk.jobs.cancel, "plain")
+        self.cancel = button("Cancel (Esc)", session.jobs.cancel, "plain")
         self.cancel.setShortcut("Esc")
         working = frame(row(self._doing, self._progress, self.cancel))
         working.hide()
@@ -23,10 +23,10 @@ class StatusBar(QStatusBar):
         self.setMinimumHeight(self.cancel.sizeHint().height() + 6)
         self.addWidget(self.message, 1)
         self.addPermanentWidget(working)
-        desk.jobs.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
-        desk.jobs.busy_changed.connect(working.setVisible)
-        desk.jobs.busy_changed.connect(self.message.clear)
-        desk.said.connect(self._say)
+        session.jobs.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
+        session.jobs.busy_changed.connect(working.setVisible)
+        session.jobs.busy_changed.connect(self.message.clear)
+        session.said.connect(self._say)
 
     def _say(self, words: str) -> None:
         self.message.setText(words)

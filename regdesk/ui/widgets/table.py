@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from regdesk.domain.task import Task
-from regdesk.operations.browsing import Page
-from regdesk.store.workspace import Workspace
-from regdesk.ui.desk import Desk
+from regdesk.services.review.browsing import PagedRows
+from regdesk.storage.workspace import Workspace
 from regdesk.ui.jobs import Lane
+from regdesk.ui.session import Session
 from regdesk.ui.theme import colors
 from regdesk.ui.widgets.basics import characters
 from regdesk.ui.widgets.record_model import Column, RecordModel
@@ -60,18 +60,18 @@ class RecordTable(QTableView, Generic[_Record]):
         for position, each in enumerate(columns):
             self.setColumnWidth(position, characters(self, each.characters) + 16)
 
-    def follow_tasks(self, desk: Desk, columns: Callable[[list[Task]], Sequence[Column[_Record]]]) -> None:
+    def follow_tasks(self, session: Session, columns: Callable[[list[Task]], Sequence[Column[_Record]]]) -> None:
         """Has the columns for the workspace's tasks, whenever those change."""
 
         def follow() -> None:
             current = self.currentIndex().row()
-            self.set_columns(columns(desk.overview.tasks), self.rows.records)
+            self.set_columns(columns(session.overview.tasks), self.rows.records)
             if not self.horizontalHeader().stretchLastSection():
                 self.keep_in_view()
             if current >= 0:
                 self.pick(current)
 
-        desk.tasks_changed.connect(follow)
+        session.tasks_changed.connect(follow)
         follow()
 
     def keep_in_view(self) -> None:
@@ -102,17 +102,19 @@ class RecordTable(QTableView, Generic[_Record]):
 
     def load(
         self,
-        desk: Desk,
-        fetch: Callable[[Workspace, Any], Page[_Record]],
+        session: Session,
+        fetch: Callable[[Workspace, Any], PagedRows[_Record]],
         identity: Callable[[_Record], Any],
         stay: bool = False,
     ) -> None:
         """Shows the first page, and stays on the current record if that is in it. With `stay`, it is put there."""
 
         def ask(after: Any) -> None:
-            desk.ask(Lane.LISTS, self, lambda workspace: fetch(workspace, after), first if after is None else further)
+            session.ask(
+                Lane.LISTS, self, lambda workspace: fetch(workspace, after), first if after is None else further
+            )
 
-        def first(page: Page[_Record]) -> None:
+        def first(page: PagedRows[_Record]) -> None:
             current = self.current
             kept = None if current is None else identity(current)
             missing = [current] if stay and current is not None and kept not in map(identity, page.rows) else []
@@ -120,14 +122,14 @@ class RecordTable(QTableView, Generic[_Record]):
             self.pick(self.position(lambda record: identity(record) == kept) or 0)
             offer_more(page)
 
-        def further(page: Page[_Record]) -> None:
+        def further(page: PagedRows[_Record]) -> None:
             shown = set(map(identity, self.rows.records))
             self.rows.insert(len(self.rows.records), [each for each in page.rows if identity(each) not in shown])
             if self.current is None:
                 self.pick(0)
             offer_more(page)
 
-        def offer_more(page: Page[_Record]) -> None:
+        def offer_more(page: PagedRows[_Record]) -> None:
             self.rows.fetch_more = None if page.after is None else lambda: ask(page.after)
             self.loaded.emit()
 

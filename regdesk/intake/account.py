@@ -1,0 +1,124 @@
+"""The account of an import: read = new + duplicate + amended + rejected."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+from regdesk.domain.report import Reject, Report
+
+
+class ReadOutcome(StrEnum):
+    NEW = "new"
+    DUPLICATE = "duplicate"
+    AMENDED = "amended"
+
+
+class SeenReports(Protocol):
+    """What has been seen so far. A workspace answers from its database."""
+
+    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+        """Passes on what is read, and may meanwhile look many reports up at once."""
+
+    def versions(self, identity: bytes) -> Collection[bytes]:
+        """Every Report.version recorded under this identity, the superseded ones too."""
+
+    def first_patient(self, lab: str, accession: str) -> str:
+        """The first patient recorded under this accession, or ""."""
+
+    def record(self, report: Report, identity: bytes, version: bytes) -> None: ...
+
+
+class SeenInMemory:
+    """Keeps digests and ids, never text."""
+
+    def __init__(self) -> None:
+        self._versions: dict[bytes, bytes | set[bytes]] = {}  # Nearly every report has one, and a set is large.
+        self._patients: defaultdict[str, dict[str, str]] = defaultdict(dict)  # By lab, then by accession.
+
+    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+        return read
+
+    def versions(self, identity: bytes) -> Collection[bytes]:
+        seen = self._versions.get(identity, ())
+        return (seen,) if isinstance(seen, bytes) else seen
+
+    def first_patient(self, lab: str, accession: str) -> str:
+        return self._patients[lab].get(accession, "")
+
+    def record(self, report: Report, identity: bytes, version: bytes) -> None:
+        earlier = self._versions.get(identity)
+        if isinstance(earlier, set):
+            earlier.add(version)
+        else:
+            self._versions[identity] = {earlier, version} if earlier else version
+        if report.report_id and report.patient_id:
+            self._patients[report.lab].setdefault(report.report_id, report.patient_id)
+
+
+@dataclass
+class ReadAccount:
+    ledger: SeenReports = field(default_factory=SeenInMemory, repr=False)
+    new: int = 0
+    duplicate: int = 0
+    amended: int = 0
+    rejects: list[Reject] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)  # Worth telling, of reports that were kept,
+    first_noted: dict[str, str] = field(default_factory=dict)  # and where each was first met.
+    joined_rows: int = 0  # Rows that were lines of a longer report,
+    joined_reports: int = 0  # and the reports that they made.
+    shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
+    file_numbers: dict[Path, int] = field(default_factory=dict, repr=False)  # Empty for a single file.
+
+    @property
+    def rejected(self) -> int:
+        return len(self.rejects)
+
+    @property
+    def read(self) -> int:
+        return self.new + self.duplicate + self.amended + self.rejected
+
+    def reject(self, path: Path, place: str, reason: str) -> None:
+        self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0)))
+
+    def count(self, report: Report, file_number: int = 0) -> ReadOutcome:
+        """Decides what a report is to those seen before, and records it."""
+        if report.rows > 1:
+            self.joined_rows += report.rows
+            self.joined_reports += 1
+        identity, version = report.identity, report.version
+        earlier = self.ledger.versions(identity)
+        if version in earlier:
+            self.duplicate += 1
+            return ReadOutcome.DUPLICATE
+        if report.note:
+            self.notes[report.note] += 1
+            self.first_noted.setdefault(report.note, Reject(report.file, report.place, "", file_number).where)
+        if earlier:
+            self.amended += 1
+            outcome = ReadOutcome.AMENDED
+        else:
+            self.new += 1
+            outcome = ReadOutcome.NEW
+            first_patient = self.ledger.first_patient(report.lab, report.report_id)
+            if first_patient and report.patient_id not in ("", first_patient) and report.accession:
+                self.shared_accessions.add(report.report_id)
+        self.ledger.record(report, identity, version)
+        return outcome
+
+    def summary(self) -> str:
+        """The account in words, with no patient data."""
+        words = (
+            f"Read {self.read:,}: {self.new:,} new, {self.duplicate:,} duplicate, "
+            f"{self.amended:,} amended, {self.rejected:,} rejected."
+        )
+        if self.joined_rows:
+            words += f" {self.joined_rows:,} rows were lines or parts, joined into {self.joined_reports:,} of these."
+        if self.shared_accessions:
+            words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
+        for note, times in self.notes.items():
+            first = self.first_noted[note]
+            words += f" {first[0].upper()}{first[1:]}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
+        return words

@@ -1,0 +1,40 @@
+"""Layouts that the user has confirmed. A file holds column positions, under a digest of the headers, and no data."""
+
+import json
+from hashlib import blake2b
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.intake.columns.guessing import BY_ROW_ORDER, Columns
+from regdesk.intake.columns.names import squeeze
+from regdesk.intake.options import Role
+from regdesk.intake.tables.table import InputTable
+from regdesk.paths import settings_folder
+
+
+def save_layout(table: InputTable, columns: Columns) -> None:
+    if not table.has_header:  # Nothing would tell such a file from the next one of the same width.
+        return
+    path = _layout_file(table)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(columns), encoding="utf-8")
+    except OSError as error:
+        where = f"{path.parent} ({error.strerror})"
+        raise UserError(f"The columns could not be remembered in {where}. Ask IT for access to it.") from None
+
+
+def recall_layout(table: InputTable) -> Columns:
+    """Empty if there is none. A damaged one counts as none, and the columns are guessed again."""
+    try:
+        saved = json.loads(_layout_file(table).read_text(encoding="utf-8"))
+        columns = {Role(role): tuple(map(int, positions)) for role, positions in saved.items()}
+    except (OSError, ValueError, TypeError, AttributeError):
+        return {}
+    fits = all(BY_ROW_ORDER <= column < table.width for positions in columns.values() for column in positions)
+    return columns if fits else {}
+
+
+def _layout_file(table: InputTable) -> Path:
+    headers = "\n".join(map(squeeze, table.written_headers)).rstrip("\n")
+    return settings_folder() / "layouts" / f"{blake2b(headers.encode(), digest_size=12).hexdigest()}.json"

@@ -1,0 +1,97 @@
+"""Compressed files and XML, opened within limits."""
+
+import gzip
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, Protocol
+from zipfile import ZipFile
+
+from regdesk.intake import limits
+from regdesk.intake.failures import UnreadableFileError, parser_errors, password_protected, past_limit
+
+Element = Any  # lxml ships no types.
+
+_RECORD_TOO_LARGE = f"One row or patient unpacks to more than {limits.XML_RECORD_BYTES:,} bytes."
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[ZipFile]:
+    """ZipFile never unpacks more than a member declares, so the declared sizes can be checked first."""
+    with parser_errors(path), ZipFile(path) as archive:
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise password_protected(path)
+        _check_expansion(path, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
+        yield archive
+
+
+class Gunzipped:
+    """A gzip file declares no size that can be trusted, so it is checked as it unpacks."""
+
+    def __init__(self, path: Path, packed: IO[bytes]) -> None:
+        self._path, self._packed, self._stream = path, packed, gzip.GzipFile(fileobj=packed)
+
+    def read(self, size: int, /) -> bytes:
+        block = self._stream.read(size)
+        _check_expansion(self._path, self._stream.tell(), self._packed.tell())
+        return block
+
+
+class _Metered:
+    """The parser keeps all that lies between two wanted elements, so that stretch has a limit."""
+
+    def __init__(self, path: Path, stream: Readable) -> None:
+        self._path, self._stream = path, stream
+        self.held = 0
+
+    def read(self, size: int, /) -> bytes:
+        block = self._stream.read(size)
+        self.held += len(block)
+        if self.held > limits.XML_RECORD_BYTES:
+            raise past_limit(self._path, _RECORD_TOO_LARGE)
+        return block
+
+
+def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -> Iterator[tuple[str, Element]]:
+    """Streams the named elements, in any namespace. Each is dropped from memory after its "end" event."""
+    from lxml import etree
+
+    metered = _Metered(path, stream)
+    events = etree.iterparse(
+        metered,
+        events=("start", "end") if starts else ("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        resolve_entities=False,
+        remove_comments=True,
+        remove_pis=True,
+    )
+    with parser_errors(path):
+        try:
+            for number, (event, element) in enumerate(events):
+                if number == 0 and element.getroottree().docinfo.doctype:
+                    raise UnreadableFileError(
+                        path, "The XML has a DOCTYPE, which regdesk refuses. Export it without one."
+                    )
+                metered.held = 0
+                yield event, element
+                if event == "end":
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            if "Excessive depth" in str(error):
+                raise past_limit(path, f"The XML is nested deeper than {limits.XML_DEPTH} levels.") from None
+            if "XML_PARSE_HUGE" in str(error):
+                raise past_limit(path, _RECORD_TOO_LARGE) from None
+            raise
+
+
+def _check_expansion(path: Path, unpacked: int, packed: int) -> None:
+    if unpacked > limits.UNPACKED_BYTES:
+        raise past_limit(path, f"The file unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
+    if unpacked > max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * packed):
+        raise past_limit(path, f"The file unpacks to more than {limits.EXPANSION} times its size.")

@@ -1,0 +1,95 @@
+"""What a file is, by its first bytes, since names often mislead."""
+
+import mmap
+import re
+from enum import StrEnum
+from pathlib import Path
+
+from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
+from regdesk.intake.formats.archives import open_zip
+from regdesk.intake.formats.text import count_controls, find_encoding, open_text
+
+
+class FileFormat(StrEnum):
+    XLSX = "Excel workbook"
+    XLS = "Excel 97-2003 workbook"
+    ODS = "OpenDocument spreadsheet"
+    PDF = "PDF document"
+    HL7 = "HL7 messages"
+    NAACCR = "NAACCR XML"
+    ARCHIVE = "Compressed file"
+    TEXT = "Text"
+
+
+_HEAD = 8192
+_IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM....\x00\x00\x00\x00|RIFF....WEBP", re.S)
+_HL7 = re.compile(r"(?:^|[\r\n\v])\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{3}")
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)", re.I)
+_WORD = "This is a Word or other office document. Save it as PDF or plain text."
+
+
+def detect_format(path: Path) -> tuple[FileFormat, str]:
+    """The kind, and for text its encoding. Refuses what regdesk cannot read."""
+    if path.exists() and not path.is_file():
+        raise UnreadableFileError(path, "This is not a file. Choose a file or a folder.")
+    with path.open("rb") as stream:
+        head = stream.read(_HEAD)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _zip_kind(path), ""
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        return _compound_kind(path), ""
+    if head.startswith(b"\x1f\x8b"):
+        return FileFormat.ARCHIVE, ""
+    if head.lstrip().startswith(b"%PDF-") or (path.suffix.lower() == ".pdf" and b"%PDF-" in head):
+        return FileFormat.PDF, ""
+    if _IMAGE.match(head):
+        raise UnreadableFileError(
+            path, "This is a picture, and regdesk reads only text. Ask the lab for the report as text."
+        )
+    if head.startswith(b"{\\rtf"):
+        raise UnreadableFileError(path, _WORD)
+    encoding = find_encoding(path)
+    return _text_kind(path, head, encoding), encoding
+
+
+def _text_kind(path: Path, head: bytes, encoding: str) -> FileFormat:
+    with open_text(path, encoding) as stream:
+        start = stream.read(_HEAD)
+    if len(start) < _HEAD and not start.strip():
+        raise UnreadableFileError(path, "The file is empty. Copy or export it again.")
+    if _HL7.search(start[:200]):
+        return FileFormat.HL7
+    if re.match(r"\s*<", start) and re.search(r"<(\w+:)?NaaccrData\b", start):
+        return FileFormat.NAACCR
+    if _MARKUP.match(start):
+        raise UnreadableFileError(path, "This is a web page or XML. If it shows a table in Excel, save that as .xlsx.")
+    if path.suffix.lower() == ".pdf":
+        raise damaged(path)
+    noise = encoding in ("cp1252", "latin_1") and count_controls(re.sub(rb"[\r\f\0]", b"", head)) > len(head) / 25
+    if noise or start[:40].count("\0") > 10:
+        raise UnreadableFileError(path, "This is not text that regdesk can read. Save it as .xlsx or as CSV UTF-8.")
+    return FileFormat.TEXT
+
+
+def _zip_kind(path: Path) -> FileFormat:
+    with open_zip(path) as archive:
+        names = set(archive.namelist())
+        if "xl/workbook.bin" in names:
+            raise UnreadableFileError(path, "This is a binary workbook (.xlsb). Save it as .xlsx.")
+        if "[Content_Types].xml" in names and any(name.startswith("xl/") for name in names):
+            return FileFormat.XLSX
+        if "mimetype" in names and b"spreadsheet" in archive.read("mimetype"):
+            return FileFormat.ODS
+        if names & {"[Content_Types].xml", "mimetype"}:
+            raise UnreadableFileError(path, _WORD)
+    return FileFormat.ARCHIVE
+
+
+def _compound_kind(path: Path) -> FileFormat:
+    """Old Office files, and new ones with a password, share one container; the names of its parts tell them apart."""
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if content.find("EncryptedPackage".encode("utf-16-le")) >= 0:
+            raise password_protected(path)
+        if content.find("WordDocument\0".encode("utf-16-le")) >= 0:
+            raise UnreadableFileError(path, _WORD)
+    return FileFormat.XLS

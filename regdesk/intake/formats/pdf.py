@@ -1,0 +1,61 @@
+"""The text of a PDF file."""
+
+from contextlib import closing
+from pathlib import Path
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from regdesk.intake import limits
+from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
+
+_STAMP_CHARACTERS = 200  # A fax header or a page number can be the only text on a scanned page.
+
+
+def read_pdf(path: Path) -> tuple[str, str]:
+    """The text, and what a person must know about pages that gave none."""
+    pages, scans, length = [], 0, 0
+    try:
+        with path.open("rb") as stream, closing(pdfium.PdfDocument(stream)) as document:
+            document.init_forms()
+            if len(document) > limits.PDF_PAGES:
+                limit = f"The PDF has more than the limit of {limits.PDF_PAGES:,} pages."
+                raise UnreadableFileError(path, f"{limit} {limits.ONE_REPORT_EACH}")
+            for number in range(len(document)):
+                with closing(_page_as_shown(document, number)) as page:
+                    # PDFium marks a hyphen at the end of a line with this code, and joins the two lines.
+                    text = page.get_textpage().get_text_range().replace("\ufffe", "-").replace("\x02", "-")
+                    scans += len(text.strip()) < _STAMP_CHARACTERS and _is_pictured(page)
+                pages.append(text)
+                if (length := length + len(text)) > limits.REPORT_CHARACTERS:
+                    break
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise password_protected(path) if locked else damaged(path) from None
+    text = "\n".join(pages)
+    if not text.strip():
+        return "", "The PDF has no text layer: it is a scan or a picture. Read it in the original."
+    return text, f"The PDF has no text layer on {scans} of its {len(pages)} pages. Read the original." if scans else ""
+
+
+def _page_as_shown(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
+    """What was typed into a form or a text box is not page text until it is flattened, and the page loaded again."""
+    page = document[number]
+    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+        return page
+    page.close()
+    return document[number]
+
+
+def _is_pictured(page: pdfium.PdfPage) -> bool:
+    covered = 0.0
+    for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        bounds, group = image.get_bounds(), image
+        while group := group.container:  # Bounds are measured within the group that holds the image.
+            bounds = group.get_matrix().on_rect(*bounds)
+        covered += _area(*bounds)
+    return covered > _area(*page.get_bbox()) / 4
+
+
+def _area(left: float, bottom: float, right: float, top: float) -> float:
+    return (right - left) * (top - bottom)

@@ -1,0 +1,145 @@
+"""Excel workbooks, streamed. Libraries hold all their text in memory, or hide the formats that give ids their zeros."""
+
+import posixpath
+import re
+from collections.abc import Generator, Iterator
+from functools import lru_cache, reduce
+from itertools import takewhile
+from pathlib import Path
+from zipfile import ZipFile
+
+from regdesk.intake import limits
+from regdesk.intake.formats.archives import Element, open_zip, xml_events
+from regdesk.intake.formats.sheet import Row, Sheet, date_text, number_text
+from regdesk.storage.sqlite.spool import Spool
+
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+# Other programs store a text that starts with "=" as a formula, which then has no value.
+_NO_FORMULA = re.compile(r'^=|^[^"]*\w \w+ \w')
+# Built-in formats have only a number. From 27 on, most are East Asian or Thai dates.
+_BUILT_IN_DATES = (*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59), *range(71, 82))
+_LITERALS = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+
+
+def xlsx_sheets(path: Path) -> list[Sheet]:
+    with open_zip(path) as archive:
+        book = _Book(path, archive)
+    return [_XlsxSheet(path, name, part, book) for name, part in book.sheets.items()]
+
+
+class _Book:
+    """What the sheets share."""
+
+    def __init__(self, path: Path, archive: ZipFile) -> None:
+        self._path, self._archive = path, archive
+        self._members = {member.lower(): member for member in archive.namelist()}  # Links ignore letter case.
+        (main,) = self._linked("", "officeDocument").values()
+        worksheets = self._linked(main, "worksheet")
+        self.sheets: dict[str, str] = {}  # The part that holds each.
+        self._from_1904 = False
+        for element in self._elements(main, "workbookPr", "sheet"):
+            self._from_1904 |= element.get("date1904") in ("1", "true")
+            links = (link for name, link in element.items() if name.endswith("}id") and link in worksheets)
+            self.sheets |= {_unescape(element.get("name")): worksheets[link] for link in links}
+        self._formats = [each for part in self._shared(main, "styles") for each in self._number_formats(part)]
+        parts = self._shared(main, "sharedStrings")
+        self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
+
+    def text(self, cell: Element) -> str:
+        kind, value, formula = cell.get("t"), "", ""
+        for child in cell:
+            if child.tag.endswith("}v"):
+                value = child.text or ""
+            elif child.tag.endswith("}is"):
+                return _string(child)
+            elif child.tag.endswith("}f"):
+                formula = child.text or ""
+        if formula and value in ("", "0", "0.0", "#NAME?") and _NO_FORMULA.search(formula):
+            return f"={_unescape(formula)}"
+        if not value or kind in ("str", "e", "inlineStr"):
+            return _unescape(value)
+        if kind == "s":
+            return self._strings[int(value)]
+        if kind == "b":
+            return "TRUE" if value in ("1", "true") else "FALSE"
+        if kind == "d":
+            return value[:10] if value[4:5] == "-" else value.removeprefix("T")
+        style = int(cell.get("s") or 0)
+        number_format, is_date = self._formats[style] if style < len(self._formats) else ("", False)
+        number = int(value) if value.isdecimal() else float(value)
+        return date_text(number, self._from_1904) if is_date else number_text(number, number_format)
+
+    def _number_formats(self, part: str) -> Iterator[tuple[str, bool]]:
+        """Of each cell style, with whether it shows a date."""
+        codes = dict.fromkeys(map(str, _BUILT_IN_DATES), "ymd")
+        elements = self._elements(part, "numFmt", "xf", "cellXfs")
+        for element in takewhile(lambda each: not each.tag.endswith("}cellXfs"), elements):
+            if element.tag.endswith("}numFmt"):
+                codes[element.get("numFmtId")] = element.get("formatCode", "")
+            elif element.getparent().tag.endswith("}cellXfs"):
+                code = codes.get(element.get("numFmtId"), "")
+                yield code, bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
+
+    def _shared(self, main: str, kind: str) -> list[str]:
+        """Some programs link to such a part and never write it. Others write it and leave out the link."""
+        parts = self._linked(main, kind).values() or [f"xl/{kind}.xml"]
+        return [part for part in parts if part.lower() in self._members]
+
+    def _linked(self, part: str, kind: str) -> dict[str, str]:
+        """The parts of one kind that `part` refers to, by the id of the link."""
+        folder, name = posixpath.split(part)
+        targets = {
+            link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/").lower()
+            for link in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship")
+            if link.get("Type").endswith(f"/{kind}")
+        }
+        return {link: self._members.get(target, target) for link, target in targets.items()}
+
+    def _elements(self, part: str, *tags: str) -> Iterator[Element]:
+        with self._archive.open(part) as stream:
+            yield from (element for _, element in xml_events(self._path, stream, *tags))
+
+
+class _XlsxSheet(Sheet):
+    def __init__(self, path: Path, name: str, part: str, book: _Book) -> None:
+        super().__init__(path, name)
+        self._part, self._book = part, book
+
+    def rows(self) -> Generator[Row]:
+        number = 0
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
+            size = archive.getinfo(self._part).file_size
+            for _, row in xml_events(self.path, stream, "row"):
+                number, column, filled = int(float(row.get("r") or number + 1)), -1, {}  # Positions are optional.
+                for cell in row:
+                    column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+                    if text := self._book.text(cell):
+                        filled[column] = text
+                self.fraction_read = stream.tell() / size
+                width = min(max(filled, default=-1), limits.COLUMNS) + 1
+                yield Row(number, [filled.get(column, "") for column in range(width)])
+
+    def _merges(self) -> Iterator[tuple[int, int, int]]:
+        with open_zip(self.path) as archive, archive.open(self._part) as stream:
+            for _, element in xml_events(self.path, stream, "row", "mergeCell"):
+                if corners := re.fullmatch(r"([A-Z]+)(\d+):[A-Z]+(\d+)", element.get("ref", "")):
+                    yield int(corners[2]), int(corners[3]), _column(corners[1])
+
+
+@lru_cache(maxsize=limits.COLUMNS)
+def _column(letters: str) -> int:
+    return reduce(lambda number, letter: number * 26 + int(letter, 36) - 9, letters, 0) - 1
+
+
+def _string(item: Element) -> str:
+    if len(item) == 1 and not len(item[0]):
+        return _unescape(item[0].text or "")
+    runs = (run for run in item.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # rPh is a phonetic hint.
+    return "".join(_unescape(run.text or "") for run in runs)
+
+
+def _unescape(value: str) -> str:
+    if "_x" not in value:
+        return value
+    unescaped = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+    return unescaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # An emoji may come as two halves.

@@ -1,0 +1,45 @@
+"""The editable table that maps ICD-O-3 codes to tumor groups."""
+
+from pathlib import Path
+
+from regdesk.domain.grouping import Grouping, GroupingRule, group_code, parse_ranges
+from regdesk.intake.failures import UnreadableFileError, system_errors
+from regdesk.intake.formats.detection import detect_format
+from regdesk.intake.tables.table import open_tables
+from regdesk.paths import RESOURCES
+
+HEADERS = ("sites", "histologies", "behaviors", "group", "note")
+
+
+def load_grouping(path: Path | None = None) -> Grouping:
+    """The bundled table, or a registry's own. One bad row refuses it, since the rows below would take its tumors."""
+    path = path or RESOURCES / "tumor_groups.csv"
+    with system_errors(path):
+        for table in open_tables(path, *detect_format(path)):
+            columns = [table.find(header) for header in HEADERS]
+            if None not in columns[:4]:
+                rules = []
+                for number, cells, fault in table.rows():
+                    try:
+                        if fault:
+                            raise ValueError(fault.rstrip("."))
+                        rules.append(_rule(*("" if column is None else cells[column] for column in columns)))
+                    except ValueError as error:
+                        raise UnreadableFileError(path, f"Row {number}: {error}. Mend that row.") from None
+                if rules:
+                    return Grouping(tuple(rules))
+    raise UnreadableFileError(
+        path, f"A group table needs rows under {', '.join(HEADERS[:4])}. Start from: regdesk groups -o groups.xlsx"
+    )
+
+
+def _rule(sites: str, histologies: str, behaviors: str, group: str, note: str) -> GroupingRule:
+    if not group.strip():
+        raise ValueError("the group is empty")
+    return GroupingRule(
+        parse_ranges("sites", sites),
+        parse_ranges("histologies", histologies),
+        parse_ranges("behaviors", behaviors),
+        group_code(group),
+        note.strip(),
+    )

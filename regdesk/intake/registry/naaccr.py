@@ -1,0 +1,62 @@
+"""The registry's tumors from NAACCR XML: plain, gzipped or zipped."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from regdesk.domain.dates import parse_date
+from regdesk.domain.grouping import Grouping
+from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor
+from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.formats.archives import Element, Gunzipped, Readable, open_zip, xml_events
+
+_KEYS = {
+    "pathReportNumber": (ReportField.REPORT_ID, [f"pathReportNumber{number}" for number in range(1, 6)]),
+    "medicalRecordNumber": (ReportField.PATIENT_ID, ["medicalRecordNumber"]),
+    "patientIdNumber": (ReportField.PATIENT_ID, ["patientIdNumber"]),
+}
+# Nothing else is kept: not names or Social Security numbers, and not the registrar's text, which gives labels away.
+_EXTRA = ("laterality", "sequenceNumberCentral")
+
+
+def read_naaccr(path: Path, grouping: Grouping) -> TumorFile:
+    tumors, patients = [], 0
+    for stream in _documents(path):
+        for _, patient in xml_events(path, stream, "Patient"):
+            patients += 1
+            shared = _items(patient)
+            for number, tumor in enumerate(patient.iterchildren("{*}Tumor"), 1):
+                tumors.append(_tumor(shared | _items(tumor), f"patient {patients}, tumor {number}", grouping))
+    if not patients:
+        raise UnreadableFileError(path, "The file holds no NAACCR XML patients. If it holds a table, unpack it first.")
+    keys = {name: (field,) for name, (field, _) in _KEYS.items() if any(tumor.keys[name] for tumor in tumors)}
+    return TumorFile(path.name, keys, tumors, [])
+
+
+def _documents(path: Path) -> Iterator[Readable]:
+    with path.open("rb") as file:
+        magic = file.read(2)
+        file.seek(0)
+        if magic != b"PK":
+            yield Gunzipped(path, file) if magic == b"\x1f\x8b" else file
+            return
+    with open_zip(path) as archive:
+        for name in archive.namelist():
+            if name.lower().endswith(".xml") and not name.startswith("__MACOSX"):
+                with archive.open(name) as member:
+                    yield member
+
+
+def _items(parent: Element) -> dict[str, str]:
+    return {item.get("naaccrId"): (item.text or "").strip() for item in parent.iterchildren("{*}Item")}
+
+
+def _tumor(items: dict[str, str], place: str, grouping: Grouping) -> Tumor:
+    codes = (items.get(name, "") for name in ("primarySite", "histologicTypeIcdO3", "behaviorCodeIcdO3"))
+    coding = code_tumor(grouping, *codes)
+    diagnosed = ""
+    with suppress(ValueError):
+        diagnosed = parse_date(items.get("dateOfDiagnosis", ""))
+    keys = {key: tuple(items[name] for name in names if items.get(name)) for key, (_, names) in _KEYS.items()}
+    extra = {name: items[name] for name in _EXTRA if name in items}
+    return Tumor(keys, coding.group, coding.site, coding.morphology, diagnosed, extra, place, coding.problem)

@@ -1,0 +1,147 @@
+"""The registry's tumors from a table with a tumor group, or with ICD-O-3 codes, such as a CanReg5 export."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.grouping import Grouping, group_code
+from regdesk.domain.report import Reject
+from regdesk.domain.task import TUMOR_GROUP
+from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor, parse_behavior, parse_morphology, parse_site
+from regdesk.intake.columns.dates import DateColumn
+from regdesk.intake.columns.names import Name, squeeze
+from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.formats.text import tidy
+from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions
+from regdesk.intake.tables.table import InputTable, choose_sheet
+
+_KEY_FIELDS: dict[Name | None, tuple[ReportField, ...]] = {
+    Name.ACCESSION: (ReportField.REPORT_ID,),
+    Name.PATIENT: (ReportField.PATIENT_ID,),
+    Name.MAYBE_PATIENT: (ReportField.PATIENT_ID,),
+    Name.MAYBE_ACCESSION: tuple(ReportField),
+}
+_NOT_KEPT = (Name.SOCIAL_SECURITY, Name.NOT_A_REPORT, Name.TEXT)
+_DELETED = "2"  # CanReg5's record status.
+
+
+def read_tumor_table(
+    tables: list[InputTable], choices: LabelLayoutOptions, grouping: Grouping, regroup: bool
+) -> TumorFile:
+    """With `regroup`, the grouping outranks a tumor group column, wherever a tumor has codes."""
+    return _TumorTable(_find_sheet(tables, choices), choices).read(grouping, regroup)
+
+
+def _find_sheet(tables: list[InputTable], choices: LabelLayoutOptions) -> InputTable:
+    if choices.sheet is not None:
+        return choose_sheet(tables, choices.sheet)
+    coded = [table for table in tables if table.sample and table.named(Name.GROUP, Name.SITE)]
+    keyed = [table for table in coded if table.named(*_KEY_FIELDS)] or coded
+    if len(keyed) > 1 and not all(table.is_results for table in keyed):
+        names = ", ".join(table.sheet.name for table in keyed)
+        raise UserError(f"{tables[0].sheet.path.name}: Several sheets hold tumors ({names}). Add --labels-sheet NAME.")
+    return (keyed or tables)[0]
+
+
+class _TumorTable:
+    def __init__(self, table: InputTable, choices: LabelLayoutOptions) -> None:
+        self._table, self._file = table, table.sheet.path.name
+        if not table.sample:
+            raise UnreadableFileError(
+                table.sheet.path, "The table has no rows. Check the export, or choose another file."
+            )
+        self._site = self._column(Name.SITE, choices.site, "--site-column", lambda cell: parse_site(_whole(cell)))
+        self._histology = self._column(Name.HISTOLOGY, choices.histology, "--histology-column", parse_morphology)
+        self._behavior = self._column(Name.BEHAVIOR, choices.behavior, "--behavior-column", parse_behavior)
+        has_codes = None not in (self._site, self._histology)
+        self._group = self._column(Name.GROUP, choices.group, "--group-column", group_code)
+        if has_codes and choices.group is None and not self._is_tumor_group(self._group):
+            self._group = None
+        self._task = table.find(choices.task) if choices.task and choices.task != TUMOR_GROUP.name else None
+        if not has_codes and self._group is None and self._task is None:
+            raise UnreadableFileError(
+                table.sheet.path,
+                "No column holds a tumor group, or an ICD-O-3 site and histology. If some do, name them with "
+                f"--group-column, or --site-column and --histology-column. {table.listing()}",
+            )
+        self._site_has_points = has_codes and self._sites_have_points()
+        self._status = next(iter(table.named(Name.RECORD_STATUS)), None)
+        self._diagnosed = next(iter(table.named(Name.DIAGNOSED)), None)
+        self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, choices.date_order)
+        if self._dates and self._dates.question:
+            raise UserError(f"{self._file}: {self._dates.question.for_command_line()}")
+        self._keys: dict[str, list[int]] = {}
+        for column in table.named(*_KEY_FIELDS):  # pathReportNumber1 to 5 are one key.
+            self._keys.setdefault(re.sub(r"(?<=[a-z])[1-5]$", "", table.headers[column]), []).append(column)
+        if choices.join_on and (chosen := table.find(choices.join_on)) is not None:
+            self._keys[table.headers[chosen]] = [chosen]
+
+    def read(self, grouping: Grouping, regroup: bool) -> TumorFile:
+        table = self._table
+        used = {self._site, self._histology, self._behavior, self._group, self._diagnosed, *table.named(*_NOT_KEPT)}
+        others = sorted(set(range(table.width)).difference(used - {self._task}, *self._keys.values()))
+        tumors, rejects = [], []
+        for number, cells, fault in table.rows():
+            if not fault and _whole(_cell(cells, self._status)) == _DELETED:
+                fault = "The record is marked as deleted."
+            if fault:
+                rejects.append(Reject(self._file, f"row {number}", fault))
+                continue
+            codes = (self._site_code(cells), _cell(cells, self._histology), _cell(cells, self._behavior))
+            coding, written = code_tumor(grouping, *codes), group_code(_cell(cells, self._group))
+            group = (coding.group or written) if regroup else (written or coding.group)
+            problem = "" if group else coding.problem if any(codes) else "It has no tumor group and no codes."
+            keys = {name: tuple(_cell(cells, column) for column in columns) for name, columns in self._keys.items()}
+            extra = {table.headers[column]: _cell(cells, column) for column in others}
+            tumors.append(
+                Tumor(keys, group, coding.site, coding.morphology, self._date(cells), extra, f"row {number}", problem)
+            )
+        compared = {key: _KEY_FIELDS.get(table.names[at[0]], tuple(ReportField)) for key, at in self._keys.items()}
+        return TumorFile(self._file, compared, tumors, rejects)
+
+    def _column(self, name: Name, chosen: str | None, option: str, parse: Callable[[str], object]) -> int | None:
+        table = self._table
+        if chosen == NO_COLUMN:
+            return None
+        if chosen is not None:
+            return table.chosen(chosen, option)
+        fitting = [column for column in table.named(name) if any(map(parse, table.values(column)))]
+        if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
+            answers = " or ".join(f'{option} "{table.headers[column]}"' for column in fitting)
+            raise UserError(f"{self._file}: Two columns could hold the {name.name.lower()}. Add {answers}.")
+        return fitting[0] if fitting else None
+
+    def _is_tumor_group(self, column: int | None) -> bool:
+        """A bare "Group" beside ICD-O-3 codes may be a stage group or a study arm."""
+        return column is not None and (
+            squeeze(self._table.headers[column]) != "group"
+            or any(group_code(value) in TUMOR_GROUP.classes for value in self._table.values(column))
+        )
+
+    def _sites_have_points(self) -> bool:
+        """Whether 50 in this column means C50.0, whose ".0" a spreadsheet dropped, or CanReg5's C05.0."""
+        assert self._site is not None
+        numbers = [_whole(value) for value in self._table.values(self._site) if value[0].isdecimal()]
+        if any(re.fullmatch(r"\d\d?[.,]\d", number) for number in numbers):
+            return True
+        if numbers and max(map(len, numbers)) < 3 and squeeze(self._table.headers[self._site]) != "top":
+            raise UserError(f"{self._file}: Sites of two digits are unclear: 50 may be C50 or C05.0. Write C50.9.")
+        return False
+
+    def _site_code(self, cells: list[str]) -> str:
+        site = _whole(_cell(cells, self._site))
+        return f"{site}.0" if self._site_has_points and site.isdecimal() and len(site) < 3 else site
+
+    def _date(self, cells: list[str]) -> str:
+        with suppress(ValueError):
+            return self._dates.read(_cell(cells, self._diagnosed)) if self._dates else ""
+        return ""
+
+
+def _cell(cells: list[str], column: int | None) -> str:
+    return "" if column is None else tidy(cells[column])
+
+
+def _whole(number: str) -> str:
+    return number.removesuffix(".0") if number[:1].isdecimal() else number

@@ -1,0 +1,1 @@
+"""Turns the rows of a table, from any format, into reports."""

@@ -1,0 +1,48 @@
+"""Rows that leave their ids out, since the row above has them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from regdesk.domain.report import Reject, Report
+from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.formats.sheet import Row, Sheet
+
+_REST_BELOW = "The row below it lacks ids, and may be a part of this report."
+_START_ABOVE = "Its row lacks ids, and may be a part of the report above it."
+
+
+def unmerged(sheet: Sheet, rows: Iterable[Row], columns: Sequence[int]) -> Iterator[tuple[Row, set[int]]]:
+    """Repeats a merged cell of these columns in each row that it covers. Each row comes with the columns so filled."""
+    above: dict[int, Row] = {}
+    for row in rows:
+        covered = set()
+        for column in () if row.fault else columns:
+            if row.cells[column].strip():
+                above[column] = row
+            elif (top := above.get(column)) and sheet.merged.get((top.number, column), 0) >= row.number:
+                row = row._replace(cells=[*row.cells[:column], top.cells[column], *row.cells[column + 1 :]])
+                covered.add(column)
+        yield row, covered
+
+
+def doubting_blank_ids(items: Iterable[Report | Reject]) -> Iterator[Report | Reject]:
+    """Nothing says whether a row without ids goes on with the report above it, so both need a person."""
+    held: Report | None = None
+    ids_above = ("", "")
+    try:
+        for item in items:
+            if isinstance(item, Report):
+                ids = (item.report_id, item.patient_id)
+                if item.patient_id or item.report_id not in ("", ids_above[0]):
+                    ids_above = ids
+                elif item.text and ids != ids_above:
+                    held = held and replace(held, problem=held.problem or _REST_BELOW)
+                    item = replace(item, problem=item.problem or _START_ABOVE)
+            yield from filter(None, [held])
+            held = item if isinstance(item, Report) else None
+            if not held:
+                yield item
+    except UnreadableFileError:
+        yield from filter(None, [held])
+        raise
+    yield from filter(None, [held])

@@ -1,0 +1,181 @@
+"""Reports from a table: one to a row, one line to a row, or spread over several columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from regdesk.domain.report import CANCELLED, PRELIMINARY, Reject, Report
+from regdesk.intake.columns.dates import UNREADABLE_DATE, DateColumn
+from regdesk.intake.columns.layout import TableLayout
+from regdesk.intake.columns.names import Name, squeeze
+from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.formats.sheet import Row
+from regdesk.intake.formats.text import tidy
+from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.source import Source
+from regdesk.intake.tables.continued_rows import doubting_blank_ids, unmerged
+from regdesk.intake.tables.report_lines import LineJoiner, Lines
+from regdesk.intake.tables.table import InputTable
+
+_PREVIEW_ROWS = 20
+_FULL_CELL = range(32_700, 32_768)  # Excel's limit, less room for a mark that shows the cut.
+_SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+_FOOTER = re.compile(r"\W*(\d+ )?(total|end of|rows?|records?|page|printed|generated|exported)\b", re.I)
+_STATUSES = {
+    CANCELLED: re.compile(r"^x$|\b(cancel|void|retracted|withdrawn)", re.I),
+    PRELIMINARY: re.compile(r"^p$|\b(prelim|provisional|interim|draft|unverified|unsigned)", re.I),
+}
+_BROKEN_BELOW = "The row below it is broken, and may hold more of its text."
+
+
+class TableSource(Source):
+    def __init__(self, kind: str, tables: list[InputTable], choices: LayoutOptions) -> None:
+        super().__init__(tables[0].sheet.path, kind)
+        self.layout = TableLayout(tables, choices)
+        self._table = table = self.layout.table
+        self._file = self.path.name
+        # Row numbers alone are unclear where several sheets are read.
+        self._sheet_place = f"sheet {table.sheet.name}, " if self.layout.other_report_sheets else ""
+        self._statuses = table.named(Name.STATUS)
+        self._positions = positions = self.layout.columns
+        dated = positions[Role.COLLECTED]
+        self._dates = DateColumn(table, dated[0], choices.date_order, choices.usual_date_order) if dated else None
+        taken = {column for columns in positions.values() for column in columns}
+        self._extra = {
+            header: column
+            for column, header in enumerate(table.headers)
+            if column not in taken
+            and table.names[column] is not Name.SOCIAL_SECURITY
+            and (table.written_headers[column] or table.values(column))
+        }
+        stems = {squeeze(table.written_headers[column]).rstrip("0123456789") for column in positions[Role.TEXT]}
+        self._has_headings = len(stems) > 1  # "Text 1" and "Text 2" are one text; "History" and "Diagnosis" are not.
+        self._section = next((column for column in table.named(Name.SECTION_NAME) if column not in taken), None)
+
+        if not table.sheet.delimited:
+            self.sheets, self.sheet = [each.sheet.name for each in tables], table.sheet.name
+        self.report_sheets, self.doubts = self.layout.other_report_sheets, self.layout.doubts
+        self.continued_on = self.layout.continued_on
+        self.headers = table.headers
+        self.preview = table.sample[:_PREVIEW_ROWS]
+        self.columns = self.layout.headers_by_role()
+        self.extra_headers = list(self._extra)
+        self.date_order = self._dates.order if self._dates else None
+        self.questions = self.layout.questions + (
+            [self._dates.question] if self._dates and self._dates.question else []
+        )
+
+    def _read(self) -> Iterator[Report | Reject]:
+        items = self._joined_lines() if self._positions[Role.LINE] else self._single_rows()
+        for item in items if self._table.is_results else doubting_blank_ids(items):
+            self.fraction_read = self._table.sheet.fraction_read
+            if isinstance(item, Report) and not (item.text or item.patient_id) and _FOOTER.match(item.report_id):
+                item = Reject(item.file, item.place, "The row is a total or a footer.")
+            yield item
+
+    def _rows(self) -> Iterator[tuple[Row, bool]]:
+        """Each with whether merged cells tie it to the row above."""
+        positions = self._positions
+        key = {*(positions[Role.REPORT_ID] or positions[Role.PATIENT_ID] + positions[Role.COLLECTED])}
+        shared = [at for role in (Role.REPORT_ID, Role.PATIENT_ID, Role.COLLECTED, Role.LAB) for at in positions[role]]
+        rows = self._table.rows(needed=min(positions[Role.TEXT]) + 1)
+        has_ids = bool(positions[Role.REPORT_ID] or positions[Role.PATIENT_ID])
+        return ((row, has_ids and covered >= key) for row, covered in unmerged(self._table.sheet, rows, shared))
+
+    def _single_rows(self) -> Iterator[Report | Reject]:
+        """Holds each report back by one row, which may turn out to be the rest of its text."""
+        held: list[Row] = []
+        try:
+            for row, continues in self._rows():
+                if held and not continues:
+                    rows, held = held, []
+                    yield self._from_lines(Lines(rows, _BROKEN_BELOW if row.fault and self._is_loose_text(row) else ""))
+                if row.fault:
+                    yield self._reject(row)
+                else:
+                    held.append(row)
+        except UnreadableFileError:
+            yield from (self._from_lines(Lines(rows)) for rows in [held] if rows)
+            raise
+        if held:
+            yield self._from_lines(Lines(held))
+
+    def _joined_lines(self) -> Iterator[Report | Reject]:
+        positions = self._positions
+        ids = [*positions[Role.REPORT_ID], *positions[Role.PATIENT_ID], *positions[Role.LAB]]
+        has_accession = bool(positions[Role.REPORT_ID])
+        if not has_accession:
+            ids += positions[Role.COLLECTED]
+        joiner = LineJoiner(
+            lambda: (row for row, _ in self._rows()),
+            ids,
+            has_accession,
+            positions[Role.LINE][0],
+            positions[Role.TEXT],
+            self._section is not None,
+        )
+        for item in joiner.join():
+            yield self._from_lines(item) if isinstance(item, Lines) else self._reject(item)
+
+    def _from_lines(self, lines: Lines) -> Report:
+        rows = lines.rows
+        statuses = [row.cells[column].strip() for row in rows for column in self._statuses]
+        problem = next((said for said, words in _STATUSES.items() if any(map(words.search, statuses))), lines.problem)
+        if len(rows) == 1 and not self._positions[Role.LINE]:
+            return self._report(rows[0].cells, self._text(rows[0].cells), f"row {rows[0].number}", problem)
+        parts, heading = [], ""
+        for row in rows:
+            if self._section is not None and (section := tidy(row.cells[self._section])) not in ("", heading):
+                heading = section
+                parts.append(f"{section.rstrip(':')}:")
+            parts.append(self._text(row.cells))
+        columns = zip(*(row.cells for row in rows), strict=True)
+        first_filled = [next((cell for cell in column if cell.strip()), "") for column in columns]
+        numbers = [row.number for row in rows]
+        place = f"rows {min(numbers)}-{max(numbers)}" if len(rows) > 1 else f"row {numbers[0]}"
+        return replace(self._report(first_filled, "\n".join(parts).strip(), place, problem), rows=len(rows))
+
+    def _text(self, cells: list[str]) -> str:
+        columns = self._positions[Role.TEXT]
+        if len(columns) == 1:
+            return tidy(cells[columns[0]])
+        filled = [(self.headers[column], text) for column in columns if (text := tidy(cells[column]))]
+        if self._has_headings:
+            return "\n\n".join(f"{header.replace('_', ' ').rstrip(':')}:\n{text}" for header, text in filled)
+        return "\n".join(text for _, text in filled)
+
+    def _report(self, cells: list[str], text: str, place: str, known_problem: str) -> Report:
+        report_id, patient_id = self._cell(cells, Role.REPORT_ID), self._cell(cells, Role.PATIENT_ID)
+        collected = note = problem = ""
+        if self._dates:
+            try:
+                collected = self._dates.read(cells[self._positions[Role.COLLECTED][0]])
+            except ValueError:
+                note = UNREADABLE_DATE
+        if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id):
+            problem = "A spreadsheet has spoiled its accession or patient id. Export it again with ids as text."
+        elif len(text) > _FULL_CELL.start // 2 and any(
+            len(cells[column].encode("utf-16-le")) // 2 in _FULL_CELL for column in self._positions[Role.TEXT]
+        ):
+            problem = "Its text fills a spreadsheet cell to the limit, so the end may have been cut off."
+        extra = {header: cells[column].strip() for header, column in self._extra.items()}
+        lab = self._cell(cells, Role.LAB)
+        place, problem = self._sheet_place + place, known_problem or problem
+        report = Report(text, report_id, patient_id, collected, lab, extra, self._file, place, "", problem, note)
+        return (
+            report
+            if report.patient or report.accession
+            else replace(report, file_digest=f"{self._digest} {self.sheet}")
+        )
+
+    def _cell(self, cells: list[str], role: Role) -> str:
+        columns = self._positions[role]
+        return tidy(cells[columns[0]]) if columns else ""
+
+    def _is_loose_text(self, row: Row) -> bool:
+        start = row.cells[0]
+        is_words = start.count(" ") > 1 or not any(character.isdigit() for character in start)
+        return len(row.cells) < self._table.width and is_words and '"' not in start and not _FOOTER.match(start)
+
+    def _reject(self, row: Row) -> Reject:
+        return Reject(self._file, f"{self._sheet_place}row {row.number}", row.fault)

@@ -1,1 +1,0 @@
-"""What the command line and the window both do, with progress and cancel."""

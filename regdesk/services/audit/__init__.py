@@ -1,0 +1,1 @@
+"""Measuring the accuracy of auto-coding on a registry's own reports, and setting its thresholds."""

@@ -1,0 +1,1 @@
+"""Checks models against reports whose right answers are known."""

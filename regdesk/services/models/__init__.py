@@ -1,0 +1,1 @@
+"""A workspace's models: storing, activating, rolling back and sharing them."""

@@ -1,0 +1,1 @@
+"""Patients' lists, the registry's coded tumors, and erasure."""

@@ -1,0 +1,1 @@
+"""The one path from files to results: read the reports, predict, then write a file or store them."""

@@ -1,0 +1,99 @@
+"""Reads files of reports, and accounts for every row."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from regdesk.domain.progress import Progress, silent
+from regdesk.domain.report import Reject, Report
+from regdesk.intake.account import ReadAccount, ReadOutcome
+from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.opening import Source, find_files, open_source
+from regdesk.intake.options import LayoutOptions
+
+
+@dataclass(frozen=True, slots=True)
+class IncomingReport:
+    report: Report
+    amended: bool  # It takes the place of the earlier report with the same identity.
+    fraction_read: float  # Of all the files together.
+
+
+def open_sources(paths: Iterable[Path], choices: LayoutOptions, account: ReadAccount) -> list[Source]:
+    """Opens files and folders. A file that cannot be read becomes a reject, unless none can be."""
+    files = find_files(paths)
+    if len(files) > 1:
+        account.file_numbers = {path: number for number, path in enumerate(files, 1)}
+    sources, failures = [], []
+    for path in files:
+        try:
+            first = open_source(path, choices)
+            more = (choices.more_sheets or first.continued_on) if first.sheets else ()
+            sources += [first, *(open_source(path, replace(choices, sheet=name)) for name in more)]
+        except UnreadableFileError as failure:
+            failures.append(failure)
+            account.reject(path, "whole file", failure.reason)
+    if failures and not sources:
+        raise _nothing_read(failures)
+    return sources
+
+
+def read_reports(
+    sources: Sequence[Source], account: ReadAccount, progress: Progress = silent
+) -> Iterator[IncomingReport]:
+    """Gives new and amended reports; duplicates and rejects go into the tally only.
+
+    A file that breaks off becomes a reject too. Raises UserError if that leaves nothing read at all.
+    """
+    for source in sources:
+        source.check_settled()  # Before any work is done that an answer would repeat.
+    total, done = max(sum(source.size for source in sources), 1), 0
+    failures, anything_read = [], False
+    _reject_unread_sheets(sources, account)
+    for source in sources:
+        last: Report | Reject | None = None
+        number = account.file_numbers.get(source.path, 0)
+        try:
+            for last in account.ledger.ahead(source.read()):
+                fraction = (done + source.size * source.fraction_read) / total
+                if isinstance(last, Reject):
+                    account.rejects.append(replace(last, file_number=number))
+                elif (outcome := account.count(last, number)) is not ReadOutcome.DUPLICATE:
+                    yield IncomingReport(last, outcome is ReadOutcome.AMENDED, fraction)
+                elif account.duplicate % 256 == 0:  # The caller sees none of these, and could not cancel a run of them.
+                    progress("Passing over duplicates", fraction)
+        except UnreadableFileError as failure:
+            failures.append(failure)
+            place = f"everything after {last.place}" if last else "whole file"
+            account.reject(source.path, place, failure.reason)
+        anything_read = anything_read or last is not None
+        done += source.size
+    if failures and not anything_read:
+        raise _nothing_read(failures)
+
+
+def latest_reports(
+    sources: Sequence[Source], account: ReadAccount, progress: Progress, ids_only: bool = False
+) -> list[Report]:
+    latest = {}
+    for arrival in read_reports(sources, account, progress):
+        report = arrival.report
+        latest[report.identity] = replace(report, text="", extra={}) if ids_only else report
+        progress("Reading reports", arrival.fraction_read)
+    return list(latest.values())
+
+
+def _reject_unread_sheets(sources: Sequence[Source], account: ReadAccount) -> None:
+    read = {(source.path, source.sheet) for source in sources}
+    for path, sheet in dict.fromkeys((source.path, sheet) for source in sources for sheet in source.report_sheets):
+        if (path, sheet) not in read:
+            account.reject(
+                path, f"sheet {sheet}", "It may hold reports, and was not read. Choose it as the sheet (--sheet)."
+            )
+
+
+def _nothing_read(failures: list[UnreadableFileError]) -> UnreadableFileError:
+    first = failures[0]
+    if len(failures) == 1:
+        return first
+    return UnreadableFileError(first.path, f"{first.reason} None of the {len(failures):,} files could be read.")

@@ -1,0 +1,1 @@
+"""Reading a workspace's reports, and recording a person's decisions on them."""

@@ -1,0 +1,199 @@
+"""The review queue as a spreadsheet to fill in elsewhere, and its way back."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.filter import Filter
+from regdesk.domain.progress import Progress, tracked
+from regdesk.domain.result import Result
+from regdesk.domain.task import Task
+from regdesk.domain.wording import counted
+from regdesk.export.rows import date_cell
+from regdesk.export.tables import Cell, OutputTable, write_tables
+from regdesk.intake.failures import system_errors
+from regdesk.intake.formats.detection import detect_format
+from regdesk.intake.formats.text import tidy
+from regdesk.intake.tables.table import open_tables
+from regdesk.services.review.decisions import record_decisions, record_note
+from regdesk.storage import journal, results, selection
+from regdesk.storage.schema import reports
+from regdesk.storage.sqlite.spool import Spool
+from regdesk.storage.workspace import Workspace
+
+_KEY, _NOTE, _REVIEWER = "regdesk_key", "note", "reviewer"
+_SUGGESTED = "_suggested"
+_LONGEST_LIST = 255
+_IDS = ("report_id", "patient_id")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    row: str  # Its number, and its sheet where there are several.
+    report_id: str
+    problem: str
+
+
+@dataclass
+class DecisionImportSummary:
+    applied: int = 0
+    unchanged: int = 0  # Already in the workspace.
+    blank: int = 0
+    conflicts: list[Conflict] = field(default_factory=list)
+
+    def summary(self) -> str:
+        total = self.applied + self.unchanged + self.blank + len(self.conflicts)
+        return (
+            f"Read {counted(total, 'row')}: {self.applied:,} applied, {self.unchanged:,} already here, "
+            f"{self.blank:,} left blank, {len(self.conflicts):,} in conflict and not applied."
+        )
+
+
+def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Progress) -> int:
+    """Holds the reports' full text, since a reviewer needs it."""
+    with workspace.reading() as db:
+        tasks = journal.tasks(db)
+        waiting = selection.matching(db, chosen).where(reports.c.queue_place >= 0)
+        keys = db.scalars(waiting.order_by(reports.c.queue_place)).all()
+        headers = ["report_id", "patient_id", "collected", "text", "earlier_text", "reason"]
+        headers += [task.name + suffix for task in tasks for suffix in (_SUGGESTED, "")]
+        queue = tracked(results.stream(db, keys, text=True), len(keys), "Writing the queue", progress)
+        codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
+        table = OutputTable(
+            "Review",
+            [*headers, _NOTE, _REVIEWER, _KEY],
+            (_queue_row(workspace, result, tasks) for result in queue),
+            widths={"text": 90, "earlier_text": 50, "reason": 30, _NOTE: 30, _REVIEWER: 16},
+            choices={task.name: _drop_down(task, [each[0] for each in codes]) for task in tasks},
+            wrapped=True,
+        )
+        write_tables(path, [table, OutputTable("Codes", ["column", "code", "meaning"], codes)])
+    with workspace.writing() as db:
+        journal.record(db, "exported", f"Review queue: {counted(len(keys), 'report')}")
+    return len(keys)
+
+
+def _drop_down(task: Task, listed: list[str]) -> list[str] | str:
+    """Excel takes a short list of plain words. Any other is a range of the Codes sheet, whose tasks are `listed`."""
+    if all(map(str.isalpha, task.choices)) and len(",".join(task.choices)) <= _LONGEST_LIST:
+        return list(task.choices)
+    first = listed.index(task.name) + 2
+    return f"=Codes!$B${first}:$B${first + len(task.choices) - 1}"
+
+
+def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
+    report = result.report
+    reasons = [f"{task.title}: {reason}" for task in tasks if (reason := result.answers[task.name].reason)]
+    why = "\n".join(filter(None, (*reasons, result.flags)))
+    row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.earlier_text, why]
+    for task in tasks:
+        row += ["" if result.blind else result.answers[task.name].likely, ""]
+    return [*row, "", "", f"{_key(workspace, result)}-{result.versions}"]
+
+
+def _key(workspace: Workspace, result: Result) -> str:
+    """Its check digits stop a key from naming another report, in another workspace or in a restored one."""
+    return f"k{workspace.secret.name[:4]}{result.report.identity.hex()[:6]}-{result.key}"
+
+
+def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> DecisionImportSummary:
+    """A row that clashes with a decision, or whose report was amended since the export, is listed and not applied."""
+    returned = DecisionImportSummary()
+    with workspace.reading() as db:
+        tasks = journal.tasks(db)
+    rows = Spool(_filled_rows(path, tasks))
+    with workspace.writing() as db:
+        for number, cells in tracked(rows, len(rows), "Reading the decisions", progress):
+            try:
+                _apply(db, workspace, tasks, cells, returned)
+            except _Clash as clash:
+                returned.conflicts.append(Conflict(number, cells.get("report_id", ""), str(clash)))
+        journal.record(db, "spreadsheet read", returned.summary())
+    return returned
+
+
+class _Clash(Exception):
+    pass
+
+
+def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[str, str]]]:
+    with system_errors(path):
+        tables = [table for table in open_tables(path, *detect_format(path)) if table.find(_KEY) is not None]
+        if not tables:
+            raise UserError(f"{path.name} has no {_KEY} column. Choose a review queue that regdesk exported.")
+        for table in tables:
+            names = (_KEY, _NOTE, _REVIEWER, *_IDS, *(task.name + end for task in tasks for end in ("", _SUGGESTED)))
+            columns = {name: column for name in names if (column := table.find(name)) is not None}
+            # A queue from before another model was activated may lack a task, or have one more.
+            asked = [task.name for task in tasks if task.name + _SUGGESTED in columns] or [task.name for task in tasks]
+            others = (table.find(each.removesuffix(_SUGGESTED)) for each in table.headers if each.endswith(_SUGGESTED))
+            retired = {column for column in others if column is not None} - {*columns.values()}
+            if missing := [name for name in asked if name not in columns]:
+                raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export again.")
+            for number, cells, fault in table.rows():
+                wanted = {} if fault else {name: tidy(cells[column]) for name, column in columns.items()}
+                if not fault and any(tidy(cells[column]) for column in retired):
+                    fault = "It answers a task that the active model lacks. Roll back, or empty that column."
+                yield (
+                    f"{number} of sheet {table.sheet.name}" if len(tables) > 1 else str(number),
+                    wanted | {"fault": fault},
+                )
+
+
+def _apply(
+    db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: DecisionImportSummary
+) -> None:
+    if cells["fault"]:
+        raise _Clash(cells["fault"])
+    codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells.get(task.name)}
+    note = cells.get(_NOTE, "")
+    if not codes and not note:
+        to.blank += 1
+        return
+    result = _report_of(db, workspace, cells)
+    for task, code in list(codes.items()):
+        if made := result.answers[task].standing:
+            if made.code != code:
+                raise _Clash(f"The sheet says {code}, but {made.user} decided {made.code} on {made.at:%Y-%m-%d}.")
+            del codes[task]
+    is_new_note = bool(note) and f"\n{note}\n" not in f"\n{result.notes}\n"
+    if codes:
+        user = journal.stamp()["user"]
+        decider = f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user
+        shown = {task.name: saw for task in tasks if (saw := task.code_for(cells.get(task.name + _SUGGESTED, "")))}
+        record_decisions(db, result, codes, decider, shown)
+    if is_new_note:
+        record_note(db, result, note)
+    if codes or is_new_note:
+        to.applied += 1
+    else:
+        to.unchanged += 1
+
+
+def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -> Result:
+    parts = re.fullmatch(r"(k\w+-(\d{1,12}))-(\d{1,6})", cells[_KEY].lower())
+    found = results.load(db, [int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
+    if not parts or not found or _key(workspace, found[0]) != parts[1]:
+        raise _Clash(f"Its {_KEY} names no report here: it was erased, is from another workspace, or was edited.")
+    (result,) = found
+    for name in _IDS:
+        if name in cells and _bare(cells[name]) != _bare(getattr(result.report, name)):
+            raise _Clash(f"Its {name} and {_KEY} do not belong together. Were only some columns sorted?")
+    if int(parts[3]) != result.versions:
+        raise _Clash("The report was amended after the export. Review the new version.")
+    return result
+
+
+def _bare(written_id: str) -> str:
+    """What survives a spreadsheet."""
+    return re.sub(r"\W", "", written_id).lstrip("0").casefold()
+
+
+def _code(task: Task, typed: str) -> str:
+    if code := task.code_for(typed):
+        return code
+    raise _Clash(f"Its {task.name} is none of: {task.listing}.")

@@ -1,0 +1,125 @@
+"""Checks an installation, and writes a record of it for IT.
+
+Each check has a process of its own, so a library that crashes fails only its check, and Qt never meets torch.
+"""
+
+import os
+import pkgutil
+import platform
+import sys
+import textwrap
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from regdesk import __version__, faults
+from regdesk.domain.errors import UserError
+from regdesk.domain.progress import Monitor, Progress
+from regdesk.services.child_process import call_in_child
+from regdesk.services.training.launcher import can_train
+
+PASSED, FAILED, ABSENT = "ok", "FAILED", "absent"
+_SECONDS_PER_CHECK = 300  # A virus scanner reads every library on its first use.
+_CHECKS = {
+    "Libraries": "regdesk.services.self_test.checks:libraries",
+    "Model": "regdesk.services.self_test.checks:model",
+    "Workspace": "regdesk.services.self_test.checks:workspace",
+    "Export": "regdesk.services.self_test.checks:export",
+    "Window": "regdesk.ui.self_check:window",
+    "Keyring": "regdesk.services.self_test.checks:keyring",
+    "Teaching": "regdesk.training.self_check:teaching",
+}
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    detail: str
+    versions: Mapping[str, str] = field(default_factory=dict)
+    state: str = PASSED
+
+
+@dataclass(frozen=True)
+class SelfTestRecord:
+    passed: bool
+    text: str  # ASCII, so that any console and any ticket system keeps it.
+
+
+def run_self_test(progress: Progress) -> SelfTestRecord:
+    outcomes = {}
+    with TemporaryDirectory(prefix="regdesk-self-test-", ignore_cleanup_errors=True) as folder:
+        for done, name in enumerate(_CHECKS):
+            if name == "Teaching" and not can_train():
+                outcomes[name] = CheckResult(
+                    "Not in this edition. Coding, review and export do not need it.", state=ABSENT
+                )
+            else:
+                outcomes[name] = _run(name, Path(folder), progress, done / len(_CHECKS))
+    return _record(outcomes)
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise UserError(otherwise)
+
+
+def attempt(check: tuple[str, Path], monitor: Monitor) -> CheckResult:
+    """Runs in the child. It sees only made-up reports, so an exception's message may be shown."""
+    function, folder = check
+    os.environ.update(REGDESK_HOME=str(folder / "home"), XDG_CACHE_HOME=str(folder / "cache"))
+    try:
+        outcome: CheckResult = pkgutil.resolve_name(function)(folder, lambda words: monitor.progress(words, 1))
+    except Exception as error:
+        return CheckResult(
+            str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}", state=FAILED
+        )
+    return outcome
+
+
+def _run(name: str, folder: Path, progress: Progress, fraction: float) -> CheckResult:
+    deadline, last_words = time.monotonic() + _SECONDS_PER_CHECK, ""
+
+    def heard(words: str, from_check: float) -> None:
+        nonlocal last_words
+        if from_check:
+            last_words = words
+        require(time.monotonic() < deadline, f"It did not finish in {_SECONDS_PER_CHECK} seconds.")
+        progress(f"Self-test: {name}", fraction)
+
+    try:
+        outcome: CheckResult = call_in_child(f"{__name__}:attempt", (_CHECKS[name], folder), Monitor(heard))
+    except UserError as error:
+        return CheckResult(last_words or str(error), state=FAILED)
+    return outcome
+
+
+def _record(outcomes: Mapping[str, CheckResult]) -> SelfTestRecord:
+    failed = [name for name, outcome in outcomes.items() if outcome.state == FAILED]
+    versions = {name: version for outcome in outcomes.values() for name, version in outcome.versions.items()}
+    facts = {
+        "Version": f"regdesk {__version__}",
+        "Date": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
+        "Computer": f"{platform.node()}, {os.cpu_count()} cores",
+        "System": faults.system(),
+        "Program": sys.executable,
+        "Model": versions.pop("model", "unknown"),
+        "Libraries": ", ".join(f"{name}={versions[name]}" for name in sorted(versions, key=str.lower)),
+        "Log": str(faults.log_file()),
+    }
+    verdict = f"FAILED: {', '.join(failed)}. Install regdesk again, or send this record on." if failed else "PASSED"
+    sections = (
+        ["regdesk self-test"],
+        [_entry(f"{name:11}", fact) for name, fact in facts.items()],
+        [_entry(f"{name:11}{outcome.state:8}", outcome.detail) for name, outcome in outcomes.items()],
+        [_entry(f"{'Verdict':11}", verdict)],
+    )
+    return SelfTestRecord(
+        not failed, "\n\n".join(map("\n".join, sections)).encode("ascii", "backslashreplace").decode()
+    )
+
+
+def _entry(heading: str, text: str) -> str:
+    wrapper = textwrap.TextWrapper(100, heading, " " * len(heading), break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(" ".join(text.split()) or "unknown")

@@ -1,0 +1,133 @@
+"""How a model is to be taught."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.task import TUMOR_GROUP
+
+STARTER, SCRATCH, HISAN = "starter", "scratch", "hisan"
+BUILT_IN_ENCODERS = (STARTER, SCRATCH, HISAN)
+
+
+class Method(StrEnum):
+    DISTIL = "distil"
+    ABMIL_WS = "abmil-ws"
+    PROPAGATION = "propagation"
+    CONCATENATION = "concatenation"
+    SUPERVISED = "supervised"
+
+
+class InstanceRanking(StrEnum):
+    """What DISTIL ranks a patient's reports by."""
+
+    RELEVANCE = "relevance"
+    ATTENTION = "attention"
+
+
+class ThresholdRule(StrEnum):
+    """Where thresholds come from, unless the user gives one."""
+
+    GUARANTEED = "guaranteed"
+    KNEE = "knee"
+
+
+MOST_LAYERS, MOST_EPOCHS, LARGEST_BATCH, MOST_ACCUMULATION = 100, 100, 1024, 1024
+_REPORTS_PER_UPDATE = 32
+
+
+class Precision(StrEnum):
+    FLOAT32 = "float32"
+    BFLOAT16 = "bfloat16"
+    FLOAT16 = "float16"
+
+
+@dataclass(frozen=True)
+class FineTuningConfig:
+    """None is automatic. The built-in encoders ignore all of it."""
+
+    layers: int = 6  # How many of the top layers train.
+    first_512: bool = False  # The paper's way: CLS over the first 512 tokens. Otherwise every segment is read.
+    epochs: int = 3
+    precision: Precision | None = None
+    batch_size: int | None = None  # Full segments that a device reads at once.
+    accumulation: int | None = None  # An update learns from batch_size times this many reports.
+    download: bool = False  # The user agreed to fetch the encoder from Hugging Face.
+    distil: bool = False  # Also teach the compact encoder from the result, and keep that one...
+    keep_large: bool = False  # ...unless this is set.
+
+    def __post_init__(self) -> None:
+        limits = {
+            "layers": MOST_LAYERS,
+            "epochs": MOST_EPOCHS,
+            "batch_size": LARGEST_BATCH,
+            "accumulation": MOST_ACCUMULATION,
+        }
+        for name, most in limits.items():
+            if (value := getattr(self, name)) is not None and not 1 <= value <= most:
+                raise UserError(f"Fine-tuning takes a number from 1 to {most:,} for {name.replace('_', ' ')}.")
+
+    @property
+    def reports_per_update(self) -> int:
+        """It never depends on the hardware, so a smaller batch or more GPUs teach the same model."""
+        if self.batch_size and self.accumulation:
+            return self.batch_size * self.accumulation
+        return max(_REPORTS_PER_UPDATE, self.batch_size or 0, self.accumulation or 0)
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    task: str = TUMOR_GROUP.name
+    method: Method | None = None  # None: DISTIL for patients' codes, supervised for labelled reports.
+    encoder: str = STARTER  # Built in, or a Hugging Face name or folder.
+    sieve: InstanceRanking = InstanceRanking.RELEVANCE
+    threshold: ThresholdRule | float = ThresholdRule.GUARANTEED
+    target: float | None = None  # The accuracy to guarantee. None: no lower than the model that it replaces.
+    effort: float = 1.0  # Scales how long the encoder trains.
+    seed: int = 0
+    tuning: FineTuningConfig = field(default_factory=FineTuningConfig)
+
+    @property
+    def fine_tunes(self) -> bool:
+        return self.encoder not in BUILT_IN_ENCODERS
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    memory: int  # Bytes.
+
+
+@dataclass(frozen=True)
+class HardwareEstimate:
+    """What a survey found and chose. Training chooses the same by itself, so the recipe need not be changed."""
+
+    gpus: Sequence[Gpu]
+    memory: int  # The computer's, in bytes.
+    precision: Precision
+    batch_size: int
+    accumulation: int
+    seconds: float  # For the whole study, roughly.
+    feasible: bool  # Always with a GPU. On a CPU, whether it would finish within a day.
+    summary: Sequence[str]  # Sentences to show.
+
+
+@dataclass(frozen=True)
+class RecommendedEncoder:
+    name: str  # On Hugging Face.
+    title: str
+    why: str
+
+
+GATORTRON = RecommendedEncoder(
+    "UFNLP/gatortron-base",
+    "GatorTron",
+    "Pretrained on clinical notes, so it knows pathology's words and abbreviations. The paper's encoder is a variant.",
+)
+MINILM = RecommendedEncoder(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "MiniLM",
+    "Pretrained on general text, and small enough to fine-tune and run with no graphics card.",
+)
+RECOMMENDED = (GATORTRON, MINILM)

@@ -1,0 +1,55 @@
+"""Training with no workspace: the folder that holds the model, and what was found."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from regdesk.domain.errors import UserError
+from regdesk.evaluation.result_table import EvaluationReport
+from regdesk.export.evaluation_report import write_evaluation_report
+from regdesk.export.provenance import provenance_tables
+from regdesk.export.tables import write_tables
+from regdesk.inference.manifest import MANIFEST_FILE
+from regdesk.storage.location import folder_errors
+
+PROVENANCE_FILE, FINDINGS_FILE = "provenance.csv", "findings.xlsx"
+
+
+@contextmanager
+def model_folder(output: Path) -> Iterator[Path]:
+    """Gives a private folder to train in, whose files become `output` only if all goes well."""
+    _check_unused(output)
+    private = output.resolve().with_name(f".{output.resolve().name}.training")
+    folder = private / "model"
+    with folder_errors(output):
+        shutil.rmtree(folder, ignore_errors=True)
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir()
+    try:
+        yield folder
+        with folder_errors(output):
+            _check_unused(output)
+            output.mkdir(exist_ok=True)
+            for path in sorted(folder.iterdir(), key=lambda path: path.name == MANIFEST_FILE):
+                shutil.copyfile(path, output / path.name)  # A moved file would keep the private folder's rights.
+        shutil.rmtree(private)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if private.is_dir() and not any(private.iterdir()):  # Else it holds a checkpoint to resume from.
+            private.rmdir()
+
+
+def save_evaluation_report(folder: Path, findings: EvaluationReport) -> None:
+    codes, reports = provenance_tables(findings.provenance)
+    if findings.provenance.reports:
+        write_tables(folder / PROVENANCE_FILE, [reports])
+    write_evaluation_report(
+        folder / FINDINGS_FILE, findings.summary, findings.result_tables, [codes] if findings.provenance.codes else []
+    )
+
+
+def _check_unused(output: Path) -> None:
+    """A model may be in use, and cannot be made again once its reports are gone, so none is ever overwritten."""
+    if output.is_file() or (output.is_dir() and any(output.iterdir())):
+        raise UserError(f"{output} exists already, and training never replaces anything. Name a new folder.")

@@ -1,0 +1,168 @@
+"""A workspace's secret. The recovery key is that secret, printed; the keyring or a passphrase keeps it at hand."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import secrets
+import unicodedata
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from regdesk.domain.errors import UserError
+
+KEY_FILE = "keys.json"
+SHORTEST_PASSPHRASE = 8
+_SECRET_BYTES = 20
+_SERVICE = "regdesk"
+_TOO_SHORT = f"Choose a passphrase of at least {SHORTEST_PASSPHRASE} characters."
+
+
+class WorkspaceLockedError(UserError):
+    """A passphrase or the recovery key would open it."""
+
+
+class NoKeyringError(UserError):
+    """A passphrase is needed, since there is nowhere else to keep the key."""
+
+
+@dataclass(frozen=True, repr=False)
+class Credentials:
+    passphrase: str = ""
+    recovery_key: str = ""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(os.environ.get("REGDESK_PASSPHRASE", ""), os.environ.get("REGDESK_RECOVERY_KEY", ""))
+
+
+@dataclass(frozen=True, repr=False)
+class Secret:
+    raw: bytes
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(secrets.token_bytes(_SECRET_BYTES))
+
+    @classmethod
+    def from_recovery_key(cls, typed: str) -> Self:
+        """Forgives case, spacing, and digits typed for the letters that they look like."""
+        letters = re.sub(r"[\W_]", "", typed).upper().translate(str.maketrans("018", "OIB"))
+        if not re.fullmatch("[A-Z2-7]{32}", letters):
+            raise WorkspaceLockedError(
+                "A recovery key is 32 letters and digits, in eight groups of four. Check it and try again."
+            )
+        return cls(base64.b32decode(letters))
+
+    @property
+    def recovery_key(self) -> str:
+        return "-".join(re.findall("....", base64.b32encode(self.raw).decode()))
+
+    @property
+    def database_key(self) -> bytes:
+        return hashlib.sha256(b"database" + self.raw).digest()
+
+    @property
+    def name(self) -> str:
+        """Tells the right secret from a wrong one, and names it in the keyring."""
+        return hashlib.sha256(b"name" + self.raw).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class KeyFile:
+    """Lies beside the database, in the clear."""
+
+    name: str
+    salt: str = ""
+    masked: str = ""  # The secret, masked by the passphrase. The salt is new each time, so no mask is used twice.
+
+    @classmethod
+    def keeping(cls, secret: Secret, passphrase: str) -> Self:
+        """Keeps the secret under the passphrase if there is one, else in this user's keyring."""
+        if passphrase:
+            if len(passphrase) < SHORTEST_PASSPHRASE:
+                raise NoKeyringError(_TOO_SHORT)
+            salt = secrets.token_bytes(16)
+            return cls(secret.name, salt.hex(), _mask(secret.raw, passphrase, salt).hex())
+        if not _keep_in_keyring(secret):
+            raise NoKeyringError("This PC has no keyring for the workspace's key. Set REGDESK_PASSPHRASE.")
+        return cls(secret.name)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """A lost or damaged file opens nothing by itself, but does not stand in the recovery key's way."""
+        try:
+            return cls.parse((folder / KEY_FILE).read_bytes())
+        except (OSError, ValueError):
+            return cls("")
+
+    @classmethod
+    def parse(cls, content: bytes) -> Self:
+        with suppress(TypeError):
+            found = cls(**json.loads(content))
+            if re.fullmatch("[0-9a-f]{32}(,,|,[0-9a-f]{32},[0-9a-f]{40})", ",".join(astuple(found))):
+                return found
+        raise ValueError("not a key file")
+
+    def write(self, folder: Path) -> None:
+        staged = folder / f"{KEY_FILE}.part"
+        with staged.open("w", encoding="utf-8") as file:
+            json.dump(asdict(self), file)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(folder / KEY_FILE)
+
+    def unlock(self, credentials: Credentials) -> Secret:
+        if credentials.recovery_key:
+            secret = Secret.from_recovery_key(credentials.recovery_key)
+            if self.name not in ("", secret.name):
+                raise WorkspaceLockedError("That is not this workspace's recovery key. Check it and try again.")
+            if 0 < len(credentials.passphrase) < SHORTEST_PASSPHRASE:
+                raise WorkspaceLockedError(_TOO_SHORT)
+            return secret
+        if credentials.passphrase and self.masked:
+            secret = Secret(_mask(bytes.fromhex(self.masked), credentials.passphrase, bytes.fromhex(self.salt)))
+            if secret.name == self.name:
+                return secret
+        if kept := _from_keyring(self.name):
+            return Secret.from_recovery_key(kept)
+        if credentials.passphrase and self.masked:
+            raise WorkspaceLockedError("That is not this workspace's passphrase. Try again, or use the recovery key.")
+        passphrase = "REGDESK_PASSPHRASE to its passphrase, or " if self.masked else ""
+        raise WorkspaceLockedError(
+            f"The workspace is locked for this user. Set {passphrase}REGDESK_RECOVERY_KEY to its recovery key."
+        )
+
+    def after_unlocking(self, secret: Secret, credentials: Credentials) -> Self:
+        """Spares this user the recovery key next time, where there is a keyring or a new passphrase."""
+        if credentials.recovery_key and credentials.passphrase:
+            return self.keeping(secret, credentials.passphrase)
+        if credentials.recovery_key:
+            _keep_in_keyring(secret)
+        return replace(self, name=secret.name)
+
+
+def _keep_in_keyring(secret: Secret) -> bool:
+    """Reads it back, since a keyring that is switched off takes a secret and drops it."""
+    import keyring
+
+    with suppress(Exception):  # Backends raise their systems' own errors, as Windows does for a task with no logon.
+        keyring.set_password(_SERVICE, secret.name, secret.recovery_key)
+    return _from_keyring(secret.name) == secret.recovery_key
+
+
+def _from_keyring(name: str) -> str | None:
+    import keyring
+
+    with suppress(Exception):
+        return keyring.get_password(_SERVICE, name)
+    return None
+
+
+def _mask(secret: bytes, passphrase: str, salt: bytes) -> bytes:
+    typed = unicodedata.normalize("NFC", passphrase).encode()
+    mask = hashlib.scrypt(typed, salt=salt, n=2**17, r=8, p=1, maxmem=2**28, dklen=len(secret))
+    return bytes(left ^ right for left, right in zip(secret, mask, strict=True))

@@ -1,0 +1,113 @@
+"""Erasing a patient, and loading the registry's dates of diagnosis."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from regdesk.domain.errors import UserError
+from regdesk.domain.patient import Patient
+from regdesk.domain.progress import Progress
+from regdesk.domain.report import Report
+from regdesk.domain.tumor import TumorFile
+from regdesk.domain.tumor_matching import TumorMatch
+from regdesk.domain.wording import counted
+from regdesk.intake.options import LabelLayoutOptions
+from regdesk.services.patients.erasure import ErasureSummary, erase_patient
+from regdesk.services.patients.lists import report_ids, store_diagnoses
+from regdesk.services.patients.registry_tumors import possible_joins, read_tumors, save_match
+from regdesk.storage.workspace import Workspace
+from regdesk.ui import dialogs, exports
+from regdesk.ui.session import Session
+from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, fill, label, row
+
+_BACKUPS_LISTED = 12
+
+
+def erase(parent: QWidget, session: Session, patient: Patient) -> None:
+    def done(erased: ErasureSummary) -> None:
+        session.start_afresh()
+        backups = [f"{at:%Y-%m-%d %H:%M}  {path}" for at, path in erased.backups]
+        if len(backups) > _BACKUPS_LISTED:
+            backups[1 : 1 - _BACKUPS_LISTED] = [f"… and all {len(backups) - _BACKUPS_LISTED:,} made between these …"]
+        held = (
+            "\n".join(["These backups still hold the patient:", *backups])
+            if backups
+            else "No backup made here holds the patient."
+        )
+        if erased.restored:
+            held += (
+                "\n\nThe workspace that this one was restored from, and its later backups, may hold the patient too."
+            )
+        if not erased.rewritten:
+            held += (
+                "\n\nRewriting the workspace's file was cancelled, or the file was busy or the disk too full. "
+                "Encrypted fragments can stay in its unused parts until the next erasure."
+            )
+        elsewhere = (
+            "Files that you imported or exported are not changed, and importing them again brings the patient back."
+        )
+        dialogs.tell(parent, f"Erased {counted(erased.reports, 'report')}", f"{held}\n\n{elsewhere}")
+
+    warning = (
+        f"This removes {counted(len(patient.results), 'report')} with their decisions and notes, and cannot be undone. "
+        f"The log keeps its entries, without the patient's ids.\n\nType {patient.patient_id} to go on."
+    )
+    typed = dialogs.text_box("Patient id")
+
+    def accepted() -> None:
+        session.run_long("Erasing", lambda store, progress: erase_patient(store, patient.patient_id, progress), done)
+
+    if session.is_alone():  # A model being taught would bring the patient's ids back with its provenance.
+        dialog = dialogs.Dialog(
+            parent, "Erase this patient?", [label(warning, wrap=True), typed], "Erase", accepted, danger=True
+        )
+        dialogs.enable_when(dialog, lambda: typed.text().strip() == patient.patient_id.strip(), typed)
+
+
+def load_tumors(parent: QWidget, session: Session) -> None:
+    def chosen(path: Path) -> None:
+        def work(workspace: Workspace, progress: Progress) -> tuple[list[Report], TumorFile, list[TumorMatch]]:
+            reports, tumors = report_ids(workspace), read_tumors(path, LabelLayoutOptions())
+            if not (joins := possible_joins(reports, tumors)):
+                raise UserError(
+                    f"{path.name} has no column of patient ids. Name it patient_id, and load the file again."
+                )
+            return reports, tumors, joins
+
+        session.files_read.append(path)
+        session.run_long("Matching tumors to reports", work, lambda found: _confirm_join(parent, session, *found))
+
+    if session.is_free():
+        dialogs.choose_file(parent, "Choose a table of tumors, a CanReg5 export or NAACCR XML", chosen)
+
+
+def _confirm_join(
+    parent: QWidget, session: Session, reports: list[Report], tumors: TumorFile, joins: list[TumorMatch]
+) -> None:
+    rate = label(joins[0].summary(), wrap=True)
+    key = combo("Id that the lab shares", lambda: rate.setText(joins[key.currentIndex()].summary()), 26)
+    fill(key, [(each.key, each.key) for each in joins], joins[0].key)
+
+    def save_list() -> None:
+        joined = joins[key.currentIndex()]
+
+        def write(_: Workspace, path: Path, progress: Progress) -> int:
+            return save_match(path, reports, tumors, joined, [])
+
+        exports.save(parent, session, "match list", write)
+
+    def done(patients: int) -> None:
+        session.said.emit(f"Dates of diagnosis loaded for {counted(patients, 'patient')}.")
+        session.changed.emit(None)
+
+    def accepted() -> None:
+        joined = joins[key.currentIndex()]
+        session.run_long("Loading the dates", lambda store, _: store_diagnoses(store, reports, joined), done)
+
+    parts: list[Part] = [
+        label(tumors.summary(), wrap=True),
+        row(label("Id that the lab shares"), key, STRETCH),
+        rate,
+        row(button("Save what did and did not match…", save_list), STRETCH),
+    ]
+    dialogs.Dialog(parent, "Use the registry's dates of diagnosis?", parts, "Use these dates", accepted)

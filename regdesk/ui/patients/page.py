@@ -1,0 +1,176 @@
+"""Patients: what their reports say together, and the lists for a registrar to check."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QSpinBox
+
+from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
+from regdesk.domain.result import Result
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.domain.wording import counted
+from regdesk.services.exports import export_late_metastasis
+from regdesk.services.patients.lists import Listing, PatientFilter, patient_page
+from regdesk.services.review.browsing import ReportDetail, detail
+from regdesk.ui import exports, wording
+from regdesk.ui.jobs import Lane
+from regdesk.ui.patients import actions
+from regdesk.ui.session import Session
+from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, frame, label, row, split
+from regdesk.ui.widgets.filter_bar import SearchBox
+from regdesk.ui.widgets.page import Page
+from regdesk.ui.widgets.report.text import ReportText
+from regdesk.ui.widgets.table import Column, RecordTable
+
+_ABOUT = {
+    Listing.ALL: "Reports with no patient id are under Reports only.",
+    Listing.SECOND_PRIMARY: "Their reports name more than one tumor group.",
+    Listing.LATE_METASTASIS: "To check for recurrence or progression. regdesk does not say that it is either.",
+}
+
+
+class PatientsPage(Page):
+    wants_report = Signal(Result)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Patients")
+        self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
+        self._search.setFixedWidth(characters(self, 24))
+        self._search.settled.connect(self.refresh)
+        self.listing = combo("List", self.refresh, 20)
+        fill(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
+        self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis")
+        self._days.setKeyboardTracking(False)
+        self._days.setAccessibleName("Days after diagnosis")
+        self._days.setValue(LATE_AFTER_DAYS)
+        self._days.valueChanged.connect(self.refresh)
+        self._export = button("E&xport this list…", self._export_late)
+        self.table = RecordTable[Patient](
+            "Patients", when_empty="No patient is on this list. Choose another, or clear the search."
+        )
+        self.table.follow_tasks(session, self._patient_columns)
+        self.table.picked.connect(self._show_patient)
+        self._search.returnPressed.connect(self.table.setFocus)
+
+        self._name, self.facts = label("", "subject", cut=True), label("", wrap=True, cut=True)
+        weight = Column[Result]("Weight in group", self._weight)
+        self.timeline = RecordTable[Result]("Timeline")
+        self.timeline.follow_tasks(
+            session,
+            lambda tasks: [wording.COLLECTED, wording.REPORT, *wording.answer_columns(tasks), wording.STANDING, weight],
+        )
+        self.timeline.picked.connect(self._show_report)
+        self.timeline.activated.connect(self._open_report)
+        self._text = ReportText("Report")
+        tools = (button("&Open the report", self._open_report), button("Erase patient…", self._erase_current))
+        summary = frame(column(row(self._name, STRETCH, *tools, spacing=6), self.facts, spacing=2), "card", 10)
+        reports = split((self.timeline, 1), (self._text, 1), vertical=True)
+        self._person = frame(column(summary, reports, spacing=10, stretch=reports))
+        filters = row(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
+        work = split((self.table, 5), (self._person, 6))
+        self.lay_out(
+            column(filters, work, stretch=work),
+            button("Load the registry's &tumors…", lambda: actions.load_tumors(self, session)),
+            when_empty="Each patient's reports will be here, on a timeline.",
+        )
+        self.first_stop = self.table
+        session.emptied.connect(self.table.empty)
+        session.emptied.connect(self._search.clear)
+
+    def show_patient(self, patient_id: str) -> None:
+        self.listing.setCurrentIndex(0)
+        self._search.setText(patient_id)
+        self.table.empty()
+        self.refresh()
+
+    def focus_search(self) -> None:
+        self._search.enter()
+
+    def refresh(self) -> None:
+        wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
+        self.subtitle.setText(_ABOUT[wanted.listing])
+        for control in (self._days, self._export):
+            control.setVisible(wanted.listing is Listing.LATE_METASTASIS)
+        self.table.load(
+            self.session, lambda store, after: patient_page(store, wanted, after), lambda each: each.patient_id
+        )
+
+    def _patient_columns(self, tasks: list[Task]) -> list[Column[Patient]]:
+        return [
+            Column("Patient", lambda patient: patient.patient_id, 11),
+            Column("Reports", lambda patient: str(len(patient.results)), 6),
+            *wording.answer_columns(
+                tasks, Column("To check", lambda patient: "; ".join(self._to_check(patient)), 20, lambda _: True)
+            ),
+        ]
+
+    def _to_check(self, patient: Patient) -> list[str]:
+        if wording.is_blind(patient):
+            return []
+        late = patient.late_metastasis(self._days.value())
+        checks = ["Possible second primary"] * patient.possible_second_primary
+        return [f"Metastasis at {late.days:,} days", *checks] if late else checks
+
+    def _show_patient(self) -> None:
+        patient = self.table.current
+        self._person.setVisible(bool(patient))
+        self._name.setText(f"Patient {patient.patient_id}" if patient else "")
+        self.facts.setText("\n".join(self._facts(patient)) if patient else "")
+        self.timeline.rows.reset(patient.results if patient else [])
+        late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
+        self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
+        # Once the facts above it have taken their room.
+        QTimer.singleShot(0, self, lambda: self.timeline.scrollTo(self.timeline.currentIndex()))
+
+    def _facts(self, patient: Patient) -> list[str]:
+        if wording.is_blind(patient):
+            return ["A report of this patient is in the audit sample, so the answers are hidden until it is checked."]
+        facts = [_answer_in_words(patient, task) for name, task in patient.tasks.items() if name != METASTASIS.name]
+        if patient.diagnosed:
+            origin = "the registry's date" if patient.registry_diagnosed else "the first cancer report"
+            facts.append(f"Diagnosed {patient.diagnosed}, by {origin}.")
+        if first := patient.first_metastasis:
+            unconfirmed = ", still in review" if first.answers[METASTASIS.name].reason else ""
+            facts.append(
+                f"First metastasis: {first.report.collected or 'undated'} ({wording.report_name(first)}{unconfirmed})."
+            )
+        return facts + ([f"To check: {'; '.join(checks).lower()}."] if (checks := self._to_check(patient)) else [])
+
+    def _weight(self, result: Result) -> str:
+        patient = self.table.current
+        if (
+            not patient
+            or wording.is_blind(patient)
+            or result not in patient.results
+            or TUMOR_GROUP.name not in patient.tasks
+        ):
+            return ""
+        return wording.percent(patient.answers[TUMOR_GROUP.name].weights[patient.results.index(result)])
+
+    def _show_report(self) -> None:
+        def show(found: ReportDetail | None) -> None:
+            if found:
+                self._text.show_result(found.result, found.tasks)
+
+        self._text.show_text("")
+        self.session.jobs.forget(self._text)
+        if result := self.timeline.current:
+            self.session.ask(Lane.DECISIONS, self._text, lambda store: detail(store, result.key), show)
+
+    def _open_report(self) -> None:
+        if self.timeline.current:
+            self.wants_report.emit(self.timeline.current)
+
+    def _export_late(self) -> None:
+        days = self._days.value()
+        exports.save(
+            self, self.session, "late metastasis list", lambda store, path, _: export_late_metastasis(store, path, days)
+        )
+
+    def _erase_current(self) -> None:
+        if self.table.current:
+            actions.erase(self, self.session, self.table.current)
+
+
+def _answer_in_words(patient: Patient, task: Task) -> str:
+    answer, title = patient.answers[task.name], "" if task.name == TUMOR_GROUP.name else f"{task.title}: "
+    standing = answer.reason or f"{wording.STATUS[answer.status]}, from {counted(len(answer.explaining), 'report')}"
+    return f"{title}{task.describe(answer.likely)}{'?' if answer.reason else '.'} {standing}."

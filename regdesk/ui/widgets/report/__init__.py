@@ -1,0 +1,1 @@
+"""The widgets that show a report and its answers, on several pages."""

@@ -1,0 +1,1 @@
+"""Opening, unlocking, backing up and restoring a workspace."""

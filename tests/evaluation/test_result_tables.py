@@ -1,0 +1,121 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from regdesk.domain.prediction import Prediction
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
+from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
+from regdesk.evaluation.model_tables import result_tables
+from regdesk.evaluation.result_table import format_value, tables_from_json, tables_to_json
+
+
+def said(label, suggested, confidence=0.99, reason="", **more):
+    return LabeledPrediction(label, Prediction(suggested, confidence, reason), **more)
+
+
+def tables(task, *trials):
+    made = result_tables(task, [ModelPredictions(f"model {number}", judged) for number, judged in enumerate(trials)])
+    return {each.title: [dict(zip(each.headers, row, strict=True)) for row in each.rows] for each in made}
+
+
+TEN = [
+    *[said("positive", "positive")] * 2,
+    said("positive", "negative", 0.6),
+    said("positive", "words from the report", 0.0, "Could not be read"),
+    *[said("negative", "negative")] * 3,
+    said("negative", "positive", 0.55, "Unsure"),
+    said("undetermined", "positive", 0.8),
+    said("undetermined", "undetermined", 0.0, "Cannot tell"),
+]
+
+
+def test_figures_worked_out_by_hand():
+    shown = tables(METASTASIS, TEN)
+    assert shown["Overall"][0] == {
+        "Model": "model 0",
+        "Reports": 10,
+        "Accuracy": 5 / 8,
+        "Macro-F1": pytest.approx((4 / 7 + 6 / 8) / 2, abs=1e-4),
+        "Auto-coded": 0.7,
+        "Right of those": pytest.approx(5 / 7, abs=1e-4),
+        "At least": 0.341,
+        "Missed": 0.25,
+    }
+    figures = [row[name] for row in shown["Each class"] for name in ("Precision", "Recall")]
+    assert figures == pytest.approx([3 / 4, 3 / 4, 2 / 3, 1 / 2, *[17 / 24, 5 / 8] * 2])
+    assert [(row["Sent for review"], row["Auto-coded wrongly"]) for row in shown["Review by class"]] == [
+        (1, 0),
+        (1, 1),
+        (1, 1),
+    ]
+    assert [(row["Sent for review"], row["Recall"], row["Precision"]) for row in shown["More review"]] == [
+        (0.0, 2 / 4, 2 / 5),
+        (0.2, 2 / 3, 2 / 4),
+        (0.3, 2 / 3, 2 / 3),
+        (0.4, 1.0, 2 / 3),
+        (0.5, 1.0, 1.0),
+    ]
+    assert [(row["Reports"], row["Right"]) for row in shown["Confidence"]] == [(1, 0.0), (2, 0.0), (5, 1.0)]
+    assert "words from" not in str(shown)
+    assert "By lab" not in shown
+
+
+def test_a_class_that_the_model_lacks_counts_against_it():
+    shown = tables(TUMOR_GROUP, [said("BR", "BR"), said("BR", "BR"), said("BR", "BR"), said("Eye", "NONE")])
+    assert (shown["Overall"][0]["Macro-F1"], shown["Overall"][0]["Missed"]) == (0.5, 0.25)
+    assert {row["Class"]: row["F1"] for row in shown["Each class"]} == {
+        "Breast (BR)": 1.0,
+        "No cancer diagnosed (NONE)": None,
+        "Eye": 0.0,
+        "Average of classes (macro)": 0.5,
+        "Average by size (weighted)": 0.75,
+    }
+
+
+def test_folds_give_their_mean_lowest_and_highest():
+    judged = [said("BR", "BR"), said("BR", "LU"), *[said("BR", "BR", fold=1)] * 8]
+    breast = tables(TUMOR_GROUP, judged)["Each class"][0]
+    assert (breast["Recall"], breast["Recall range"]) == (0.75, "50.0–100.0%")
+
+
+def test_many_reports_of_few_patients_give_a_wide_range():
+    def lowest(patients):
+        judged = [said("BR", "BR" if at < 160 else "LU", patient_id=str(at * patients // 200)) for at in range(200)]
+        return float(tables(TUMOR_GROUP, judged)["Each class"][0]["Recall range"].split("–")[0])
+
+    assert lowest(patients=5) < 60 < 72 < lowest(patients=200) < 77
+
+
+def test_hundreds_of_classes_and_labs_stay_readable():
+    task = Task("site", "Site", {f"C{number}": f"C{number}" for number in range(300)})
+    judged = [said(f"C{at % 300}", f"C{at % 299}", lab=f"Lab {at % 100}") for at in range(900)]
+    shown = tables(task, judged, judged)
+    assert "True and suggested" not in shown
+    assert len(shown["Mix-ups"]) == 30
+    assert len(shown["By lab"]) == 2 * 41
+    assert sum(row["Reports"] for row in shown["By lab"]) == 2 * 900
+    assert shown["Overall"][0]["Missed"] is None
+
+
+def test_a_rare_error_does_not_read_as_none():
+    assert [format_value(share) for share in (0.0, 0.0002, 0.9998, 1.0)] == ["0.0%", "0.02%", "99.98%", "100.0%"]
+
+
+CODES = st.sampled_from(["positive", "negative", "undetermined", "other"])
+ANSWERS = st.builds(
+    said,
+    CODES,
+    CODES,
+    st.floats(0, 1),
+    st.sampled_from(["", "Unsure"]),
+    lab=st.text("ab", max_size=1),
+    fold=st.integers(0, 1),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.lists(ANSWERS, max_size=8))
+def test_any_answers_give_shares_that_survive_being_stored(judged):
+    made = result_tables(METASTASIS, [ModelPredictions("one", judged), ModelPredictions("none", [])])
+    assert all(0 <= cell <= 1 for each in made for row in each.rows for cell in row if isinstance(cell, float))
+    assert tables_from_json(tables_to_json(made)) == made

@@ -1,0 +1,100 @@
+"""A new head is coded from cached embeddings, and must say what reading the reports would."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from regdesk.domain.progress import silent
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.inference.manifest import Manifest
+from regdesk.inference.model import Model
+from regdesk.paths import SAMPLE_REPORTS
+from regdesk.services.models import library
+from regdesk.services.review import browsing
+from regdesk.storage.schema import embeddings
+from tests.support.new_head import write_new_head
+from tests.support.session import row
+from tests.support.word_model import SIDE, write_model
+
+
+def activate(session, folder, monkeypatch):
+    """Gives the texts that were read, having checked every answer against a fresh reading."""
+    version, read, predict = library.store_model(session.workspace, folder).version, [], Model.predict
+    with monkeypatch.context() as watching:
+        watching.setattr(
+            Model, "predict", lambda model, texts, *more: read.extend(texts) or predict(model, texts, *more)
+        )
+        library.activate(session.workspace, version, silent)
+    stored = [browsing.detail(session.workspace, each.key).result for each in session.listed()]
+    for result, fresh in zip(stored, Model(folder).predict([each.report.text for each in stored]), strict=True):
+        assert (result.model, result.answers.keys()) == (version, fresh.predictions.keys())
+        for task, expected in fresh.predictions.items():
+            said = result.answers[task].prediction
+            assert (said.suggested, said.reason, said.forced_review) == (
+                expected.suggested,
+                expected.reason,
+                expected.forced_review,
+            )
+            assert [*said.scores, said.attention] == pytest.approx([*expected.scores, expected.attention], abs=0.02)
+            assert said.confidence == pytest.approx(expected.confidence, abs=0.005)
+            assert result.report.text[said.evidence_start :].startswith(said.evidence)
+    return read
+
+
+def test_a_new_head_on_the_starters_encoder_reads_few_reports(session, starter, tmp_path, monkeypatch):
+    imported = session.take_files(SAMPLE_REPORTS, model=starter)
+    before = session.listed()
+    assert len(activate(session, write_new_head(tmp_path / "head"), monkeypatch)) < imported.new / 4
+    library.roll_back(session.workspace, silent)
+    assert [[answer.prediction for answer in each.answers.values()] for each in session.listed()] == [
+        [answer.prediction for answer in each.answers.values()] for each in before
+    ]
+
+
+@pytest.fixture
+def worded(session, adopt_here):
+    texts = ["BR left", "GI positive", "BR unsure", "LU hedged right", "positive", "nothing", ""]
+    session.take(*(row(f"A{at}", text) for at, text in enumerate(texts)), model=adopt_here)
+    return session
+
+
+@pytest.fixture
+def adopt_here(session, tmp_path):
+    library.activate(
+        session.workspace, library.store_model(session.workspace, write_model(tmp_path / "first")).version, silent
+    )
+    return library.active_model(session.workspace)
+
+
+def test_a_new_task_and_a_new_conflict_need_no_reading(worded, adopt_here, tmp_path, monkeypatch):
+    folder = write_model(tmp_path / "second", [*adopt_here.tasks, SIDE], {"BR": "LU"})
+    replace(Manifest.load(folder), conflicts=[{"tumor_group": "NONE", "metastasis": "positive"}]).save(folder)
+    assert activate(worded, folder, monkeypatch) == [""]
+    assert "contradict" in worded.result("A4").answers["metastasis"].reason
+
+
+def test_a_report_is_read_if_it_has_no_embedding_or_rounding_could_auto_code_it(worded, tmp_path, monkeypatch):
+    with worded.workspace.writing() as db:
+        db.execute(embeddings.delete().where(embeddings.c.report == worded.result("A0").key))
+    folder = write_model(tmp_path / "second", reads={"BR": "LU"})
+    manifest = Manifest.load(folder)
+    scores = Model(folder).predict(["GI positive"])[0].predictions["tumor_group"].scores
+    group = manifest.tasks[0]
+    cooled = np.exp(np.array(scores, float) * 0.3)
+    barely = replace(
+        group, cascade=replace(group.cascade, scale=0.3), thresholds={"GI": cooled.max() / cooled.sum() - 1e-4}
+    )
+    replace(manifest, tasks=[barely, *manifest.tasks[1:]]).save(folder)
+    assert {"BR left", "GI positive"} <= (read := set(activate(worded, folder, monkeypatch)))
+    assert "nothing" not in read
+
+
+def test_dropping_a_task_keeps_the_suggestion_between_two_equal_scores(session):
+    for name, tasks in (("three", [TUMOR_GROUP, METASTASIS, SIDE]), ("two", [TUMOR_GROUP, METASTASIS])):
+        library.store_model(session.workspace, write_model(session.folder / name, tasks, name=name))
+    library.activate(session.workspace, "three", silent)
+    session.take(row("A", "BR LU"), model=library.active_model(session.workspace))
+    before = session.group("A").prediction
+    library.activate(session.workspace, "two", silent)
+    assert session.group("A").prediction == before

@@ -1,0 +1,143 @@
+"""A workspace with a model that says what each text tells it to, so that no test depends on the starter's answers."""
+
+from itertools import count
+
+import numpy as np
+from sqlalchemy import func, select
+
+from regdesk.domain.errors import Cancelled
+from regdesk.domain.filter import Filter
+from regdesk.domain.prediction import UNSURE, Prediction
+from regdesk.domain.progress import silent
+from regdesk.domain.result import Status
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
+from regdesk.inference.model import ModelOutput
+from regdesk.intake.account import ReadAccount
+from regdesk.intake.options import LayoutOptions
+from regdesk.services.pipeline import importing
+from regdesk.services.pipeline.reading import open_sources
+from regdesk.services.review import browsing, decisions
+from regdesk.storage import footing, results, selection
+from regdesk.storage.schema import answers, imports, rejects, reports, versions
+from tests.intake.files import write_csv, write_text
+
+HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
+_FOR_FILTERING = ("report", "task", "likely", "status", "waiting_for", "footing")
+HEDGED = "The pathologist leaves open whether this is cancer"
+BREAST = "Right breast, core biopsy: invasive ductal carcinoma, grade 3."
+BENIGN = "Gallbladder, cholecystectomy: chronic cholecystitis and cholelithiasis."
+
+
+class ScriptedModel:
+    """Reads a text's words: a code for each task, "unsure" (80% sure of the group) and "hedged" (a firm deferral)."""
+
+    def __init__(self, version="scripted-1", tasks=(TUMOR_GROUP, METASTASIS)):
+        self.version, self.tasks = version, list(tasks)
+
+    def predict(self, texts):
+        return [
+            ModelOutput({task.name: self._read(text, task) for task in self.tasks}, {"encoder": np.ones(4)})
+            for text in texts
+        ]
+
+    def _read(self, text, task):
+        words = text.split()
+        code = next((word for word in words if word in task.classes), task.nothing_found)
+        unsure, hedged = "unsure" in words and task.name == "tumor_group", "hedged" in words
+        reason = HEDGED if hedged else UNSURE if unsure else ""
+        scores = [5.0 * (each == code) for each in task.classes]
+        return Prediction(code, 0.8 if unsure else 0.992, reason, hedged, text[:200], 0, scores)
+
+
+def row(report_id, text, patient="P1", collected="2025-01-31", lab=""):
+    return [report_id, patient, collected, text, lab]
+
+
+def cancel_at(step):
+    def progress(doing, fraction):
+        if doing.startswith(step):
+            raise Cancelled
+
+    return progress
+
+
+def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collected="20250131"):
+    return (
+        f"MSH|^~\\&||{lab}|||20250201||ORU^R01|1|P|2.5.1\rPID|1||{patient}^^^^MR\r"
+        f"OBR|1||{accession}||||{collected}{'|' * 18}{status}\rOBX|1|TX|33746-9||{text}||||||F\r"
+    )
+
+
+def reconciles(workspace):
+    """Whether the imports' accounts add up to what the workspace holds."""
+    with workspace.reading() as db:
+        stored = db.scalar(select(func.sum(imports.c.new + imports.c.amended - imports.c.erased))) or 0
+        rejected = db.scalar(select(func.sum(imports.c.rejected))) or 0
+        held = (selection.count(db, select(versions.c.key)), db.scalar(select(func.sum(reports.c.versions))) or 0)
+        return held == (stored, stored) and rejected == selection.count(db, select(rejects.c.key))
+
+
+def _urgency(result):
+    finds = [
+        task.name in result.answers and result.answers[task.name].possible != {task.nothing_found}
+        for task in (METASTASIS, TUMOR_GROUP)
+    ]
+    return 2 if result.blind else finds.index(True) if any(finds) else 3
+
+
+class ScriptedSession:
+    """Does what the window does."""
+
+    def __init__(self, workspace, folder):
+        self.workspace, self.folder, self._numbers = workspace, folder, count(1)
+
+    def take(self, *rows, model=None, progress=silent):
+        path = write_csv(self.folder / f"week{next(self._numbers)}.csv", [HEADERS, *rows])
+        return self.take_files(path, model=model, progress=progress)
+
+    def take_hl7(self, *messages):
+        return self.take_files(write_text(self.folder / f"feed{next(self._numbers)}.hl7", "".join(messages)))
+
+    def take_files(self, *paths, model=None, progress=silent):
+        account = ReadAccount()
+        sources = open_sources(paths, LayoutOptions(), account)
+        return importing.import_reports(self.workspace, sources, model or ScriptedModel(), account, progress)
+
+    def listed(self, **wanted):
+        page = browsing.report_page(self.workspace, Filter(**wanted), None)
+        results = list(page.rows)
+        while page.after is not None:
+            page = browsing.report_page(self.workspace, Filter(**wanted), page.after)
+            results += page.rows
+        assert len(results) == browsing.count_reports(self.workspace, Filter(**wanted))
+        return results
+
+    def check_filters(self):
+        """What SQL keeps for filtering and sorting must follow from the answers, by the rules in Python."""
+        with self.workspace.reading() as db:
+            stored = results.load(db, db.scalars(select(reports.c.key)).all())
+            kept = {(row.report, row.task): row[2:] for row in db.execute(select(*answers.c[_FOR_FILTERING]))}
+            summed = {row.key: row for row in db.execute(select(reports))}
+            queue = sorted((each for each in stored if each.waiting), key=lambda each: (_urgency(each), each.key))
+        for result in stored:
+            row, statuses = summed[result.key], {answer.status for answer in result.answers.values()}
+            assert (row.confirmed, row.corrected) == ("confirmed" in statuses, "corrected" in statuses)
+            for number, (task, answer) in enumerate(sorted(result.answers.items()), 1):
+                likely = "" if answer.blind else answer.likely
+                assert kept[result.key, task] == (likely, answer.status, answer.reason, footing.of_answer(answer))
+                assert f"\n{number}={likely}\n" in row.codes
+        assert self.listed(status=Status.REVIEW) == queue
+
+    def ids(self, **wanted):
+        return [result.report.report_id for result in self.listed(**wanted)]
+
+    def result(self, report_id):
+        (found,) = (each for each in self.listed() if each.report.report_id == report_id)
+        return found
+
+    def group(self, report_id):
+        return self.result(report_id).answers["tumor_group"]
+
+    def decide(self, report_id, group=None, metastasis=None, **others):
+        codes = {task: code for task, code in (("tumor_group", group), ("metastasis", metastasis)) if code}
+        return decisions.decide(self.workspace, self.result(report_id), codes | others)
