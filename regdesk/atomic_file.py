@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ExportProblem
 
 
 @contextmanager
@@ -22,11 +23,8 @@ def staged_file(path: Path) -> Iterator[Path]:
         finally:
             staged.unlink(missing_ok=True)
     except FileNotFoundError as error:
-        raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist. Make it first.") from error
+        raise UserError(ExportProblem.NO_SUCH_FOLDER(file=path.name, folder=path.parent)) from error
     except PermissionError as error:
-        advice = "Close it if it is open, check the folder's access rights, or choose another folder."
-        raise UserError(f"Cannot write {path.name}. {advice}") from error
+        raise UserError(ExportProblem.FILE_LOCKED(file=path.name)) from error
     except OSError as error:
-        raise UserError(
-            f"Cannot write {path.name}: {error.strerror}. Free some space, or choose another folder."
-        ) from error
+        raise UserError(ExportProblem.WRITE_FAILED(file=path.name, cause=error.strerror)) from error

@@ -17,11 +17,11 @@ from datetime import datetime
 from pathlib import Path
 
 from regdesk import __version__
+from regdesk.domain.messages import Message, SystemProblem
 from regdesk.paths import data_folder
 
 FAULT_EXIT_CODE = 70
 _LOG_BYTES, _ENTRY_CHARACTERS, _FRAMES, _CAUSES = 250_000, 20_000, 40, 5
-_SAFE = "Every decision that was saved is safe."
 
 # Windows has a trace written for each COM error too, which its file dialogs raise and handle all day.
 _HANDLED = re.compile(r"(?s)Windows fatal exception: code 0x8(?!000).*?(?=Windows fatal|Fatal Python|\Z)")
@@ -35,24 +35,23 @@ def system() -> str:
     return f"{platform.platform()}, {platform.machine()}, Python {platform.python_version()}"
 
 
-def report_fault(error: BaseException) -> str:
+def report_fault(error: BaseException) -> Message:
     """Logs an unexpected exception, and gives what to tell the user."""
     places = _places(error)
     if not _log(places):
-        return f"regdesk met a fault of its own, and could not write to {log_file()}. {_SAFE} Send this on:\n{places}"
+        return SystemProblem.FAULT_NOT_LOGGED(log=log_file(), places=places)
     if isinstance(error, MemoryError):
-        return _advice("regdesk ran out of memory", "Close other programs, and try again.")
-    return _advice(f"regdesk met a fault of its own ({type(error).__name__})", "Try again.")
+        return SystemProblem.MEMORY_EXHAUSTED(log=log_file())
+    return SystemProblem.FAULT(kind=type(error).__name__, log=log_file())
 
 
-def report_ended_child(pid: int, exit_code: int | None) -> str:
+def report_ended_child(pid: int, exit_code: int | None) -> Message:
     trace = _take(_trace_file(pid))
     _log(f"A child process ended with code {exit_code}.\n{trace}")
-    cause = "" if trace else ", most likely for lack of memory"
-    return _advice(f"The work stopped unexpectedly{cause}", "Try again.")
+    return (SystemProblem.CHILD_CRASHED if trace else SystemProblem.CHILD_KILLED)(log=log_file())
 
 
-def report_earlier_crash() -> str:
+def report_earlier_crash() -> Message | None:
     """Logs what dead processes left behind. Gives what to tell the user, or nothing if none of them crashed."""
     traces = []
     with suppress(OSError, ValueError):
@@ -63,7 +62,7 @@ def report_earlier_crash() -> str:
             if (pid == os.getpid() or not psutil.pid_exists(pid)) and (trace := _take(file)):
                 traces.append(trace)
                 _log(f"An earlier run crashed.\n{trace}")
-    return _advice("regdesk closed unexpectedly last time", "Repeat what it was doing.") if traces else ""
+    return SystemProblem.EARLIER_CRASH(log=log_file()) if traces else None
 
 
 def forget_child(pid: int) -> None:
@@ -126,13 +125,6 @@ def _take(file: Path) -> str:
         file.unlink()
         return re.sub(r'(?<=")[^"\n]*[\\/](?=[^"\\/\n]+[\\/][^"\\/\n]+")', "", trace).strip()
     return ""
-
-
-def _advice(happened: str, next_step: str) -> str:
-    return (
-        f"{happened}. {_SAFE} {next_step} If it happens again, send this log, which holds no patient data, "
-        f"to IT or to regdesk's maintainers: {log_file()}"
-    )
 
 
 def _places(error: BaseException, causes: int = _CAUSES) -> str:

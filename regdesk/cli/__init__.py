@@ -10,7 +10,9 @@ import typer
 
 from regdesk import __version__, faults
 from regdesk.cli import classify, evaluate, models, self_test, train, tumors, workspace
+from regdesk.cli.wording import ADVICE
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import Message
 
 app = typer.Typer(
     help="Sorts pathology reports by tumor group and spots metastasis. With no command, opens the window.",
@@ -77,7 +79,7 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             app(arguments, prog_name="regdesk", obj=earlier_crash)
         except UserError as error:
-            _say(f"regdesk: {error}", in_window)
+            _say(f"regdesk: {error.message.text(ADVICE)}", in_window)
             sys.exit(1)
         except (SystemExit, KeyboardInterrupt):
             raise
@@ -86,9 +88,9 @@ def main(arguments: list[str] | None = None) -> None:
             sys.exit(faults.FAULT_EXIT_CODE)
 
 
-def _say(message: str, in_window: bool = False) -> None:
+def _say(message: Message | str, in_window: bool = False) -> None:
     print(message, file=sys.stderr)
     if sys.platform == "win32" and in_window:  # Qt did not start, and from the Start menu there is no console.
         import ctypes
 
-        ctypes.windll.user32.MessageBoxW(None, message, "regdesk", 0x10)
+        ctypes.windll.user32.MessageBoxW(None, str(message), "regdesk", 0x10)

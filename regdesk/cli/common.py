@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from regdesk.cli.wording import ADVICE, OPTIONS, UsageProblem
 from regdesk.domain.errors import UserError
 from regdesk.domain.progress import Progress, silent
 from regdesk.intake.account import ReadAccount
-from regdesk.intake.options import OPTIONS, LayoutOptions, Role
+from regdesk.intake.options import LayoutOptions, Role
 
 if TYPE_CHECKING:
     from regdesk.intake.source import Source
@@ -87,7 +88,11 @@ def open_reports(
         _save_rejects(account, rejects)
         folder = next(path for path in files if path in error.path.parents)
         name = f"Its name is in {rejects}." if rejects else "Files count in order of name."
-        raise UserError(f"File {inputs.index(error.path) + 1}, in {folder}: {error.reason} {name}") from None
+        raise UserError(
+            UsageProblem.FILE_IN_FOLDER(
+                number=inputs.index(error.path) + 1, folder=folder, problem=error.reason, how_to_find=name
+            )
+        ) from None
 
 
 def account_for(sources: list["Source"], account: ReadAccount, rejects_file: Path | None) -> None:
@@ -98,7 +103,7 @@ def account_for(sources: list["Source"], account: ReadAccount, rejects_file: Pat
             where = f" in file {', '.join(numbers)}" if numbers else ""
             print(f"No {what} column was read{where}. If there is one, name it with {OPTIONS[role]}.")
     for reject in account.rejects[:_REJECTS_SHOWN]:
-        print(f"Rejected: {reject.where}: {reject.reason}", file=sys.stderr)
+        print(f"Rejected: {reject.where}: {reject.reason.text(ADVICE)}", file=sys.stderr)
     _save_rejects(account, rejects_file)
     if account.rejects and not rejects_file:
         print("Add --rejects FILE.csv to save every reject with its file, place and reason.", file=sys.stderr)
@@ -109,4 +114,4 @@ def _save_rejects(account: ReadAccount, path: Path | None) -> None:
     from regdesk.export.tables import write_tables
 
     if path:
-        write_tables(path, [reject_table(account.rejects)])
+        write_tables(path, [reject_table(account.rejects, ADVICE)])

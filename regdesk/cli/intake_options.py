@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from regdesk.cli.wording import OPTIONS
 from regdesk.domain.dates import DateOrder
-from regdesk.intake.options import NO_COLUMN, OPTIONS, ROW_ORDER, LayoutOptions, Role, Setting
+from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutOptions, Role, Setting
 
 
 def _option(about: Role | Setting, help_text: str, metavar: str | None = "NAME") -> Any:

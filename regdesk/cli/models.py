@@ -115,5 +115,5 @@ def provenance(
         version = library.find(opened, model).version if model else library.activation_status(opened).active
         rows = library.export_provenance(opened, version, output, reports)
         counts = library.provenance_counts(opened, version)
-    print(" ".join(f"{support.capitalize()}: {count:,}." for support, count in counts.items()))
+    print(" ".join(f"{support.wording.capitalize()}: {count:,}." for support, count in counts.items()))
     print(f"Rows: {rows:,}. Saved in {output}.")

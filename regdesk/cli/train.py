@@ -9,6 +9,7 @@ import typer
 from regdesk.cli import common, tumors
 from regdesk.cli.evaluate import TypeColumn
 from regdesk.cli.intake_options import with_layout_options
+from regdesk.cli.wording import UsageProblem
 from regdesk.domain.errors import UserError
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.evaluation.audit import STANDARD
@@ -124,13 +125,13 @@ def train(
     tuning = FineTuningConfig(
         layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large
     )
-    recipe = TrainingConfig(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
+    config = TrainingConfig(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
     columns = (site_column, histology_column, behavior_column, group_column)
     label_choices = LabelLayoutOptions(join_on, labels_sheet, *columns, choices.usual_date_order)
     labels_file = LabelsFile(labels, label_choices, groups) if labels else None
     if compare and (cross_validate or per_type):
-        raise UserError("Cross-validation measures one method. Leave out --compare, and name it with --method.")
-    aim = (
+        raise UserError(UsageProblem.COMPARE_WITH_CROSS_VALIDATION())
+    goal = (
         TrainingGoal.PER_TYPE
         if per_type
         else TrainingGoal.CROSS_VALIDATE
@@ -139,22 +140,22 @@ def train(
         if compare
         else TrainingGoal.TRAIN
     )
-    job = Job(recipe, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, aim, type_column)
+    job = Job(config, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, goal, type_column)
     if job_file:
         if job != Job(TrainingConfig()) or groups or label_choices != LabelLayoutOptions():
-            raise UserError("A job file holds all its settings. Edit it, or give only -o, --download and --rejects.")
+            raise UserError(UsageProblem.OPTIONS_WITH_JOB())
         job = load_job(job_file)
         if job.workspace and output:
-            raise UserError("This job's workspace keeps the model, so leave out -o.")
+            raise UserError(UsageProblem.OUTPUT_WITH_WORKSPACE_JOB())
         output = None if job.workspace else output or job_file.with_name(f"{job_file.stem}-model")
     elif not (reports and output):
-        raise UserError("Give --reports FILE and -o DIR, or else --job FILE.")
-    elif tuning != FineTuningConfig() and not recipe.fine_tunes:
-        raise UserError("The fine-tuning options need a Hugging Face name or folder. Give one as --encoder.")
+        raise UserError(UsageProblem.NOTHING_TO_TRAIN_ON())
+    elif tuning != FineTuningConfig() and not config.fine_tunes:
+        raise UserError(UsageProblem.TUNING_WITHOUT_ENCODER())
     elif keep_large and not to_compact:
-        raise UserError("--keep-large goes with --to-compact. Without either, the model holds the fine-tuned encoder.")
+        raise UserError(UsageProblem.KEEP_LARGE_ALONE())
     if download:
-        job = replace(job, recipe=replace(job.recipe, tuning=replace(job.recipe.tuning, download=True)))
+        job = replace(job, config=replace(job.config, tuning=replace(job.config.tuning, download=True)))
     run_job(job, output, rejects)
 
 
@@ -167,5 +168,5 @@ def _rule(typed: str) -> ThresholdRule | float:
     if word in list(ThresholdRule) or word == "kneedle":
         return ThresholdRule.GUARANTEED if word == ThresholdRule.GUARANTEED else ThresholdRule.KNEE
     if not 0.5 <= number <= 1:
-        raise UserError("--threshold takes guaranteed, knee, or a confidence from 0.5 to 1, such as 0.97.")
+        raise UserError(UsageProblem.BAD_THRESHOLD())
     return number

@@ -9,10 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from regdesk.cli import common
+from regdesk.cli.wording import UsageProblem
 from regdesk.cli.workspace import open_workspace
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_named
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.inference.model import Model
@@ -22,7 +24,7 @@ from regdesk.paths import STARTER_MODEL
 from regdesk.services.models import library
 from regdesk.services.training import checkpoints
 from regdesk.services.training.job_files import Job
-from regdesk.services.training.launcher import NOT_INSTALLED, can_train, train_in_child
+from regdesk.services.training.launcher import can_train, train_in_child
 from regdesk.services.training.output import FINDINGS_FILE, model_folder, save_evaluation_report
 from regdesk.services.training.run import TrainingRun
 from regdesk.services.training.sources import CohortPreview, TrainingSources, read_cohort
@@ -45,13 +47,13 @@ def run_job(job: Job, output: Path | None, rejects: Path | None) -> None:
 @contextmanager
 def _launched(job: Job) -> Iterator[bool]:
     """Under `accelerate launch`, every process but the main one assists until that one is done."""
-    if job.recipe.fine_tunes and not can_train():
-        raise UserError(NOT_INSTALLED)
+    if job.config.fine_tunes and not can_train():
+        raise UserError(TrainingProblem.NOT_INSTALLED())
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield True
         return
-    if not job.recipe.fine_tunes:
-        raise UserError("Only a Hugging Face encoder trains in several processes. Run this one without a launcher.")
+    if not job.config.fine_tunes:
+        raise UserError(UsageProblem.LAUNCHER_NEEDS_ENCODER())
     from regdesk.training.pretrained.crew import crew
     from regdesk.training.pretrained.learner import assist
 
@@ -63,8 +65,8 @@ def _launched(job: Job) -> Iterator[bool]:
 
 def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
     current, account = job.model or STARTER_MODEL, ReadAccount()
-    choices = replace(job.choices, labels=(job.recipe.task, *filter(None, [job.type_column])))
-    task_named(job.recipe.task, Model(current).tasks)  # A wrong model or name is refused before any file is read.
+    choices = replace(job.choices, labels=(job.config.task, *filter(None, [job.type_column])))
+    task_named(job.config.task, Model(current).tasks)  # A wrong model or name is refused before any file is read.
     with model_folder(output) as folder:
         with common.open_reports(list(job.reports), choices, account, None, rejects) as sources:
             cohort = _cohort(job, sources, account)
@@ -72,7 +74,7 @@ def _from_files(job: Job, output: Path, rejects: Path | None) -> None:
         findings = _study(job, cohort, current, folder)
         save_evaluation_report(folder, findings)
     print(*findings.summary, sep="\n")
-    advice = " before you use the model" * job.aim.gives_a_model
+    advice = " before you use the model" * job.goal.gives_a_model
     print(f"Saved in {output}. Read {FINDINGS_FILE} there{advice}.")
 
 
@@ -85,29 +87,29 @@ def _from_workspace(job: Job) -> None:
 
 
 def _cohort(job: Job, sources: Sequence[Source], account: ReadAccount, workspace: Workspace | None = None) -> Cohort:
-    found = CohortPreview(TrainingSources(job.recipe.task, sources, labels=job.labels), account=account)
+    found = CohortPreview(TrainingSources(job.config.task, sources, labels=job.labels), account=account)
     with common.progress_bar() as progress:
-        return read_cohort(found, workspace, progress, job.recipe.method, job.type_column)
+        return read_cohort(found, workspace, progress, job.config.method, job.type_column)
 
 
 def _study(job: Job, cohort: Cohort, current: Path, folder: Path) -> EvaluationReport:
     try:
-        method_for(cohort, job.recipe)
+        method_for(cohort, job.config)
     except UserError as error:
-        raise UserError(" ".join([str(error), *cohort.notes])) from None
-    study, conduct = TrainingRun(job.aim, job.recipe, cohort, current, folder), train_in_child
+        raise UserError(UsageProblem.WITH_NOTES(problem=error.message, notes=" ".join(cohort.notes))) from None
+    study, conduct = TrainingRun(job.goal, job.config, cohort, current, folder), train_in_child
     # Fine-tuning stays in the process that a launcher gave a GPU.
-    if job.recipe.fine_tunes or (len(cohort.reports) > _MOST_TO_COPY and can_train()):
+    if job.config.fine_tunes or (len(cohort.reports) > _MOST_TO_COPY and can_train()):
         from regdesk.training import runner
 
         conduct = runner.run_training
-    if job.recipe.fine_tunes and checkpoints.can_resume(folder, job.recipe, cohort):
+    if job.config.fine_tunes and checkpoints.can_resume(folder, job.config, cohort):
         print("Resuming the run that was stopped.", flush=True)
     try:
         # Libraries' warnings are not for registrars, and could quote a report.
         with common.progress_bar() as progress, warnings.catch_warnings(action="ignore"):
             return conduct(study, Monitor(progress))
     except KeyboardInterrupt:
-        if job.recipe.fine_tunes and checkpoints.has_unfinished(folder):
+        if job.config.fine_tunes and checkpoints.has_unfinished(folder):
             print(f"Stopped. Give the same command to resume, or delete {folder.parent}.", file=sys.stderr)
         raise

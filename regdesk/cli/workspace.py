@@ -10,6 +10,7 @@ import typer
 
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
+from regdesk.cli.wording import UsageProblem
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
@@ -119,9 +120,9 @@ def export(
     chosen = Filter(search, typed, status, lab, first, last, changed_only=changed)
     whole_list = log or late_metastasis is not None
     if sum((by_patient, queue, log, late_metastasis is not None)) > 1 or (whole_list and chosen != Filter()):
-        raise UserError("Give one of --by-patient, --queue, --late-metastasis and --log; the last two take no filter.")
+        raise UserError(UsageProblem.EXPORT_KINDS_CLASH())
     if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
-        raise UserError(f"{output.name} exists, and --queue and --changed never replace a file. Choose another name.")
+        raise UserError(UsageProblem.EXPORT_EXISTS(file=output.name))
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
         with opened.reading() as db:
             tasks = journal.tasks(db)
@@ -142,10 +143,10 @@ def export(
 def _code(tasks: list[Task], name: str, typed: str) -> tuple[str, str]:
     task = next((task for task in tasks if squeeze(task.name) == squeeze(name)), None)
     if not task:
-        raise UserError(f"Filter by one of this workspace's tasks: {', '.join(task.name for task in tasks)}.")
+        raise UserError(UsageProblem.UNKNOWN_TASK_FILTER(tasks=tuple(task.name for task in tasks)))
     if code := task.code_for(typed):
         return task.name, code
-    raise UserError(f"{task.title} is one of: {task.listing}.")
+    raise UserError(UsageProblem.UNKNOWN_CODE_FILTER(task=task.title, codes=task.listing))
 
 
 def _lab(labs: list[str], typed: str) -> str:

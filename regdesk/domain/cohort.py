@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from regdesk.domain.messages import Message
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 
@@ -19,7 +20,7 @@ class LabeledReport:
     cancer_type: str = ""  # With `lab`, only for breaking results down.
     lab: str = ""
     embedding: bytes = b""  # The starter's, where a workspace has it: little-endian float16.
-    problem: str = ""  # Why it goes to review whatever the model says, as in Report.
+    problem: Message | None = None  # Why it goes to review whatever the model says, as in Report.
 
     def answered(self, said: Prediction) -> Prediction:
         return replace(said, reason=self.problem, forced_review=True) if self.problem else said
@@ -29,7 +30,7 @@ class LabeledReport:
 class Cohort:
     task: Task  # With every class that the codes and labels use.
     reports: Sequence[LabeledReport]
-    left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
+    left_out: Mapping[Message, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
     notes: Sequence[str] = ()  # What was read and matched, in sentences with no ids.
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from regdesk.domain.messages import Reason
 from regdesk.domain.result import Status
 
 
@@ -16,6 +17,6 @@ class Filter:
     lab: str = ""
     since: str = ""  # Collection dates, as YYYY-MM-DD.
     until: str = ""
-    reason: str = ""  # How the reason for review begins.
+    reason: Reason | None = None  # Any answer waits for it, whatever its parameters.
     import_key: int = 0
     changed_only: bool = False  # Since the last such export; the first time, since the last export of everything.

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.task import TUMOR_GROUP
 
 Ranges = tuple[range, ...]  # Empty means any code.
@@ -46,14 +48,14 @@ def group_code(written: str) -> str:
 
 
 def parse_ranges(column: str, cell: str) -> Ranges:
-    """Reads a list such as "C500-C509, C619". Raises ValueError with words for the user."""
+    """Reads a list such as "C500-C509, C619". Raises UserError for anything else."""
     code = _CODE_PATTERNS[column]
     spans = []
     for part in re.findall(r"[^,;\s]+", re.sub(r"\s*[-–]\s*", "-", cell.upper())):
         match = re.fullmatch(f"{code}(?:-{code})?", part)
         ends = [int(end.replace(".", "")) for end in match.groups() if end] if match else []
         if not ends or ends[0] > ends[-1]:
-            raise ValueError(f'"{part}" is not a code or a rising range; write {column} like {_EXAMPLES[column]}')
+            raise UserError(FileProblem.BAD_CODE_RANGE(written=part, column=column, example=_EXAMPLES[column]))
         spans.append(range(ends[0], ends[-1] + 1))
     return tuple(spans)
 

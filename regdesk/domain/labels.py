@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.domain.tumor import Tumor, parse_morphology, parse_site
 
@@ -38,14 +39,12 @@ def task_named(typed: str, known: Sequence[Task]) -> Task:
     name = task_name(typed)
     if same := next((task for task in known if task.name == name), None):
         return same
-    refusal, advice = f'"{typed[:LONGEST_NAME]}" cannot name a task', "Give the column of labels another name."
     if not name or len(name) > LONGEST_NAME or name in _TAKEN:
-        raise UserError(f"{refusal}. {advice}")
+        raise UserError(TrainingProblem.BAD_TASK_NAME(name=typed[:LONGEST_NAME]))
     for task in known:
         if shared := {name + end for end in _TASK_COLUMNS} & {task.name + end for end in _TASK_COLUMNS}:
             raise UserError(
-                f"{refusal}: the model has the task {task.name}, and in the results both would have a column "
-                f"{min(shared)}. {advice}"
+                TrainingProblem.TASK_COLUMNS_CLASH(name=typed[:LONGEST_NAME], task=task.name, column=min(shared))
             )
     return Task(name, name.replace("_", " ").capitalize(), {})
 
@@ -80,10 +79,9 @@ class LabelReader:
             return known
         # A label is never quoted here: the wrong column may hold ids or report text.
         if task.name == METASTASIS.name:
-            raise UserError("A metastasis label is not positive, negative or undetermined. Mend it, or leave it blank.")
+            raise UserError(TrainingProblem.BAD_METASTASIS_LABEL())
         if len(plain) > LONGEST_NAME or (plain not in self.new_classes and len(self.new_classes) == MOST_CLASSES):
-            limits = f"{MOST_CLASSES} classes of up to {LONGEST_NAME} characters"
-            raise UserError(f"The column {task.name} does not look like labels: a task has at most {limits}.")
+            raise UserError(TrainingProblem.NOT_LABELS(column=task.name, classes=MOST_CLASSES, characters=LONGEST_NAME))
         code = self._spellings.setdefault(plain.lstrip("0") if plain.isdecimal() else plain.casefold(), plain)
         self.new_classes[code] = code
         return code

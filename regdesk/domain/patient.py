@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Self
 
+from regdesk.domain.messages import Message, Reason
 from regdesk.domain.result import Answer, Result, Status, softmax
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 
 LATE_AFTER_DAYS = 120
-SEVERAL_FINDINGS = "The reports give different answers: possibly a second primary"
-REPORT_IN_REVIEW = "A report of this patient needs review"
 _DECIDED_SCORE = 10.0  # A person's answer, as a logit and as an attention score: more than the model gives any report.
 
 
@@ -19,7 +18,7 @@ _DECIDED_SCORE = 10.0  # A person's answer, as a logit and as an attention score
 class PatientAnswer:
     likely: str
     confidence: float
-    reason: str
+    reason: Message | None
     status: Status
     weights: Sequence[float]  # Of each of the patient's reports; they sum to one.
     explaining: Sequence[Result]  # The reports that give this answer, weightiest first.
@@ -109,8 +108,10 @@ def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
 
     # Where a task has one finding, as metastasis does, one coded report settles it whatever the others say.
     settled = findings == set(filter(task.is_finding, task.classes))
-    waiting = "" if settled or "" not in codes else REPORT_IN_REVIEW if len(answers) > 1 else answers[0].reason
-    reason = SEVERAL_FINDINGS if len(findings) > 1 else waiting
+    waiting = (
+        None if settled or "" not in codes else Reason.REPORT_IN_REVIEW() if len(answers) > 1 else answers[0].reason
+    )
+    reason = Reason.SEVERAL_FINDINGS() if len(findings) > 1 else waiting
     coded = (answers[at].status for at in explaining if answers[at].code)
     status = Status.REVIEW if reason else max(coded, key=list(Status).index)
     sure = [1.0 if answers[at].standing else answers[at].prediction.confidence for at in explaining]

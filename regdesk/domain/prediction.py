@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from regdesk.domain.messages import Message, Reason
 from regdesk.domain.task import Task
-
-UNSURE = "Not sure enough to code alone"
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
     suggested: str
     confidence: float
-    reason: str = ""  # Why a person must look; empty when the model is sure.
+    reason: Message | None = None  # Why a person must look; None when the model is sure.
     forced_review: bool = False  # The reason is not low confidence, so no threshold lifts it.
     evidence: str = ""
     evidence_start: int = 0  # In the report's text, in code points.
@@ -29,7 +28,7 @@ class Prediction:
         if threshold is None or self.forced_review:
             return self
         sure = self.confidence >= needed_confidence(task, self.suggested, threshold)
-        return replace(self, reason="" if sure else self.reason or UNSURE)
+        return replace(self, reason=None if sure else self.reason or Reason.UNSURE())
 
 
 def needed_confidence(task: Task, code: str, threshold: float) -> float:

@@ -4,12 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from regdesk.domain.messages import Message
+
 
 class Support(StrEnum):
+    """How well a patient's reports bear out one of their codes."""
+
     EXPLAINED = "explained"
-    UNSUPPORTED = "no report supports it"
-    CONTRADICTED = "the reports contradict it"
-    LEFT_OUT = "left out"
+    UNSUPPORTED = "unsupported"
+    CONTRADICTED = "contradicted"
+    LEFT_OUT = "left_out"
+
+    @property
+    def wording(self) -> str:
+        return _SUPPORT_WORDING[self]
+
+
+_SUPPORT_WORDING = {
+    Support.EXPLAINED: "explained",
+    Support.UNSUPPORTED: "no report supports it",
+    Support.CONTRADICTED: "the reports contradict it",
+    Support.LEFT_OUT: "left out",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +43,7 @@ class CodeProvenance:
     code: str  # Empty for a patient who has none.
     support: Support
     reports: Sequence[str] = ()  # Ids of those that explain the code, or that contradict it; strongest first.
-    detail: str = ""  # What the reports say instead, or why the patient was left out.
+    detail: Message | None = None  # What the reports say instead, or why the patient was left out.
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
+from regdesk.domain.messages import Message
+
 # What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
 _PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
 _NOBODY = re.compile(
     rf"{_PLACEHOLDER.pattern}|\W*|x+|9{{6,}}|unk|nil|tbd|missing|not? ?(known|given|available|provided|id|mrn)",
     re.I,
 )
-CANCELLED, PRELIMINARY = "The lab cancelled this report.", "The lab marks this report as preliminary."
 
 
 def names_a_patient(patient_id: str) -> bool:
@@ -30,8 +31,8 @@ class Report:
     file: str = ""  # The file's name, without its folder.
     place: str = ""  # Where in that file, such as "row 12" or "message 3".
     file_digest: str = ""  # Of the file's bytes; needed only when the report has no ids.
-    problem: str = ""  # Why a person must look whatever the text says, such as a PDF with no text layer.
-    note: str = ""  # Worth telling, but no reason for review, such as a date that could not be read.
+    problem: Message | None = None  # Why a person must look whatever the text says, such as a PDF with no text layer.
+    note: Message | None = None  # Worth telling, but no reason for review, such as a date that could not be read.
     rows: int = 1  # How many rows of a table were joined to make it.
     named_by_file: bool = False  # report_id is a file name such as "scan1", which another report may have too.
 
@@ -57,7 +58,7 @@ class Report:
     @property
     def version(self) -> bytes:
         """Differs when the text does, and when a lab cancels or finalizes a report without changing a word."""
-        return _digest(self.text, self.problem)
+        return _digest(self.text, self.problem.code.key if self.problem else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +67,7 @@ class Reject:
 
     file: str
     place: str
-    reason: str
+    reason: Message
     file_number: int = 0  # Where there are several files.
 
     @property

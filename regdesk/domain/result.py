@@ -6,16 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from regdesk.domain.messages import Message, Note, Reason, code_of
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
 from regdesk.domain.task import Task
-
-SHARED_ACCESSION = "This accession is also under another patient"
-# Workspaces store these two holds by their wording, so rewording one needs a migration.
-AUDIT = "Audit sample: code it as you read it"
-READ_AS = "Amended, and the earlier version read as "
-RECODED = "An earlier model coded it as "
-_UNREVIEWED = "Amended, and nobody has reviewed the earlier version"
 
 
 class Status(StrEnum):
@@ -37,15 +31,17 @@ class Decision:
 @dataclass(frozen=True, slots=True)
 class Answer:
     prediction: Prediction
-    hold: str = ""  # Why it waits for a person whatever the model says, or said before. Deciding clears it.
+    hold: Message | None = (
+        None  # Why it waits for a person whatever the model says, or said before. Deciding clears it.
+    )
     decision: Decision | None = None
     coded_as: str = ""  # What an earlier model auto-coded, which may have been exported.
 
     @property
-    def reason(self) -> str:
+    def reason(self) -> Message | None:
         if self.hold or self.decision:
             return self.hold
-        return self.prediction.reason or (RECODED + self.coded_as if self.overruled else "")
+        return self.prediction.reason or self.overruling
 
     @property
     def overruled(self) -> str:
@@ -53,9 +49,14 @@ class Answer:
         return "" if self.decision or self.coded_as == self.prediction.suggested else self.coded_as
 
     @property
+    def overruling(self) -> Message | None:
+        """Says that an earlier model coded it otherwise, if so."""
+        return Reason.EARLIER_MODEL_DIFFERS(earlier=self.overruled) if self.overruled else None
+
+    @property
     def blind(self) -> bool:
         """An auditor must not see what the model said."""
-        return self.hold == AUDIT
+        return code_of(self.hold) is Reason.AUDIT_SAMPLE
 
     @property
     def standing(self) -> Decision | None:
@@ -71,7 +72,9 @@ class Answer:
         """The answer that an amendment or another model has put in doubt, until someone has looked."""
         if self.hold and self.decision:
             return self.decision.code
-        return self.hold.removeprefix(READ_AS) if self.hold.startswith(READ_AS) else self.overruled
+        if self.hold and self.hold.code is Reason.AMENDED_ANSWER_DIFFERS:
+            return str(self.hold.params["earlier"])
+        return self.overruled
 
     @property
     def possible(self) -> set[str]:
@@ -120,15 +123,17 @@ class Result:
         return any(answer.blind for answer in self.answers.values())
 
     @property
-    def reasons(self) -> str:
-        return "; ".join(dict.fromkeys(answer.reason for answer in self.answers.values() if answer.reason))
+    def reasons(self) -> list[Message]:
+        """Why any of its answers waits, each reason once."""
+        return list(dict.fromkeys(reason for answer in self.answers.values() if (reason := answer.reason)))
 
     @property
-    def flags(self) -> str:
-        amended = f"Amended (version {self.versions})" if self.versions > 1 else ""
-        shared = SHARED_ACCESSION * self.shared_accession
-        problem = "" if self.report.problem in self.reasons else self.report.problem
-        return "; ".join(filter(None, (amended, shared, problem, self.report.note)))
+    def flags(self) -> list[Message]:
+        """What is worth telling besides the reasons."""
+        amended = Note.AMENDED(version=self.versions) if self.versions > 1 else None
+        shared = Note.SHARED_ACCESSION() if self.shared_accession else None
+        problem = self.report.problem if self.report.problem and self.report.problem not in self.reasons else None
+        return list(filter(None, (amended, shared, problem, self.report.note)))
 
 
 def result_for_version(
@@ -140,7 +145,7 @@ def result_for_version(
     answers = dict(earlier.answers)
     for task, prediction in predictions.items():
         before = answers.get(task, Answer(prediction))
-        still_held = "" if before.hold == earlier.report.problem else before.hold
+        still_held = None if before.hold == earlier.report.problem else before.hold
         # A change that nobody has seen outranks the new version's problem, which the next version would clear.
         hold = _change(before, prediction) or still_held or report.problem
         answers[task] = replace(before, prediction=prediction, hold=hold)
@@ -161,16 +166,22 @@ def result_after_recoding(
     for task in tasks:
         prediction, before = predictions[task.name], result.answers.get(task.name)
         if before:
-            change = (_change(before, prediction) or before.hold or result.report.problem) * (task.name in amended)
+            change = (
+                (_change(before, prediction) or before.hold or result.report.problem) if task.name in amended else None
+            )
             # One in an audit sample was auto-coded until it was drawn.
-            coded_as = replace(before, decision=None, hold="" if before.blind else before.hold).code or before.coded_as
+            coded_as = (
+                replace(before, decision=None, hold=None if before.blind else before.hold).code or before.coded_as
+            )
             answer = Answer(prediction, change or before.hold, before.decision, coded_as)
         else:
             # Of a report that found something, the current version may be a mere addendum.
             doubtful = result.versions > 1 and prediction.answer == task.nothing_found and _finds(result, tasks)
-            answer = Answer(prediction, _UNREVIEWED * doubtful or result.report.problem)
+            answer = Answer(prediction, Reason.AMENDED_BEFORE_REVIEW() if doubtful else result.report.problem)
         # A code on show would give an audited report's other answers away.
-        answers[task.name] = replace(answer, hold=AUDIT) if result.blind and answer.status is Status.AUTO else answer
+        answers[task.name] = (
+            replace(answer, hold=Reason.AUDIT_SAMPLE()) if result.blind and answer.status is Status.AUTO else answer
+        )
     return replace(result, answers=answers, model=model)
 
 
@@ -179,16 +190,23 @@ def _finds(result: Result, tasks: Sequence[Task]) -> bool:
     return any(task.is_finding(code) for task in answered for code in result.answers[task.name].possible)
 
 
-def _change(before: Answer, now: Prediction) -> str:
+def _change(before: Answer, now: Prediction) -> Message | None:
     said = before.prediction
     if before.decision:
-        return "" if now.answer == before.decision.code else f"Amended after it was decided as {before.decision.code}"
+        return (
+            None if now.answer == before.decision.code else Reason.AMENDED_AFTER_DECISION(decided=before.decision.code)
+        )
     if said.scores and now.suggested != said.suggested:
-        return READ_AS + said.suggested
+        return Reason.AMENDED_ANSWER_DIFFERS(earlier=said.suggested)
     # It may be only an addendum to a "suspicious for".
-    if said.scores and said.forced_review and now.reason != said.reason and not before.hold.startswith(READ_AS):
-        return _UNREVIEWED
-    return "Amended while it was in an audit sample" if before.blind else ""
+    if (
+        said.scores
+        and said.forced_review
+        and now.reason != said.reason
+        and code_of(before.hold) is not Reason.AMENDED_ANSWER_DIFFERS
+    ):
+        return Reason.AMENDED_BEFORE_REVIEW()
+    return Reason.AMENDED_DURING_AUDIT() if before.blind else None
 
 
 def softmax(scores: Sequence[float]) -> list[float]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from regdesk.domain.grouping import Grouping
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.domain.report import Reject
 from regdesk.domain.wording import counted
 
@@ -32,7 +33,7 @@ class Tumor:
     diagnosed: str = ""
     extra: Mapping[str, str] = field(default_factory=dict)  # Laterality and the like, by column or NAACCR item.
     place: str = ""
-    problem: str = ""
+    problem: Message | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class TumorCoding:
     site: str
     morphology: str
     group: str
-    problem: str
+    problem: Message | None
 
 
 def code_tumor(grouping: Grouping, site: str, histology: str, behavior: str) -> TumorCoding:
@@ -63,12 +64,12 @@ def code_tumor(grouping: Grouping, site: str, histology: str, behavior: str) -> 
     topography, morphology = parse_site(site), parse_morphology(histology)
     if not topography or not morphology:
         missing = "histology" if topography else "site"
-        return TumorCoding(topography, "", "", f"The {missing} is missing, or is not an ICD-O-3 code.")
+        return TumorCoding(topography, "", "", FileProblem.CODE_MISSING(item=missing))
     if behavior.strip() and not parse_behavior(behavior):
-        return TumorCoding(topography, "", "", "The behavior is not an ICD-O-3 code.")
+        return TumorCoding(topography, "", "", FileProblem.BAD_BEHAVIOR())
     kind, conduct = morphology[0], int(parse_behavior(behavior) or morphology[1] or _MALIGNANT)
     group = grouping.group(topography, kind, conduct)
-    return TumorCoding(topography, f"{kind}/{conduct}", group, "" if group else "No row of the group table covers it.")
+    return TumorCoding(topography, f"{kind}/{conduct}", group, None if group else FileProblem.NO_GROUP_COVERS_IT())
 
 
 def parse_site(written: str) -> str:

@@ -1,13 +1,4 @@
-"""Words that the window and the command line share."""
-
-import re
-
-_OPTION = re.compile(r" \(--[a-z-]+\)| (?:Add|Name it with|If some do, name them with) --.*", re.S)
-
-
-def without_options(message: str) -> str:
-    """For the window, which asks where the command line names an option."""
-    return _OPTION.sub("", message)
+"""Numbers and durations in words."""
 
 
 def counted(number: int, noun: str) -> str:

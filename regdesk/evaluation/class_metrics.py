@@ -26,15 +26,15 @@ class Ranged:
     folds: int
 
 
-def ranged_figures(codes: Sequence[str], judged: Sequence[LabeledPrediction]) -> Ranged:
+def ranged_figures(codes: Sequence[str], predictions: Sequence[LabeledPrediction]) -> Ranged:
     """Over several folds: the mean, lowest and highest. Otherwise the figure, and a 95% bootstrap by patient.
 
     `codes` holds every label. A suggestion that it lacks is simply wrong.
     """
     numbers = {code: number for number, code in enumerate(codes)}
-    true = np.array([numbers[each.label] for each in judged])
-    said = np.array([numbers.get(each.prediction.suggested, len(codes)) for each in judged])
-    folds = np.array([each.fold for each in judged])
+    true = np.array([numbers[each.label] for each in predictions])
+    said = np.array([numbers.get(each.prediction.suggested, len(codes)) for each in predictions])
+    folds = np.array([each.fold for each in predictions])
     right = true == said
 
     def figures(weights: _Figures) -> _Figures:
@@ -52,14 +52,16 @@ def ranged_figures(codes: Sequence[str], judged: Sequence[LabeledPrediction]) ->
         if len(distinct := np.unique(folds)) > 1:
             each = np.stack([figures(1.0 * (folds == fold)) for fold in distinct])
             return Ranged(np.nanmean(each, axis=0), np.nanmin(each, axis=0), np.nanmax(each, axis=0), len(distinct))
-        low, high = np.nanquantile(np.stack(list(map(figures, _resampled(judged)))), [0.025, 0.975], axis=0)
-        return Ranged(figures(np.ones(len(judged))), low, high, 1)
+        low, high = np.nanquantile(np.stack(list(map(figures, _resampled(predictions)))), [0.025, 0.975], axis=0)
+        return Ranged(figures(np.ones(len(predictions))), low, high, 1)
 
 
-def _resampled(judged: Sequence[LabeledPrediction]) -> Iterator[_Figures]:
+def _resampled(predictions: Sequence[LabeledPrediction]) -> Iterator[_Figures]:
     """How often each report is drawn. A patient's reports are alike, so they are drawn together."""
     numbers: dict[str | int, int] = {}
-    patients = np.array([numbers.setdefault(each.patient_id or at, len(numbers)) for at, each in enumerate(judged)])
+    patients = np.array(
+        [numbers.setdefault(each.patient_id or at, len(numbers)) for at, each in enumerate(predictions)]
+    )
     random = np.random.default_rng(0)
     for _ in range(RESAMPLES):
         yield np.bincount(random.integers(len(numbers), size=len(numbers)), minlength=len(numbers))[patients] * 1.0

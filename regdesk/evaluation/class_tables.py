@@ -14,8 +14,8 @@ _MOST_IN_GRID, _MOST_MIX_UPS = 20, 30
 _NO_CLASS = "Another answer"
 
 
-def each_class(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | None:
-    decidable = [each for each in judged if each.label != UNDETERMINED]
+def each_class(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable | None:
+    decidable = [each for each in predictions if each.label != UNDETERMINED]
     if not decidable:
         return None
     reports = Counter(each.label for each in decidable)
@@ -49,8 +49,8 @@ def each_class(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable |
     return ResultTable("Each class", note, headers, rows, Plot(bars_title("Class", len(codes)), "Share right", series))
 
 
-def confusion_grid(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | None:
-    counts = Counter(_pairs(task, judged))
+def confusion_grid(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable | None:
+    counts = Counter(_pairs(task, predictions))
     labels = _in_order(task, {label for label, _ in counts})
     codes = _in_order(task, {code for pair in counts for code in pair})
     if len(codes) > _MOST_IN_GRID:
@@ -65,9 +65,9 @@ def confusion_grid(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTab
     return ResultTable("True and suggested", note, ["True class", *codes], rows)
 
 
-def mix_ups(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | None:
+def mix_ups(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable | None:
     unseen: defaultdict[tuple[str, str], list[bool]] = defaultdict(list)
-    for (label, said), each in zip(_pairs(task, judged), judged, strict=True):
+    for (label, said), each in zip(_pairs(task, predictions), predictions, strict=True):
         if label != said and (label != UNDETERMINED or each.prediction.answer):
             unseen[label, said].append(bool(each.prediction.answer))
     if not unseen:
@@ -90,10 +90,10 @@ def mix_ups(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | No
     return ResultTable("Mix-ups", note, headers, rows, Plot("Mix-up", "Reports", series))
 
 
-def review_by_class(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable:
-    reports = Counter(each.label for each in judged)
-    deferred = Counter(each.label for each in judged if not each.prediction.answer)
-    wrong = Counter(each.label for each in judged if each.prediction.answer not in ("", each.label))
+def review_by_class(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable:
+    reports = Counter(each.label for each in predictions)
+    deferred = Counter(each.label for each in predictions if not each.prediction.answer)
+    wrong = Counter(each.label for each in predictions if each.prediction.answer not in ("", each.label))
     codes = _in_order(task, set(reports))
     rows: list[list[Value]] = [
         [class_title(task, code), reports[code], deferred[code], deferred[code] / reports[code], wrong[code]]
@@ -111,10 +111,10 @@ def bars_title(title: str, bars: int) -> str:
     return f"{title} (the {MOST_BARS} largest)" if bars > MOST_BARS else title
 
 
-def _pairs(task: Task, judged: Sequence[LabeledPrediction]) -> list[tuple[str, str]]:
+def _pairs(task: Task, predictions: Sequence[LabeledPrediction]) -> list[tuple[str, str]]:
     """A language model's stray answer could quote the report, so it is not repeated."""
-    known = {*task.choices, *(each.label for each in judged)}
-    return [(each.label, said if (said := each.prediction.suggested) in known else _NO_CLASS) for each in judged]
+    known = {*task.choices, *(each.label for each in predictions)}
+    return [(each.label, said if (said := each.prediction.suggested) in known else _NO_CLASS) for each in predictions]
 
 
 def _in_order(task: Task, codes: set[str]) -> list[str]:

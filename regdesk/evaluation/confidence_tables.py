@@ -13,9 +13,9 @@ from regdesk.evaluation.result_table import Plot, ResultTable, Series, Value
 _EDGES = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)  # Closer near the top, where most answers are.
 
 
-def calibration(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | None:
+def calibration(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable | None:
     bands: defaultdict[int, list[LabeledPrediction]] = defaultdict(list)
-    for each in judged:
+    for each in predictions:
         if each.label != UNDETERMINED:
             bands[bisect_right(_EDGES[1:-1], each.prediction.confidence)].append(each)
     if not bands:
@@ -37,8 +37,8 @@ def calibration(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable 
     return ResultTable("Confidence", note, headers, rows, Plot("Confidence", "Share right", series))
 
 
-def more_review(task: Task, judged: Sequence[LabeledPrediction]) -> ResultTable | None:
-    points = deferral_curve(task, labelled_pairs(judged))
+def more_review(task: Task, predictions: Sequence[LabeledPrediction]) -> ResultTable | None:
+    points = deferral_curve(task, labelled_pairs(predictions))
     if len(points) < 2:
         return None
     findings = f'Findings are all classes but "{task.classes[task.nothing_found]}". ' if task.nothing_found else ""

@@ -26,12 +26,12 @@ class LabeledPrediction:
 @dataclass(frozen=True)
 class ModelPredictions:
     name: str
-    judged: Sequence[LabeledPrediction]
+    predictions: Sequence[LabeledPrediction]
     note: str = ""
 
 
-def labelled_pairs(judged: Sequence[LabeledPrediction]) -> list[tuple[str, Prediction]]:
-    return [(each.label, each.prediction) for each in judged]
+def labelled_pairs(predictions: Sequence[LabeledPrediction]) -> list[tuple[str, Prediction]]:
+    return [(each.label, each.prediction) for each in predictions]
 
 
 def class_title(task: Task, code: str) -> str:

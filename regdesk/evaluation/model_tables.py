@@ -33,7 +33,7 @@ def result_tables(task: Task, trials: Sequence[ModelPredictions]) -> list[Result
     subject = trials[0]
     details = (each_class, confusion_grid, mix_ups, calibration, more_review, review_by_class)
     whose = f" These figures are for: {subject.name}." * (len(trials) > 1)
-    made = [detail(task, subject.judged) for detail in details if subject.judged]
+    made = [detail(task, subject.predictions) for detail in details if subject.predictions]
     groups = [
         _by_group(task, trials, "Cancer type", lambda each: each.cancer_type),
         _by_group(task, trials, "Lab", lambda each: each.lab),
@@ -47,14 +47,14 @@ def result_tables(task: Task, trials: Sequence[ModelPredictions]) -> list[Result
 
 def comparison(task: Task, trials: Sequence[ModelPredictions], title: str) -> ResultTable:
     """The trials side by side."""
-    measured = [(trial.name, figures(task, trial.judged)) for trial in trials]
+    measured = [(trial.name, figures(task, trial.predictions)) for trial in trials]
     notes = [
         "Accuracy is the share of suggestions that are right. Macro-F1 weighs rare classes as much as common ones.",
         '"Right of those" is among the auto-coded reports, and "At least" is its lower bound, with 95% confidence.',
     ]
     if task.nothing_found:
         notes.append(f'Missed is the share of true findings auto-coded as "{task.classes[task.nothing_found]}".')
-    if any(each.label == UNDETERMINED for trial in trials for each in trial.judged):
+    if any(each.label == UNDETERMINED for trial in trials for each in trial.predictions):
         notes.append("An undetermined report is left out of accuracy and macro-F1, and is an error if auto-coded.")
     notes += [f"{trial.name}: {trial.note}" for trial in trials if trial.note]
     rows: list[list[Value]] = [[name, *(each[header] for header in _HEADLINE)] for name, each in measured]
@@ -62,11 +62,11 @@ def comparison(task: Task, trials: Sequence[ModelPredictions], title: str) -> Re
     return ResultTable(title, " ".join(notes), ["Model", *_HEADLINE], rows, Plot("", "Share", series))
 
 
-def figures(task: Task, judged: Sequence[LabeledPrediction]) -> dict[str, float | None]:
+def figures(task: Task, predictions: Sequence[LabeledPrediction]) -> dict[str, float | None]:
     """By column header."""
-    scores = score(task, labelled_pairs(judged))
-    pairs = [(each.label, each.prediction.suggested) for each in judged]
-    wrong = [each.label != each.prediction.answer for each in judged if each.prediction.answer]
+    scores = score(task, labelled_pairs(predictions))
+    pairs = [(each.label, each.prediction.suggested) for each in predictions]
+    wrong = [each.label != each.prediction.answer for each in predictions if each.prediction.answer]
     found = [label == said for label, said in pairs if task.is_finding(label)]
     return {
         "Reports": scores.reports,
@@ -81,15 +81,15 @@ def figures(task: Task, judged: Sequence[LabeledPrediction]) -> dict[str, float 
 
 
 def figures_in_words(task: Task, trial: ModelPredictions) -> str:
-    measured = figures(task, trial.judged)
+    measured = figures(task, trial.predictions)
     shares = "".join(words.format(measured[name]) for name, words in _WORDS.items() if measured[name] is not None)
-    return f"{counted(len(trial.judged), 'report')}{shares}. {trial.note}".strip()
+    return f"{counted(len(trial.predictions), 'report')}{shares}. {trial.note}".strip()
 
 
 def _by_group(
     task: Task, trials: Sequence[ModelPredictions], kind: str, group_of: Callable[[LabeledPrediction], str]
 ) -> ResultTable | None:
-    sizes = Counter(group_of(each) or _UNNAMED for each in trials[0].judged)
+    sizes = Counter(group_of(each) or _UNNAMED for each in trials[0].predictions)
     if len(sizes) < 2:
         return None
     named = [group for group, _ in sizes.most_common(_MOST_GROUPS)]
@@ -97,9 +97,9 @@ def _by_group(
     measured = []
     for trial in trials:
         members = defaultdict(list)
-        for each in trial.judged:
+        for each in trial.predictions:
             members[rows_of.get(group_of(each) or _UNNAMED, _OTHERS)].append(each)
-        measured.append((trial.name, {group: figures(task, judged) for group, judged in members.items()}))
+        measured.append((trial.name, {group: figures(task, predictions) for group, predictions in members.items()}))
     rows: list[list[Value]] = [
         [group, *[name] * (len(trials) > 1), *(groups[group][header] for header in _BY_GROUP)]
         for group in (*named, _OTHERS)

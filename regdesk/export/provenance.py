@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from regdesk.domain.messages import text_of
 from regdesk.domain.provenance import CodeProvenance, Provenance, Support
 from regdesk.export.tables import OutputTable
 
@@ -15,7 +16,7 @@ def problems_first(codes: Iterable[CodeProvenance]) -> list[CodeProvenance]:
 def provenance_tables(provenance: Provenance) -> list[OutputTable]:
     """The codes, then the reports. Their rows can be read once."""
     codes = (
-        (each.patient_id, each.code, each.support.value, "; ".join(each.reports), each.detail)
+        (each.patient_id, each.code, each.support.wording, "; ".join(each.reports), text_of(each.detail))
         for each in problems_first(provenance.codes)
     )
     reports = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Generic, TypeVar
 
+from regdesk.domain.messages import Advice, joined_text, text_of
 from regdesk.domain.patient import Patient
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.result import Result
@@ -60,12 +61,12 @@ def _report_row(result: Result, columns: Columns) -> list[Cell]:
     for task in columns.tasks:
         answer = result.answers[task.name]
         said = answer.prediction
-        row += [answer.code, said.suggested, _confidence(said.confidence), answer.status.value, answer.reason]
+        row += [answer.code, said.suggested, _confidence(said.confidence), answer.status.value, text_of(answer.reason)]
         row.append(said.evidence)
     decisions = [answer.decision for answer in result.answers.values() if answer.decision]
     deciders = "; ".join(dict.fromkeys(decision.user for decision in decisions))
     row += [result.model, deciders, max((decision.at for decision in decisions), default=None)]
-    row += [report.lab, result.flags, result.notes, source(report)]
+    row += [report.lab, joined_text(result.flags), result.notes, source(report)]
     row += [report.extra.get(header, "") for header in columns.extra]
     return row + [result.earlier_text, report.text] * columns.text
 
@@ -80,7 +81,7 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
     row: list[Cell] = [patient.patient_id, len(patient.results), dates[0], dates[-1]]
     for task in columns.tasks:
         answer = patient.answers[task.name]
-        row += [answer.code, answer.likely, _confidence(answer.confidence), answer.status.value, answer.reason]
+        row += [answer.code, answer.likely, _confidence(answer.confidence), answer.status.value, text_of(answer.reason)]
         row.append(answer.explaining[0].answers[task.name].prediction.evidence)
         row.append("; ".join(result.report.report_id or source(result.report) for result in answer.explaining))
     answered = patient.results if METASTASIS.name in patient.tasks else ()
@@ -117,9 +118,9 @@ def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Outpu
     return OutputTable("Late metastasis, to check", [*headers, "metastasis_status", "metastasis_evidence"], rows)
 
 
-def reject_table(rejects: Iterable[Reject]) -> OutputTable:
+def reject_table(rejects: Iterable[Reject], advice: Advice | None = None) -> OutputTable:
     return OutputTable(
-        "Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason] for each in rejects)
+        "Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason.text(advice)] for each in rejects)
     )
 
 

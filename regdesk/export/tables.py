@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
 from regdesk.domain.formula_guard import guard
+from regdesk.domain.messages import ExportProblem
 from regdesk.domain.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -34,14 +35,14 @@ class OutputTable:
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuses now what would otherwise fail, or destroy an input, at the end of a long run."""
     if path.suffix.lower() not in (".csv", ".xlsx"):
-        raise UserError(f"Cannot write {path.name}: end its name in .xlsx or .csv.")
+        raise UserError(ExportProblem.WRONG_SUFFIX(file=path.name))
     if not path.parent.is_dir():
-        raise UserError(f"Cannot write {path.name}: the folder {path.parent} does not exist. Make it first.")
+        raise UserError(ExportProblem.NO_SUCH_FOLDER(file=path.name, folder=path.parent))
     if path.is_dir():
-        raise UserError(f"Cannot write {path.name}: a folder has that name. Choose another.")
+        raise UserError(ExportProblem.NAME_IS_A_FOLDER(file=path.name))
     exists = path.exists()
     if any(path == other or (exists and other.exists() and path.samefile(other)) for other in inputs):
-        raise UserError(f"Cannot write {path.name}: this run reads or writes that file already. Choose another name.")
+        raise UserError(ExportProblem.WOULD_REPLACE_INPUT(file=path.name))
 
 
 def is_csv(path: Path) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from regdesk.domain.messages import Message
 from regdesk.domain.prediction import needed_confidence
 from regdesk.inference import deferral
 from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, TaskSpec, frozen_head_name
@@ -26,7 +27,7 @@ class TaskPredictions:
 
     logits: Floats
     attention: Floats
-    reasons: list[tuple[str, bool]]  # Each with whether it is firm.
+    reasons: list[tuple[Message | None, bool]]  # Each with whether it is firm.
 
 
 @dataclass(frozen=True)
@@ -135,11 +136,17 @@ class CachedPredictor:
     def _screen_as_before(self, task: str, said: TaskPredictions) -> Floats:
         """The screen's reason outranks every other, so a stored reason tells what it found."""
         screen, classes = self._new.screen, self._new.screen.task.classes
-        position = {(classes[code], True): at for at, code in enumerate(classes) if task in screen.defers.get(code, ())}
+        position: dict[tuple[Message | None, bool], int] = {
+            (deferral.screen_reason(screen, code), True): at
+            for at, code in enumerate(classes)
+            if task in screen.defers.get(code, ())
+        }
         found = [position.get(each, -1) for each in said.reasons]
         return np.eye(len(classes) + 1, len(classes), dtype=np.float32)[found]
 
-    def _reasons(self, spec: TaskSpec, shares: Mapping[str, Floats], plain: _Flags) -> list[tuple[str, bool]]:
+    def _reasons(
+        self, spec: TaskSpec, shares: Mapping[str, Floats], plain: _Flags
+    ) -> list[tuple[Message | None, bool]]:
         """Plain reports, which are sure and not screened out, have the same reason if they have the same answers."""
         others = [replace(each, frozen_heads=(), thresholds={}) for each in self._new.tasks if each.task.name in shares]
         frozen_heads = [each for each in spec.frozen_heads if frozen_head_name(spec, each) in shares]
@@ -149,7 +156,7 @@ class CachedPredictor:
         ]
         manifest = replace(self._new, tasks=tasks)
         kinds = zip(*(each.argmax(1).tolist() for each in shares.values()), strict=True)
-        known: dict[object, tuple[str, bool]] = {}
+        known: dict[object, tuple[Message | None, bool]] = {}
         reasons = []
         for at, (kind, is_plain) in enumerate(zip(kinds, plain.tolist(), strict=True)):
             if (key := kind if is_plain else at) not in known:

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from regdesk.domain.prediction import UNSURE
+from regdesk.domain.messages import Message, Reason
 from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec, frozen_head_name
 
-NO_TEXT = "The report has no text"
-CONFLICT = "The answers for this report contradict each other"
-RARE_CLASS = "The model has seen too few reports like this to code them alone"
 _RIVAL_SHARE = 0.15
+_SCREEN_REASONS = {
+    reason.key: reason
+    for reason in (
+        *(Reason.HEDGED, Reason.BORDERLINE, Reason.TWO_CANCERS, Reason.UNCERTAIN_SPREAD),
+        *(Reason.NO_DIAGNOSIS, Reason.NOT_PATHOLOGY, Reason.OTHER_LANGUAGE, Reason.GARBLED),
+    )
+}
 
 
-def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) -> dict[str, tuple[str, bool]]:
+def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) -> dict[str, tuple[Message | None, bool]]:
     """For each task, why the report goes to review (empty where it is auto-coded), and whether that is firm."""
     ranked = {spec.task.name: _ranked(spec, probabilities[spec.task.name]) for spec in manifest.tasks}
     best = {name: each[0][1] for name, each in ranked.items()}
@@ -25,8 +29,8 @@ def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) ->
         conflicted = any(name in conflict and conflict.items() <= said.items() for conflict in manifest.conflicts)
         forced_review = (
             _screening(manifest.screen, screened, name)
-            or (CONFLICT if conflicted else "")
-            or (RARE_CLASS if best[name] not in spec.thresholds else "")
+            or (Reason.CONFLICTING_ANSWERS() if conflicted else None)
+            or (Reason.RARE_CLASS() if best[name] not in spec.thresholds else None)
         )
         found[name] = (forced_review or _doubt(spec, ranked[name]), bool(forced_review))
     return found
@@ -36,21 +40,27 @@ def _ranked(spec: TaskSpec, probabilities: Sequence[float]) -> list[tuple[float,
     return sorted(zip(probabilities, spec.task.classes, strict=True), reverse=True)
 
 
-def _screening(screen: ScreenSpec, probabilities: Sequence[float], task: str) -> str:
+def _screening(screen: ScreenSpec, probabilities: Sequence[float], task: str) -> Message | None:
     concerns = [
-        (share, reason)
-        for share, (code, reason) in zip(probabilities, screen.task.classes.items(), strict=True)
+        (share, code)
+        for share, code in zip(probabilities, screen.task.classes, strict=True)
         if task in screen.defers.get(code, ())
     ]
-    return max(concerns)[1] if sum(share for share, _ in concerns) >= screen.threshold else ""
+    return screen_reason(screen, max(concerns)[1]) if sum(share for share, _ in concerns) >= screen.threshold else None
 
 
-def _doubt(spec: TaskSpec, ranked: Sequence[tuple[float, str]]) -> str:
+def screen_reason(screen: ScreenSpec, concern: str) -> Message:
+    """The reason for one of a screen's classes. A class that this release has no code for gives its description."""
+    known = _SCREEN_REASONS.get(concern)
+    return known() if known else Reason.SCREENED_OUT(concern=screen.task.classes[concern])
+
+
+def _doubt(spec: TaskSpec, ranked: Sequence[tuple[float, str]]) -> Message | None:
     (confidence, best), (rival_share, rival) = ranked[:2]
     if confidence >= spec.thresholds[best]:
-        return ""
+        return None
     if rival_share >= _RIVAL_SHARE:
-        return f'Could be "{spec.task.classes[best]}" or "{spec.task.classes[rival]}"'
+        return Reason.COULD_BE(first=spec.task.classes[best], second=spec.task.classes[rival])
     if best == spec.task.nothing_found:
-        return "Probably nothing found, but not sure enough to rule it out"
-    return UNSURE
+        return Reason.PROBABLY_NOTHING()
+    return Reason.UNSURE()

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import ModelError
+from regdesk.domain.messages import ModelProblem
 from regdesk.domain.task import Task
 
 FORMAT = 2
@@ -124,7 +125,7 @@ class Manifest:
         if isinstance(files, Path):
             place = str(files)
             if not (files / MANIFEST_FILE).is_file():
-                raise UserError(f"{files} is not a regdesk model: choose the folder that holds {MANIFEST_FILE}.")
+                raise ModelError(ModelProblem.NOT_A_MODEL(path=files, manifest=MANIFEST_FILE))
         try:
             manifest = cls.parse(content_of(files, MANIFEST_FILE))
             intact = all(
@@ -133,14 +134,14 @@ class Manifest:
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             intact = False
         if not intact:
-            raise UserError(f"The model in {place} is damaged or incomplete. Copy or install it again.")
+            raise ModelError(ModelProblem.DAMAGED_MODEL(place=place))
         return manifest
 
     @classmethod
     def parse(cls, written: bytes) -> Self:
         content = json.loads(written)
         if content.pop("format") > FORMAT:
-            raise UserError("This model was made by a newer regdesk. Upgrade regdesk to use it.")
+            raise ModelError(ModelProblem.NEWER_MODEL())
         content["encoders"] = {name: EncoderSpec(**spec) for name, spec in content["encoders"].items()}
         content["tasks"] = list(map(_task_spec, content["tasks"]))
         content["screen"] = ScreenSpec(**_with_parts(content["screen"]))

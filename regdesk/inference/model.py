@@ -9,7 +9,8 @@ from threading import Lock
 
 import numpy as np
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import ModelError
+from regdesk.domain.messages import ModelProblem, Reason
 from regdesk.domain.prediction import Prediction
 from regdesk.inference import deferral
 from regdesk.inference.encoder import Encoder, EncoderOutput
@@ -57,13 +58,12 @@ class Model:
         try:
             self._open(files)
             sound = self._is_sound()
-        except (UserError, MemoryError):
+        except (ModelError, MemoryError):
             raise
         except Exception:  # Neither ONNX Runtime's errors nor the tokenizer's have a base class of their own.
             sound = False
         if not sound:
-            limits = f"{MOST_TASKS} tasks or {MOST_CLASSES:,} classes in one"
-            raise UserError(f"This model does not run, or has more than {limits}. Ask for it to be exported again.")
+            raise ModelError(ModelProblem.MODEL_DOES_NOT_RUN(most_tasks=MOST_TASKS, most_classes=MOST_CLASSES))
 
     def _open(self, files: Files) -> None:
         self.manifest = Manifest.load(files)
@@ -159,7 +159,7 @@ class Model:
     ) -> dict[str, Prediction]:
         if not any(character.isalnum() for character in text):
             return {
-                task.name: Prediction(task.nothing_found or next(iter(task.classes)), 0.0, deferral.NO_TEXT, True)
+                task.name: Prediction(task.nothing_found or next(iter(task.classes)), 0.0, Reason.NO_TEXT(), True)
                 for task in self.tasks
             }
         reasons = deferral.reasons(self.manifest, probabilities)

@@ -7,7 +7,8 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from regdesk.atomic_file import staged_file
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import ModelError
+from regdesk.domain.messages import ModelProblem
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 
 MODEL_SUFFIX = ".regdesk-model"
@@ -20,7 +21,7 @@ def read_model(path: Path) -> dict[str, bytes]:
     try:
         return _read_package(path) if path.is_file() else _read_folder(path)
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        raise ModelError(ModelProblem.MODEL_UNREADABLE(path=path, cause=error.strerror)) from None
 
 
 def write_package(files: Mapping[str, bytes], path: Path) -> None:
@@ -45,8 +46,9 @@ def _read_package(path: Path) -> dict[str, bytes]:
                 raise BadZipFile
             files = {each.filename: archive.open(each).read(each.file_size) for each in members}
     except (BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
-        advice = f"Choose a {MODEL_SUFFIX} file, or the folder that holds {MANIFEST_FILE}"
-        raise UserError(f"{path.name} is damaged, or is not a regdesk model. {advice}.") from None
+        raise ModelError(
+            ModelProblem.DAMAGED_PACKAGE(file=path.name, suffix=MODEL_SUFFIX, manifest=MANIFEST_FILE)
+        ) from None
     if set(files) != {MANIFEST_FILE, *Manifest.load(files, path.name).files}:
         raise _odd(path)
     return files
@@ -55,13 +57,17 @@ def _read_package(path: Path) -> dict[str, bytes]:
 def _check_contents(path: Path, sizes: list[tuple[str, int]]) -> None:
     too_large = sum(size for _, size in sizes) > MOST_BYTES or dict(sizes).get(MANIFEST_FILE, 0) > MOST_MANIFEST_BYTES
     if too_large or len(sizes) > MOST_FILES:
-        limits = f"{MOST_FILES} files and {MOST_BYTES / 1e9:g} GB, with a manifest of {MOST_MANIFEST_BYTES / 1e6:g} MB"
-        raise UserError(f"{path.name} is too large: a model has at most {limits}.")
+        raise ModelError(
+            ModelProblem.MODEL_TOO_LARGE(
+                file=path.name,
+                files=MOST_FILES,
+                gigabytes=MOST_BYTES / 1000000000.0,
+                manifest_megabytes=MOST_MANIFEST_BYTES / 1000000.0,
+            )
+        )
     if len({name.casefold() for name, _ in sizes if _PLAIN_NAME.fullmatch(name)}) < len(sizes):
         raise _odd(path)
 
 
-def _odd(path: Path) -> UserError:
-    return UserError(
-        f"{path.name} holds a folder or a file that is no part of a regdesk model. Ask for it to be exported again."
-    )
+def _odd(path: Path) -> ModelError:
+    return ModelError(ModelProblem.FOREIGN_FILE(file=path.name))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regdesk.domain.errors import UserError
+from regdesk.domain.errors import ModelError
+from regdesk.domain.messages import ModelProblem
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, at import.
 import onnxruntime
@@ -22,7 +23,7 @@ def open_session(file: Path | bytes) -> Any:
     # ONNX may name another file to take weights from, anywhere on the disk, under the key "location". Protobuf puts
     # the key's length before it, and however that is written, it ends in one of these two bytes.
     if isinstance(file, bytes) and (b"\x08location" in file or b"\x00location" in file):
-        raise UserError("This model asks for weights from other files (ONNX external data), which regdesk refuses.")
+        raise ModelError(ModelProblem.EXTERNAL_DATA())
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.load_model_format", "ONNX")
     # Callers give each core its own reports, which scales better than sharing one batch and keeps sums in one order.

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
+from regdesk.domain.messages import Message
 from regdesk.domain.report import Reject, Report
 
 
@@ -65,8 +66,8 @@ class ReadAccount:
     duplicate: int = 0
     amended: int = 0
     rejects: list[Reject] = field(default_factory=list)
-    notes: Counter[str] = field(default_factory=Counter)  # Worth telling, of reports that were kept,
-    first_noted: dict[str, str] = field(default_factory=dict)  # and where each was first met.
+    notes: Counter[Message] = field(default_factory=Counter)  # Worth telling, of reports that were kept,
+    first_noted: dict[Message, str] = field(default_factory=dict)  # and where each was first met.
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
     shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
@@ -80,7 +81,7 @@ class ReadAccount:
     def read(self) -> int:
         return self.new + self.duplicate + self.amended + self.rejected
 
-    def reject(self, path: Path, place: str, reason: str) -> None:
+    def reject(self, path: Path, place: str, reason: Message) -> None:
         self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0)))
 
     def count(self, report: Report, file_number: int = 0) -> ReadOutcome:
@@ -95,7 +96,7 @@ class ReadAccount:
             return ReadOutcome.DUPLICATE
         if report.note:
             self.notes[report.note] += 1
-            self.first_noted.setdefault(report.note, Reject(report.file, report.place, "", file_number).where)
+            self.first_noted.setdefault(report.note, Reject(report.file, report.place, report.note, file_number).where)
         if earlier:
             self.amended += 1
             outcome = ReadOutcome.AMENDED

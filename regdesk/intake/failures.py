@@ -5,15 +5,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem, Message
 
 
 class FileError(UserError):
     """Keeps the file apart from the reason, for callers that must not show its name."""
 
-    def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path.name}: {reason}")
+    def __init__(self, path: Path, reason: Message) -> None:
+        super().__init__(FileProblem.IN_FILE(file=path.name, problem=reason))
         self.path = path
         self.reason = reason
+
+
+class LayoutError(FileError):
+    """The user must say which sheet, column or date order is meant."""
 
 
 class UnreadableFileError(FileError):
@@ -21,17 +26,15 @@ class UnreadableFileError(FileError):
 
 
 def damaged(path: Path) -> UnreadableFileError:
-    return UnreadableFileError(path, "The file is damaged or cut short (truncated). Copy or export it again.")
+    return UnreadableFileError(path, FileProblem.DAMAGED_FILE())
 
 
-def past_limit(path: Path, how: str) -> UnreadableFileError:
-    return UnreadableFileError(
-        path, f"{how} That is past regdesk's limit, and may mean damage. Export it again, in parts."
-    )
+def past_limit(path: Path, how: Message) -> UnreadableFileError:
+    return UnreadableFileError(path, FileProblem.PAST_LIMIT(limit=how))
 
 
 def password_protected(path: Path) -> UnreadableFileError:
-    return UnreadableFileError(path, "The file is password-protected. Open it and save a copy without the password.")
+    return UnreadableFileError(path, FileProblem.PASSWORD_PROTECTED())
 
 
 @contextmanager
@@ -39,17 +42,11 @@ def system_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise UnreadableFileError(
-            path, "There is no such file or folder. Check its name, and choose it again."
-        ) from None
+        raise UnreadableFileError(path, FileProblem.FILE_GONE()) from None
     except PermissionError:
-        raise UnreadableFileError(
-            path, "The file cannot be opened. Close it in other programs, or ask for access."
-        ) from None
+        raise UnreadableFileError(path, FileProblem.FILE_IN_USE()) from None
     except OSError as error:
-        raise UnreadableFileError(
-            path, f"The file cannot be read ({error.strerror}). Copy it to this PC, and try again."
-        ) from None
+        raise UnreadableFileError(path, FileProblem.FILE_UNREADABLE(cause=error.strerror)) from None
 
 
 @contextmanager

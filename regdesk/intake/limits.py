@@ -11,6 +11,3 @@ XML_DEPTH = 256  # libxml2 enforces it.
 UNPACKED_BYTES = 20_000_000_000
 EXPANSION = 250  # Unpacked size over packed size,
 FREE_EXPANSION_BYTES = 100_000_000  # which applies only above this size.
-
-ONE_REPORT_EACH = "If it holds several reports, ask the lab to send them apart."
-TOO_LONG = f"The report is longer than the limit of {REPORT_CHARACTERS:,} characters. {ONE_REPORT_EACH}"

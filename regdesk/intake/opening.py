@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
-from regdesk.intake.columns.layout import TUMORS_NOT_REPORTS
+from regdesk.domain.messages import FileProblem
 from regdesk.intake.columns.names import Name
 from regdesk.intake.columns.saved_layouts import save_layout
 from regdesk.intake.failures import UnreadableFileError, system_errors
@@ -28,10 +28,10 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for path in paths:
         if not path.exists():
-            raise UserError(f"There is no file or folder {path}. Check its name.")
+            raise UserError(FileProblem.NO_SUCH_PATH(path=path))
         files = list(_files_under(path)) if path.is_dir() else [path]
         if not files:
-            raise UserError(f"The folder {path} holds no files. Choose the one with the reports.")
+            raise UserError(FileProblem.EMPTY_FOLDER(folder=path))
         found += files
     return found
 
@@ -40,9 +40,9 @@ def open_source(path: Path, choices: LayoutOptions = LayoutOptions()) -> Source:
     with system_errors(path):
         kind, encoding = detect_format(path)
         if kind is FileFormat.NAACCR or (kind is FileFormat.ARCHIVE and ".xml." in path.name.lower()):
-            raise UnreadableFileError(path, TUMORS_NOT_REPORTS)
+            raise UnreadableFileError(path, FileProblem.TUMORS_NOT_REPORTS())
         if kind is FileFormat.ARCHIVE:
-            raise UnreadableFileError(path, "This is a compressed file. Unpack it, and give the files or their folder.")
+            raise UnreadableFileError(path, FileProblem.COMPRESSED_FILE())
         if kind is FileFormat.HL7:
             from regdesk.intake.formats.hl7_source import Hl7Source
 
@@ -56,9 +56,7 @@ def open_source(path: Path, choices: LayoutOptions = LayoutOptions()) -> Source:
             return TableSource("Table in a text file", tables, choices)
         if path.suffix.lower() in (".txt", ".text", ""):
             return DocumentSource(path, kind, encoding)
-        raise UnreadableFileError(
-            path, "This is neither a table nor HL7 messages. If it is one report, save it as .txt."
-        )
+        raise UnreadableFileError(path, FileProblem.UNKNOWN_FORMAT())
 
 
 def remember(source: Source) -> None:
@@ -75,7 +73,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
             if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
                 yield Path(parent, name)
     if unopened:
-        raise UserError(f"The folder {folder}, or one inside it, cannot be opened. Ask for access, or leave it out.")
+        raise UserError(FileProblem.FOLDER_UNREADABLE(folder=folder))
 
 
 def _is_table(table: InputTable, choices: LayoutOptions) -> bool:

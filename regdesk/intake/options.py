@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from regdesk.domain.dates import DateOrder
+from regdesk.domain.messages import FileProblem, Message
 
 NO_COLUMN = "none"  # As an answer: the file has no such column.
 ROW_ORDER = "row-order"  # As the line column: rows with one accession are its lines, top to bottom.
@@ -24,28 +25,25 @@ class Setting(StrEnum):
     DATE_ORDER = "date_order"
 
 
-OPTIONS: Mapping[Role | Setting, str] = {
-    Role.REPORT_ID: "--id-column",
-    Role.PATIENT_ID: "--patient-column",
-    Role.COLLECTED: "--date-column",
-    Role.LAB: "--lab-column",
-    Role.TEXT: "--text-column",
-    Role.LINE: "--line-column",
-    Setting.SHEET: "--sheet",
-    Setting.DATE_ORDER: "--date-order",
-}
+class LabelSetting(StrEnum):
+    """The columns of a file of coded tumors that a user can name. Each is a field of LabelLayoutOptions."""
+
+    SITE = "site"
+    HISTOLOGY = "histology"
+    BEHAVIOR = "behavior"
+    GROUP = "group"
 
 
 @dataclass(frozen=True)
 class LayoutQuestion:
-    text: str
+    text: Message
     candidates: tuple[str, ...]
     about: Role | Setting
 
-    def for_command_line(self) -> str:
-        answers = (f'"{name}"' if " " in name else name for name in self.candidates)
-        options = " or ".join(f"{OPTIONS[self.about]} {answer}" for answer in answers)
-        return f"{self.text} Add {options}{', or several' * (self.about is Setting.SHEET)}."
+    @property
+    def unanswered(self) -> Message:
+        """The question as an error. Each front adds how to answer it, from `about` and `candidates`."""
+        return FileProblem.OPEN_QUESTION(question=self.text, about=self.about, candidates=self.candidates)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from hashlib import file_digest
 from pathlib import Path
 
 from regdesk.domain.dates import DateOrder
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
-from regdesk.intake.failures import FileError, system_errors
+from regdesk.intake.failures import LayoutError, system_errors
 from regdesk.intake.options import LayoutQuestion, Role
 
 
@@ -35,7 +36,9 @@ class Source(ABC):
 
     def check_settled(self, for_keeps: bool = False) -> None:
         if questions := self.questions or (self.doubts if for_keeps else ()):
-            raise FileError(self.path, " ".join(question.for_command_line() for question in questions))
+            raise LayoutError(
+                self.path, FileProblem.OPEN_QUESTIONS(questions=tuple(each.unanswered for each in questions))
+            )
 
     def read(self) -> Iterator[Report | Reject]:
         """Streams the file from its start. Raises Unreadable where the rest of it cannot be read."""
@@ -44,7 +47,11 @@ class Source(ABC):
         with system_errors(self.path):
             for item in self._read():
                 too_long = isinstance(item, Report) and len(item.text) > limits.REPORT_CHARACTERS
-                yield Reject(item.file, item.place, limits.TOO_LONG) if too_long else item
+                yield (
+                    Reject(item.file, item.place, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
+                    if too_long
+                    else item
+                )
         self.fraction_read = 1.0
 
     @abstractmethod

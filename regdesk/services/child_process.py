@@ -41,7 +41,7 @@ def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
     child.start()
     theirs.close()
     assert child.pid
-    doing: tuple[str, float] = ("Starting", 0.0)
+    doing: Any = ("Starting", 0.0)
     try:
         pickle.dump((function, argument), _Frames(ours))
         while True:
@@ -82,4 +82,4 @@ def _serve(pipe: Any) -> None:
         except KeyboardInterrupt:  # Ctrl+C reaches the parent too, which cleans up.
             pass
         except BaseException as error:  # A panic in the tokenizer is no Exception.
-            pipe.send(("failed", str(error) if isinstance(error, UserError) else faults.report_fault(error)))
+            pipe.send(("failed", error.message if isinstance(error, UserError) else faults.report_fault(error)))

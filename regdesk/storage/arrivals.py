@@ -11,6 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from regdesk.domain.report import Report
 from regdesk.domain.result import Result
 from regdesk.storage import results, search
+from regdesk.storage.message_json import as_dict
 from regdesk.storage.schema import embeddings, reports, versions
 from regdesk.storage.sqlite import database
 
@@ -74,4 +75,4 @@ def flag_shared_accession(db: Connection, report: Report, entry: int) -> None:
 
 def _version_row(report: Report) -> tuple[bytes, str, str, str]:
     details = {name: value for name in _DETAILS if (value := getattr(report, name))}
-    return report.version, json.dumps(details), f"{report.report_id} {report.patient_id}", report.text
+    return report.version, json.dumps(details, default=as_dict), f"{report.report_id} {report.patient_id}", report.text

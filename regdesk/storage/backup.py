@@ -9,6 +9,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.domain.progress import Progress, part, silent
 from regdesk.storage.keys import KEY_FILE, Credentials, KeyFile, Secret
 from regdesk.storage.location import DATABASE_FILE, new_folder, scratch_folder
@@ -28,7 +29,7 @@ def write_backup(folder: Path, secret: Secret, path: Path, progress: Progress = 
         copy = scratch / DATABASE_FILE
         database.copy_database(folder / DATABASE_FILE, copy, secret.database_key, part(progress, 0, 0.4))
         if not database.is_intact(copy, secret.database_key, lambda: progress("Checking the copy", 0.4)):
-            raise UserError(f"The copy failed its check, so no backup was made. {database.DAMAGED}")
+            raise UserError(WorkspaceProblem.COPY_FAILED_CHECK())
         with staged_file(path) as staged:
             with ZipFile(staged, "w") as archive, copy.open("rb") as copied:
                 archive.write(folder / KEY_FILE, KEY_FILE)
@@ -36,12 +37,12 @@ def write_backup(folder: Path, secret: Secret, path: Path, progress: Progress = 
                     packed.writelines(_blocks(copied, copy.stat().st_size, "Saving", part(progress, 0.8, 1)))
             with ZipFile(staged) as archive:
                 if archive.testzip():
-                    raise UserError(f"{path.name} did not read back as it was written. Try another disk.")
+                    raise UserError(WorkspaceProblem.BACKUP_MISWRITTEN(file=path.name))
 
 
 def restore_backup(path: Path, folder: Path, credentials: Credentials, progress: Progress) -> Secret:
     """Only into a new folder, so that a restore can never cost anyone their work."""
-    damaged = UserError(f"{path.name} is damaged, or is not a regdesk backup. Try another backup.")
+    damaged = UserError(WorkspaceProblem.DAMAGED_BACKUP(file=path.name))
     try:
         with ZipFile(path) as archive:
             members = [archive.getinfo(name) for name in (KEY_FILE, DATABASE_FILE)]
@@ -61,7 +62,7 @@ def restore_backup(path: Path, folder: Path, credentials: Credentials, progress:
     except (BadZipFile, KeyError, EOFError, ValueError, RuntimeError):
         raise damaged from None
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. Check the name, and your access to it.") from None
+        raise UserError(WorkspaceProblem.BACKUP_UNREADABLE(path=path, cause=error.strerror)) from None
     return secret
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, case, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Table, case, func, insert, literal, select, update
 
-from regdesk.domain.prediction import UNSURE, needed_confidence
+from regdesk.domain.messages import Reason
+from regdesk.domain.prediction import needed_confidence
 from regdesk.domain.progress import Progress
-from regdesk.domain.result import RECODED, Status
+from regdesk.domain.result import Status
 from regdesk.domain.task import Task
 from regdesk.storage import footing, journal, summaries
+from regdesk.storage.message_json import encode
 from regdesk.storage.schema import answers, shelved
 from regdesk.storage.shelves import Shelf
 from regdesk.storage.sqlite.database import unindexed
@@ -105,7 +107,12 @@ def _judged(said: Table, task: Task, threshold: float) -> ColumnElement[str]:
     """Prediction.judged_by."""
     nothing = needed_confidence(task, task.nothing_found or "", threshold)
     sure = said.c.confidence >= case((said.c.suggested == task.nothing_found, nothing), else_=threshold)
-    return case((said.c.forced_review, said.c.reason), (sure, ""), (said.c.reason == "", UNSURE), else_=said.c.reason)
+    return case(
+        (said.c.forced_review, said.c.reason),
+        (sure, ""),
+        (said.c.reason == "", encode(Reason.UNSURE())),
+        else_=said.c.reason,
+    )
 
 
 def _for_filtering(
@@ -113,7 +120,9 @@ def _for_filtering(
 ) -> dict[str, ColumnElement[Any]]:
     """An answer that is not `free` keeps what it has. With None, there is no answer yet."""
     overruled = (coded_as != "") & (coded_as != said.c.suggested)
-    waiting_for = case((reason != "", reason), (overruled, literal(RECODED).concat(coded_as)), else_="")
+    waiting_for = case(
+        (reason != "", func.json_extract(reason, "$.code")), (overruled, "earlier_model_differs"), else_=""
+    )
     status = case((waiting_for == "", Status.AUTO.value), else_=Status.REVIEW.value)
     values = {"likely": said.c.suggested, "status": status, "waiting_for": waiting_for}
     movable = (reason != "") | ~overruled

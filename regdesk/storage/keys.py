@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Self
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 
 KEY_FILE = "keys.json"
 SHORTEST_PASSPHRASE = 8
 _SECRET_BYTES = 20
 _SERVICE = "regdesk"
-_TOO_SHORT = f"Choose a passphrase of at least {SHORTEST_PASSPHRASE} characters."
 
 
 class WorkspaceLockedError(UserError):
@@ -52,9 +52,7 @@ class Secret:
         """Forgives case, spacing, and digits typed for the letters that they look like."""
         letters = re.sub(r"[\W_]", "", typed).upper().translate(str.maketrans("018", "OIB"))
         if not re.fullmatch("[A-Z2-7]{32}", letters):
-            raise WorkspaceLockedError(
-                "A recovery key is 32 letters and digits, in eight groups of four. Check it and try again."
-            )
+            raise WorkspaceLockedError(WorkspaceProblem.MALFORMED_RECOVERY_KEY())
         return cls(base64.b32decode(letters))
 
     @property
@@ -84,11 +82,11 @@ class KeyFile:
         """Keeps the secret under the passphrase if there is one, else in this user's keyring."""
         if passphrase:
             if len(passphrase) < SHORTEST_PASSPHRASE:
-                raise NoKeyringError(_TOO_SHORT)
+                raise NoKeyringError(WorkspaceProblem.PASSPHRASE_TOO_SHORT(shortest=SHORTEST_PASSPHRASE))
             salt = secrets.token_bytes(16)
             return cls(secret.name, salt.hex(), _mask(secret.raw, passphrase, salt).hex())
         if not _keep_in_keyring(secret):
-            raise NoKeyringError("This PC has no keyring for the workspace's key. Set REGDESK_PASSPHRASE.")
+            raise NoKeyringError(WorkspaceProblem.NO_KEYRING())
         return cls(secret.name)
 
     @classmethod
@@ -119,9 +117,9 @@ class KeyFile:
         if credentials.recovery_key:
             secret = Secret.from_recovery_key(credentials.recovery_key)
             if self.name not in ("", secret.name):
-                raise WorkspaceLockedError("That is not this workspace's recovery key. Check it and try again.")
+                raise WorkspaceLockedError(WorkspaceProblem.WRONG_RECOVERY_KEY())
             if 0 < len(credentials.passphrase) < SHORTEST_PASSPHRASE:
-                raise WorkspaceLockedError(_TOO_SHORT)
+                raise WorkspaceLockedError(WorkspaceProblem.PASSPHRASE_TOO_SHORT(shortest=SHORTEST_PASSPHRASE))
             return secret
         if credentials.passphrase and self.masked:
             secret = Secret(_mask(bytes.fromhex(self.masked), credentials.passphrase, bytes.fromhex(self.salt)))
@@ -130,11 +128,8 @@ class KeyFile:
         if kept := _from_keyring(self.name):
             return Secret.from_recovery_key(kept)
         if credentials.passphrase and self.masked:
-            raise WorkspaceLockedError("That is not this workspace's passphrase. Try again, or use the recovery key.")
-        passphrase = "REGDESK_PASSPHRASE to its passphrase, or " if self.masked else ""
-        raise WorkspaceLockedError(
-            f"The workspace is locked for this user. Set {passphrase}REGDESK_RECOVERY_KEY to its recovery key."
-        )
+            raise WorkspaceLockedError(WorkspaceProblem.WRONG_PASSPHRASE())
+        raise WorkspaceLockedError(WorkspaceProblem.LOCKED(has_passphrase=bool(self.masked)))
 
     def after_unlocking(self, secret: Secret, credentials: Credentials) -> Self:
         """Spares this user the recovery key next time, where there is a keyring or a new passphrase."""

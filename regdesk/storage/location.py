@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.paths import data_folder
 
 DATABASE_FILE = "workspace.db"
@@ -31,10 +32,7 @@ def refuse_network_drive(folder: Path) -> None:
     drives = [drive for drive in psutil.disk_partitions(all=True) if path.is_relative_to(drive.mountpoint)]
     drive = max(reversed(drives), key=lambda each: len(each.mountpoint), default=None)  # The last mount is on top.
     if path.drive.startswith("\\\\") or (drive and drive.fstype.lower().startswith(_NETWORK_SYSTEMS)):
-        raise UserError(
-            f"{folder} is on a network drive, where a workspace could be damaged. "
-            "Keep the workspace on this PC, and put its backups on the network."
-        )
+        raise UserError(WorkspaceProblem.NETWORK_DRIVE(folder=folder))
 
 
 @contextmanager
@@ -42,9 +40,7 @@ def folder_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UserError(
-            f"Cannot write to {folder}: {error.strerror}. Check its access rights and free space."
-        ) from None
+        raise UserError(WorkspaceProblem.FOLDER_UNWRITABLE(folder=folder, cause=error.strerror)) from None
 
 
 @contextmanager
@@ -57,7 +53,7 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except Timeout:
-            raise UserError("Another regdesk is using this workspace. Close it or let it finish.") from None
+            raise UserError(WorkspaceProblem.IN_USE()) from None
     try:
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)  # A killed backup leaves a copy of every patient there.
         clear_study(folder)
@@ -115,7 +111,7 @@ def new_folder(folder: Path) -> Iterator[Path]:
     `folder` itself is never replaced: IT may have made it and set its rights, in a place where the user cannot write.
     """
     refuse_network_drive(folder)
-    in_use = UserError(f"{folder} is already in use. Choose a new or empty folder for the workspace.")
+    in_use = UserError(WorkspaceProblem.FOLDER_NOT_EMPTY(folder=folder))
     with folder_errors(folder):
         names = {each.name for each in folder.glob("*")} - {_LOCK_FILE}
         if folder.is_file() or (names and _SCRATCH not in names):  # With scratch, they are from a try that was killed.

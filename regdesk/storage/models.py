@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ModelProblem
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 from regdesk.storage import journal
 from regdesk.storage.schema import model_files, models
@@ -36,7 +37,7 @@ def add(db: Connection, manifest: Manifest, files: Mapping[str, bytes]) -> int:
 def files_of(db: Connection, version: str) -> dict[str, bytes]:
     written = db.scalar(select(models.c.manifest).where(models.c.version == version))
     if written is None:
-        raise UserError("That model is no longer in the workspace. Choose one from the list of models.")
+        raise UserError(ModelProblem.MODEL_GONE())
     manifest, parts = Manifest.parse(written), select(model_files.c.content).order_by(model_files.c.start)
     return {MANIFEST_FILE: written} | {
         name: b"".join(db.scalars(parts.where(model_files.c.hash == manifest.hashes[name]))) for name in manifest.files

@@ -1,13 +1,14 @@
 """Which reports explain each code, as each kept model found it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, delete, insert, select
 
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.storage.message_json import decode, encode
 from regdesk.storage.schema import code_provenance, models, report_provenance
 from regdesk.storage.sqlite import database
 
@@ -20,7 +21,14 @@ def replace(db: Connection, model: int, provenance: Provenance) -> None:
     for table, records in zip(_TABLES, given, strict=True):
         db.execute(delete(table).where(table.c.model == model))
         for start in range(0, len(records), 5000):
-            db.execute(insert(table), [asdict(each) | {"model": model} for each in records[start : start + 5000]])
+            db.execute(
+                insert(table),
+                [
+                    {f.name: encode(each.detail) if f.name == "detail" else getattr(each, f.name) for f in fields(each)}
+                    | {"model": model}
+                    for each in records[start : start + 5000]
+                ],
+            )
 
 
 def codes(model: int | None) -> Select[Any]:
@@ -28,7 +36,7 @@ def codes(model: int | None) -> Select[Any]:
 
 
 def code_of(row: Row[Any]) -> CodeProvenance:
-    return CodeProvenance(row.patient_id, row.code, Support(row.support), tuple(row.reports), row.detail)
+    return CodeProvenance(row.patient_id, row.code, Support(row.support), tuple(row.reports), decode(row.detail))
 
 
 def reports(db: Connection, model: int | None, patient_id: str | None = None) -> list[ReportProvenance]:

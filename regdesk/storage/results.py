@@ -13,6 +13,7 @@ from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Report
 from regdesk.domain.result import Answer, Decision, Result
 from regdesk.storage import footing, summaries
+from regdesk.storage.message_json import decode, encode, from_dict
 from regdesk.storage.schema import answers, decisions, notes, reports, versions
 from regdesk.storage.sqlite import database
 
@@ -68,19 +69,23 @@ def load(db: Connection, keys: Sequence[int], text: bool = False) -> list[Result
     for key, report_id, patient_id, collected, lab, count, shared, details, words in db.execute(
         _WITH_TEXT[text], wanted
     ).all():
-        report = Report(words, report_id, patient_id, collected, lab, **details)
+        report = Report(words, report_id, patient_id, collected, lab, **details_of(details))
         found[key] = Result(
             report, answered[key], models[key], count, shared, "\n".join(noted[key]), key, tuple(earlier[key])
         )
     return [found[key] for key in keys if key in found]
 
 
+def details_of(stored: dict[str, Any]) -> dict[str, Any]:
+    return {k: from_dict(v) if k in ("problem", "note") else v for k, v in stored.items()}
+
+
 def answer_of(hold: str, coded_as: str, scores: bytes, attention: float, *rest: Any) -> Answer:
     suggested, confidence, reason, forced_review, evidence, start, *decision = rest
     prediction = Prediction(
-        suggested, confidence, reason, forced_review, evidence, start, array("f", scores), attention
+        suggested, confidence, decode(reason), forced_review, evidence, start, array("f", scores), attention
     )
-    return Answer(prediction, hold, Decision(*decision) if decision[0] else None, coded_as)
+    return Answer(prediction, decode(hold), Decision(*decision) if decision[0] else None, coded_as)
 
 
 def batches(keys: Iterable[int]) -> Iterator[list[int]]:
@@ -111,9 +116,24 @@ def answer_row(report: int, task: str, model: str, answer: Answer) -> tuple[Any,
     """In the order of ANSWER_COLUMNS."""
     said, decision = answer.prediction, answer.decision.key if answer.decision else None
     scores = array("f", said.scores).tobytes()
-    return report, task, model, answer.hold, answer.coded_as, scores, said.attention, *_of_prediction(said), decision
+    return (
+        report,
+        task,
+        model,
+        encode(answer.hold),
+        answer.coded_as,
+        scores,
+        said.attention,
+        *(encode(x) if at == 2 else x for at, x in enumerate(_of_prediction(said))),
+        decision,
+    )
 
 
 def _for_filtering(answer: Answer) -> tuple[str, str, str, int]:
     # A filter must not give an audited answer away.
-    return "" if answer.blind else answer.likely, answer.status.value, answer.reason, footing.of_answer(answer)
+    return (
+        "" if answer.blind else answer.likely,
+        answer.status.value,
+        answer.reason.code.key if answer.reason else "",
+        footing.of_answer(answer),
+    )

@@ -42,7 +42,7 @@ def matching(db: Connection, wanted: Filter) -> Select[Any]:
     elif wanted.status in (Status.CONFIRMED, Status.CORRECTED):
         conditions.append(reports.c[wanted.status.value])
     if wanted.reason:
-        begins = answers.c.waiting_for.between(wanted.reason, wanted.reason + _LAST)
+        begins = answers.c.waiting_for.in_([wanted.reason.key])
         conditions.append(database.unindexed(key).in_(select(answers.c.report).where(ANSWER_WAITS, begins)))
     if wanted.lab:
         conditions.append(database.unindexed(reports.c.lab) == wanted.lab)

@@ -17,7 +17,7 @@ from sqlalchemy import (
     update,
 )
 
-from regdesk.domain.result import AUDIT, READ_AS, Status
+from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.storage.schema import answers, decisions, reports
 
@@ -51,7 +51,10 @@ def _summary(tasks: Sequence[str]) -> Any:
     report = answers.c.report
     code = case(_labels(tasks), value=answers.c.task).concat(answers.c.likely).concat("\n")
     urgency = case(
-        (_any(answers.c.hold == AUDIT), 2), (_any(_may_find(METASTASIS)), 0), (_any(_may_find(TUMOR_GROUP)), 1), else_=3
+        (_any(answers.c.waiting_for == "audit_sample"), 2),
+        (_any(_may_find(METASTASIS)), 0),
+        (_any(_may_find(TUMOR_GROUP)), 1),
+        else_=3,
     )
     return select(
         report,
@@ -71,7 +74,7 @@ def _may_find(task: Task) -> ColumnElement[bool]:
     earlier = case(
         (decided & (hold == ""), ""),
         (decided, select(decisions.c.code).where(decisions.c.key == answers.c.decision).scalar_subquery()),
-        (func.instr(hold, READ_AS) == 1, func.substr(hold, len(READ_AS) + 1)),
+        (answers.c.waiting_for == "amended_answer_differs", func.json_extract(hold, "$.earlier")),
         else_=answers.c.coded_as,
     )
     found = (answers.c.likely != task.nothing_found) | (func.nullif(earlier, "") != task.nothing_found)

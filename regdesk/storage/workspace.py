@@ -9,6 +9,7 @@ from typing import Self
 from sqlalchemy import Connection, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.domain.progress import Progress, silent
 from regdesk.storage import journal, migrations
 from regdesk.storage.backup import BACKUP_SUFFIX, restore_backup, write_backup
@@ -60,12 +61,12 @@ class Workspace:
     @classmethod
     def open(cls, folder: Path, credentials: Credentials) -> Self:
         if not holds_workspace(folder):
-            raise UserError(f"There is no workspace in {folder}. Import reports to start one, or restore a backup.")
+            raise UserError(WorkspaceProblem.NO_WORKSPACE(folder=folder))
         refuse_network_drive(folder)
         key_file = KeyFile.read(folder)
         secret = key_file.unlock(credentials)
         if not key_file.name and not database.is_intact(folder / DATABASE_FILE, secret.database_key):
-            raise WorkspaceLockedError("That recovery key does not open this workspace. Check it and try again.")
+            raise WorkspaceLockedError(WorkspaceProblem.RECOVERY_KEY_DOES_NOT_OPEN())
         workspace = cls(folder, secret)
         if credentials.recovery_key:
             with workspace._finishing_opening() as db, folder_errors(folder):
@@ -101,7 +102,7 @@ class Workspace:
 
     def back_up(self, path: Path, progress: Progress = silent) -> None:
         if path.exists():
-            raise UserError(f"{path.name} exists already, and a backup never replaces a file. Choose another name.")
+            raise UserError(WorkspaceProblem.BACKUP_EXISTS(file=path.name))
         write_backup(self.folder, self.secret, path, progress)
         with self.writing() as db:
             journal.remember_backup(db, path)
@@ -129,9 +130,9 @@ class Workspace:
         with self.reading() as db:
             found = database.stored_format(db)
         if found > migrations.current_format():
-            raise UserError("This workspace was saved by a newer regdesk. Upgrade regdesk to open it.")
+            raise UserError(WorkspaceProblem.NEWER_WORKSPACE())
         if found < 1:
-            raise UserError(database.DAMAGED)
+            raise UserError(WorkspaceProblem.DAMAGED_WORKSPACE())
         if found < migrations.current_format():
             safety_copy = self.folder / f"before-upgrade-from-format-{found}{BACKUP_SUFFIX}"
             write_backup(self.folder, self.secret, safety_copy)

@@ -10,6 +10,7 @@ from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 
 # For every from_pretrained, with the folder that model_folder gives.
 LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
@@ -26,23 +27,16 @@ def model_folder(name_or_folder: str, download: bool) -> Path:
     """Without `download`, it makes no connection, and a name must have been downloaded before."""
     if (folder := Path(name_or_folder).expanduser()).is_dir():
         if not (folder / _CONFIG).is_file():
-            raise UserError(
-                f"{folder} is not a Hugging Face model's folder: it has no {_CONFIG}. Name the one that has."
-            )
+            raise UserError(TrainingProblem.NOT_A_HUB_FOLDER(folder=folder, config=_CONFIG))
         return folder
     try:
         config = try_to_load_from_cache(name_or_folder, _CONFIG)
     except HFValidationError:
-        raise UserError(
-            f"There is no folder {name_or_folder}, nor is it a Hugging Face name. Check its spelling."
-        ) from None
+        raise UserError(TrainingProblem.NOT_A_HUB_NAME(name=name_or_folder)) from None
     if download:
         return _downloaded(name_or_folder)
     if not isinstance(config, str):
-        raise UserError(
-            f"{name_or_folder} is not on this computer. Give its folder, or agree to download it from Hugging Face "
-            "(--download). No report is sent anywhere."
-        )
+        raise UserError(TrainingProblem.DOWNLOAD_NEEDED(name=name_or_folder))
     return Path(config).parent
 
 
@@ -55,23 +49,23 @@ def loading(name_or_folder: str, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = _first_line(error).rstrip(".")
-        raise UserError(f"{name_or_folder} cannot be loaded as {kind}: {cause}. Choose another.") from None
+        raise UserError(TrainingProblem.HUB_MODEL_UNLOADABLE(name=name_or_folder, kind=kind, cause=cause)) from None
 
 
 def _downloaded(name: str) -> Path:
-    cause = "It has no weights that transformers can read. Choose another."
+    cause = TrainingProblem.HUB_NO_WEIGHTS()
     try:
         for weights in _WEIGHTS:
             folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, weights], ignore_patterns="*/*"))
             if any(folder.glob(weights)):
                 return folder
     except GatedRepoError:
-        cause = 'Accept its licence on its Hugging Face page, then sign in with "hf auth login".'
+        cause = TrainingProblem.HUB_GATED()
     except RepositoryNotFoundError:
-        cause = "Hugging Face has no public model of that name. Check its spelling."
+        cause = TrainingProblem.HUB_NOT_FOUND()
     except Exception as error:
-        cause = f"Check the connection and the free disk space, or give its folder. {_first_line(error)}"
-    raise UserError(f"{name} could not be downloaded. {cause}")
+        cause = TrainingProblem.HUB_UNREACHABLE(cause=_first_line(error))
+    raise UserError(TrainingProblem.DOWNLOAD_FAILED(name=name, cause=cause))
 
 
 def _first_line(error: Exception) -> str:

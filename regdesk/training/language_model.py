@@ -8,6 +8,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import EvaluationProblem
 from regdesk.domain.progress import Monitor
 from regdesk.evaluation.language_model import (
     POSITIVE,
@@ -35,7 +36,7 @@ def ask(questions: LanguageModelRequest, monitor: Monitor) -> LanguageModelAnswe
     try:
         return _readings(LanguageModel(questions.model, questions.download), questions.texts, monitor)
     except torch.OutOfMemoryError:
-        raise UserError(f"{questions.model} does not fit in the graphics card's memory. Try a smaller one.") from None
+        raise UserError(EvaluationProblem.LANGUAGE_MODEL_TOO_LARGE(name=questions.model)) from None
 
 
 class LanguageModel:
@@ -51,9 +52,9 @@ class LanguageModel:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side=side, **LOCAL_ONLY)
         # transformers makes up missing weights, and an empty vocabulary, and the figures would mean nothing.
         if found["missing_keys"]:
-            raise UserError(f"{name} lacks the weights that write text. Choose an instruction-tuned language model.")
+            raise UserError(EvaluationProblem.NOT_A_LANGUAGE_MODEL(name=name))
         if POSITIVE not in self.tokenizer.decode(self.tokenizer.encode(POSITIVE)):
-            raise UserError(f"{name} lacks its tokenizer's files. Copy or download the whole model again.")
+            raise UserError(EvaluationProblem.TOKENIZER_MISSING(name=name))
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         own = self.network.generation_config
         self.network.generation_config = GenerationConfig(  # Without the model's own sampling and penalties.
@@ -69,7 +70,7 @@ class LanguageModel:
         context -= _REPLY_TOKENS * self.continues_prompt
         self.room = {prompt: context - len(self._request(prompt, "")) for prompt in PROMPTS}
         if min(self.room.values()) < 2 * _OVERLAP:
-            raise UserError(f"{name} reads too little at once to hold the question and a report. Choose another.")
+            raise UserError(EvaluationProblem.CONTEXT_TOO_SHORT(name=name))
 
     def requests(self, prompt: str, text: str) -> list[list[int]]:
         """One for each part of the report. Whatever in it spells one of the model's control tokens is dropped."""

@@ -22,26 +22,26 @@ from regdesk.training.local.methods import teach
 def run_training(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
     # Only here is every task known that the new one's columns could clash with.
     task_named(study.cohort.task.name, Model(study.current).tasks)
-    if not study.recipe.fine_tunes:
+    if not study.config.fine_tunes:
         return _conduct(study, monitor)
-    place = checkpoints.place_for(study.folder, study.recipe, study.cohort)
+    place = checkpoints.place_for(study.folder, study.config, study.cohort)
     findings = _conduct(replace(study, checkpoints=place), monitor)
     checkpoints.discard(study.folder)
     return findings
 
 
 def _conduct(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
-    if not study.aim.gives_a_model:
+    if not study.goal.gives_a_model:
         return cross_validate(study, monitor)
     methods = (
         possible_methods(study.cohort)
-        if study.aim is TrainingGoal.COMPARE
-        else [method_for(study.cohort, study.recipe)]
+        if study.goal is TrainingGoal.COMPARE
+        else [method_for(study.cohort, study.config)]
     )
     # Rough shares of the time, so that the time left can be told from the progress.
-    preparing = (0.25 if study.recipe.encoder == STARTER else 0.5) + len(study.cohort.reports) / 200_000
+    preparing = (0.25 if study.config.encoder == STARTER else 0.5) + len(study.cohort.reports) / 200_000
     efforts = [0.15 if method is Method.ABMIL_WS else 1.0 for method in methods]
-    distils = study.recipe.fine_tunes and study.recipe.tuning.distil
+    distils = study.config.fine_tunes and study.config.tuning.distil
     unit = 0.95 / (preparing + sum(efforts) + 0.4 * distils)
     room, done = Classroom(study, methods[0], part(monitor.progress, 0, preparing * unit)), preparing * unit
     candidates = []
@@ -55,7 +55,7 @@ def _conduct(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
     kept, folders = best, [candidate.folder for candidate in candidates]
     if distils:
         compact, notes, side_by_side = distil(room, best, part(monitor.progress, done, 0.95))
-        kept, done = best if study.recipe.tuning.keep_large else compact, 0.95
+        kept, done = best if study.config.tuning.keep_large else compact, 0.95
         taught = replace(
             kept.taught, notes=[*best.taught.notes, *notes], result_tables=[side_by_side, *best.taught.result_tables]
         )

@@ -85,7 +85,7 @@ def import_decisions(parent: QWidget, session: Session) -> None:
         parts: list[Part] = [label(returned.summary(), wrap=True)]
 
         def write_conflicts(_: Workspace, path: Path, progress: Progress) -> int:
-            rows = [(each.row, each.report_id, each.problem) for each in returned.conflicts]
+            rows = [(each.row, each.report_id, str(each.problem)) for each in returned.conflicts]
             write_tables(path, [OutputTable("Conflicts", ["row", "report_id", "problem"], rows)])
             return len(rows)
 
@@ -94,7 +94,7 @@ def import_decisions(parent: QWidget, session: Session) -> None:
             table.set_columns(_CONFLICTS, returned.conflicts)
             table.setMinimumSize(760, 160)
             in_full = label("", "attention", wrap=True, cut=True)
-            table.picked.connect(lambda: in_full.setText(table.current.problem if table.current else ""))
+            table.picked.connect(lambda: in_full.setText(str(table.current.problem) if table.current else ""))
             table.pick(0)
             saving = button("Save this list…", lambda: save(parent, session, "conflicts", write_conflicts))
             parts += [table, row(in_full, saving, stretch=in_full)]
@@ -109,5 +109,5 @@ def import_decisions(parent: QWidget, session: Session) -> None:
 _CONFLICTS = [
     Column[spreadsheet.Conflict]("Row", lambda conflict: conflict.row, 10),
     Column[spreadsheet.Conflict]("Report", lambda conflict: conflict.report_id, 16),
-    Column[spreadsheet.Conflict]("Why it was not applied", lambda conflict: conflict.problem),
+    Column[spreadsheet.Conflict]("Why it was not applied", lambda conflict: str(conflict.problem)),
 ]

@@ -14,6 +14,7 @@ from regdesk.inference.model import Model, starter_model
 from regdesk.services.models.library import active_model
 from regdesk.services.review.browsing import Overview, overview
 from regdesk.storage.workspace import Workspace
+from regdesk.ui.advice import WindowProblem
 from regdesk.ui.jobs import Failed, Jobs, Lane
 
 _Outcome = TypeVar("_Outcome")
@@ -57,7 +58,7 @@ class Session(QObject):
     def is_alone(self) -> bool:
         """Whether a long job may start that teaching could undo or be undone by. Tells the user if not."""
         if self.teaching.busy:
-            self.jobs.failed.emit(UserError("A model is being taught. Let it finish, or cancel it under Models."))
+            self.jobs.failed.emit(UserError(WindowProblem.TEACHING_IN_PROGRESS()))
         return not self.teaching.busy and self.is_free()
 
     def switch(self, opening: Callable[[], Workspace | None], then: Callable[[], Any], failed: Failed | None) -> None:

@@ -14,7 +14,8 @@ from regdesk.domain.result import Result
 from regdesk.faults import report_fault
 from regdesk.paths import window_settings
 from regdesk.storage.location import holds_workspace
-from regdesk.ui import dialogs, exports, wording
+from regdesk.ui import dialogs, exports
+from regdesk.ui.advice import advised
 from regdesk.ui.faults import show_fault
 from regdesk.ui.help.menu import HelpMenu
 from regdesk.ui.importing.page import ImportPage
@@ -107,11 +108,11 @@ class Window(QMainWindow):
         if isinstance(error, Cancelled):
             self.session.said.emit("Cancelled.")
         elif isinstance(error, UserError):
-            words = wording.without_commands(str(error))
+            words = advised(error.message)
             self.session.said.emit(words)  # It stays, should a key meant for review close the dialog.
             dialogs.tell(self, "That did not work", words, "warning")
         else:
-            show_fault(self, report_fault(error))
+            show_fault(self, str(report_fault(error)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._sidebar.fit(self.width())

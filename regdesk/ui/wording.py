@@ -1,13 +1,11 @@
 """How results and errors read on screen. Status is always in words, never in color alone."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from regdesk.domain.patient import Patient, PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.domain.wording import without_options
 from regdesk.ui.widgets.table import Column
 
 HIDDEN = "hidden"
@@ -19,21 +17,6 @@ STATUS = {
     Status.CONFIRMED: "Confirmed",
     Status.CORRECTED: "Corrected",
 }
-# Where a message advises an option of the command line, this is what to do in the window.
-_ADVICE = {
-    r"Give it as the labels \(--labels\)\.": "Load it under Patients, or teach with it under Models.",
-    r"name it with --text-column": 'name it "Report text" in the file, and try again',
-    r"Name its column with --patient-column.*": "Export one row per report instead.",
-    r"name them with --group-column, or [^.]*": 'name them "Tumor group", or "Site" and "Histology", in the file',
-    r"Add --labels-sheet NAME\.": "Save the one that you want as a file of its own, and load that.",
-    r"Choose it as the sheet \(--sheet\)\.": "Import the file again, and choose that sheet.",
-}
-
-
-def without_commands(message: str) -> str:
-    for option, advice in _ADVICE.items():
-        message = re.sub(option, advice, message)
-    return without_options(message)
 
 
 def short_code(code: str) -> str:

@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 
 import xlsxwriter
 
-from regdesk.domain.prediction import UNSURE, Prediction
+from regdesk.domain.messages import Reason
+from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import silent
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.model import ModelOutput
@@ -40,7 +41,7 @@ class ScriptedModel:
 
     def _answer(self, task, text):
         codes, start = list(task.classes), 100 * len(task.classes)
-        code, reason = codes[len(text) % len(codes)], UNSURE * (len(text) % 10 == 0)
+        code, reason = codes[len(text) % len(codes)], None if len(text) % 10 else Reason.UNSURE()
         scores = array("f", bytes(4 * len(codes)))
         return Prediction(code, 0.987654, reason, False, text[start : start + 200], start, scores, 0.5)
 

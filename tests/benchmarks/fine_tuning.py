@@ -34,9 +34,9 @@ def now():
     return time.perf_counter()
 
 
-def ours(rows, recipe, scratch):
+def ours(rows, config, scratch):
     """Each epoch's seconds, of which the first include the frozen layers, and the names of the weights that learn."""
-    reader = SegmentReader(recipe, TUMOR_GROUP, crew().device)
+    reader = SegmentReader(config, TUMOR_GROUP, crew().device)
     examples = [Example.unmarked(row["text"], {TUMOR_GROUP.name: row["tumor_group"]}) for row in rows]
     reader.learn([(each, reader.tokens(each.words)) for each in examples[:2]], 1.0)  # Loads kernels, for both sides.
     ends = [now()]
@@ -45,14 +45,14 @@ def ours(rows, recipe, scratch):
         if epoch % 1 == 0:
             ends.append(now())
 
-    plan = Plan.drawn(reader, lambda: examples, course_for(recipe.tuning).schedule, random.Random(0))
+    plan = Plan.drawn(reader, lambda: examples, course_for(config.tuning).schedule, random.Random(0))
     Run(reader, plan, scratch / "ours.checkpoint").finish(Monitor(measured=measured))
     learning = {name for name, weight in reader.body.model.named_parameters() if weight.requires_grad}
     return [end - start for start, end in pairwise(ends)], learning
 
 
-def trainers(rows, recipe, learning, scratch):
-    folder, codes = model_folder(recipe.encoder, download=False), list(TUMOR_GROUP.classes)
+def trainers(rows, config, learning, scratch):
+    folder, codes = model_folder(config.encoder, download=False), list(TUMOR_GROUP.classes)
     config = transformers.AutoConfig.from_pretrained(folder, num_labels=len(codes), **LOCAL_ONLY)
     config.update({name: 0.0 for name in config.to_dict() if "dropout" in name})
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
@@ -67,7 +67,7 @@ def trainers(rows, recipe, learning, scratch):
     ]
     arguments = transformers.TrainingArguments(
         scratch,
-        per_device_train_batch_size=recipe.tuning.reports_per_update,
+        per_device_train_batch_size=config.tuning.reports_per_update,
         num_train_epochs=1,
         bf16=True,
         use_cpu=not torch.cuda.is_available(),
@@ -85,12 +85,12 @@ def main(reports, encoder, layers, count):
     csv.field_size_limit(2**31 - 1)
     with Path(reports).open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file) if row["tumor_group"]][: int(count)]
-    recipe = TrainingConfig(
+    config = TrainingConfig(
         encoder=encoder, tuning=FineTuningConfig(int(layers), first_512=True, precision=Precision.BFLOAT16)
     )
     with TemporaryDirectory(dir=".") as scratch:
-        epochs, learning = ours(rows, recipe, Path(scratch))
-        theirs = trainers(rows, recipe, learning, scratch)
+        epochs, learning = ours(rows, config, Path(scratch))
+        theirs = trainers(rows, config, learning, scratch)
     print(torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {torch.get_num_threads()} threads")
     times = {"Trainer": theirs, "regdesk, first epoch": epochs[0], "regdesk, last epoch": epochs[-1]}
     for name, seconds in (times | {f"regdesk, mean of {len(epochs)}": sum(epochs) / len(epochs)}).items():

@@ -57,11 +57,11 @@ def main():
     parser.add_argument("--encoder", default="scratch")
     parser.add_argument("--run", nargs="*", choices=RUNS, default=list(RUNS))
     given = parser.parse_args()
-    test, recipe = cohort(given.test), TrainingConfig(encoder=given.encoder)
+    test, config = cohort(given.test), TrainingConfig(encoder=given.encoder)
     with TemporaryDirectory() as scratch:
         started = time.perf_counter()
         study = TrainingRun(
-            TrainingGoal.TRAIN, recipe, cohort(given.reports, given.tumors), STARTER_MODEL, Path(scratch)
+            TrainingGoal.TRAIN, config, cohort(given.reports, given.tumors), STARTER_MODEL, Path(scratch)
         )
         room = Classroom(study, Method.DISTIL, silent)
         print(f"Warm-up, embeddings and provenance: {time.perf_counter() - started:.0f} s")
@@ -69,7 +69,7 @@ def main():
         for name in given.run:
             (method, sieve), folder, started = RUNS[name], Path(scratch, name), time.perf_counter()
             folder.mkdir()
-            room.study = replace(study, recipe=replace(recipe, sieve=sieve))
+            room.study = replace(study, config=replace(config, ranking=sieve))
             taught = teach(room, method, Monitor())
             finish(room, taught, folder, silent)
             seconds = time.perf_counter() - started

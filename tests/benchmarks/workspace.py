@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqlalchemy import event
 
 from regdesk.domain.filter import Filter
-from regdesk.domain.prediction import UNSURE
+from regdesk.domain.messages import Reason
 from regdesk.domain.progress import silent
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP
@@ -30,7 +30,7 @@ FILTERS = {
     "everything": Filter(),
     "queue": QUEUE,
     "queue, group": replace(QUEUE, codes={"tumor_group": "NONE"}),
-    "queue, reason": replace(QUEUE, reason=UNSURE),
+    "queue, reason": replace(QUEUE, reason=Reason.UNSURE),
     "queue, lab": replace(QUEUE, lab="Lab 2"),
     "queue, import": replace(QUEUE, import_key=2),
     "queue, search": replace(QUEUE, search="melanoma"),

@@ -146,9 +146,9 @@ def test_an_exception_that_windows_handled_is_no_crash_and_crowds_none_out():
     trace = faults.log_file().with_name(f"running-{os.getpid()}.txt")
     trace.parent.mkdir(parents=True)
     trace.write_text(handled)
-    assert faults.report_earlier_crash() == ""
+    assert faults.report_earlier_crash() is None
     trace.write_text(handled * 500 + "Windows fatal exception: access violation\n")
-    assert "closed unexpectedly" in faults.report_earlier_crash()
+    assert "closed unexpectedly" in str(faults.report_earlier_crash())
     assert "access violation" in faults.log_file().read_text()
 
 

@@ -56,5 +56,5 @@ def test_a_damaged_model_fails(tmp_path, monkeypatch):
 def test_a_store_that_does_not_encrypt_fails(tmp_path, monkeypatch):
     plain = {"isolation_level": None, "check_same_thread": False}
     monkeypatch.setattr(database, "_connect", lambda path, *_: database.dbapi2.connect(str(path), **plain))
-    with pytest.raises(UserError, match="clear text"):
+    with pytest.raises(runner.CheckFailedError, match="clear text"):
         checks.workspace(tmp_path, print)

@@ -14,7 +14,9 @@ def said(label, suggested, confidence=0.99, reason="", **more):
 
 
 def tables(task, *trials):
-    made = result_tables(task, [ModelPredictions(f"model {number}", judged) for number, judged in enumerate(trials)])
+    made = result_tables(
+        task, [ModelPredictions(f"model {number}", predictions) for number, predictions in enumerate(trials)]
+    )
     return {each.title: [dict(zip(each.headers, row, strict=True)) for row in each.rows] for each in made}
 
 
@@ -73,23 +75,25 @@ def test_a_class_that_the_model_lacks_counts_against_it():
 
 
 def test_folds_give_their_mean_lowest_and_highest():
-    judged = [said("BR", "BR"), said("BR", "LU"), *[said("BR", "BR", fold=1)] * 8]
-    breast = tables(TUMOR_GROUP, judged)["Each class"][0]
+    predictions = [said("BR", "BR"), said("BR", "LU"), *[said("BR", "BR", fold=1)] * 8]
+    breast = tables(TUMOR_GROUP, predictions)["Each class"][0]
     assert (breast["Recall"], breast["Recall range"]) == (0.75, "50.0–100.0%")
 
 
 def test_many_reports_of_few_patients_give_a_wide_range():
     def lowest(patients):
-        judged = [said("BR", "BR" if at < 160 else "LU", patient_id=str(at * patients // 200)) for at in range(200)]
-        return float(tables(TUMOR_GROUP, judged)["Each class"][0]["Recall range"].split("–")[0])
+        predictions = [
+            said("BR", "BR" if at < 160 else "LU", patient_id=str(at * patients // 200)) for at in range(200)
+        ]
+        return float(tables(TUMOR_GROUP, predictions)["Each class"][0]["Recall range"].split("–")[0])
 
     assert lowest(patients=5) < 60 < 72 < lowest(patients=200) < 77
 
 
 def test_hundreds_of_classes_and_labs_stay_readable():
     task = Task("site", "Site", {f"C{number}": f"C{number}" for number in range(300)})
-    judged = [said(f"C{at % 300}", f"C{at % 299}", lab=f"Lab {at % 100}") for at in range(900)]
-    shown = tables(task, judged, judged)
+    predictions = [said(f"C{at % 300}", f"C{at % 299}", lab=f"Lab {at % 100}") for at in range(900)]
+    shown = tables(task, predictions, predictions)
     assert "True and suggested" not in shown
     assert len(shown["Mix-ups"]) == 30
     assert len(shown["By lab"]) == 2 * 41
@@ -115,7 +119,7 @@ ANSWERS = st.builds(
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(ANSWERS, max_size=8))
-def test_any_answers_give_shares_that_survive_being_stored(judged):
-    made = result_tables(METASTASIS, [ModelPredictions("one", judged), ModelPredictions("none", [])])
+def test_any_answers_give_shares_that_survive_being_stored(predictions):
+    made = result_tables(METASTASIS, [ModelPredictions("one", predictions), ModelPredictions("none", [])])
     assert all(0 <= cell <= 1 for each in made for row in each.rows for cell in row if isinstance(cell, float))
     assert tables_from_json(tables_to_json(made)) == made

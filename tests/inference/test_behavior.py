@@ -126,7 +126,7 @@ def test_a_benign_brain_tumor_is_never_nothing_found(read):
 def test_what_needs_a_person_goes_to_review_with_its_own_reason(read, text, reason):
     said = read(text)["tumor_group"]
     assert said.answer == ""
-    assert reason in said.reason
+    assert reason in str(said.reason)
 
 
 def test_nothing_found_needs_more_confidence_than_any_other_answer(starter):

@@ -8,6 +8,7 @@ from xml.sax.saxutils import escape
 import openpyxl
 import pytest
 
+from regdesk.cli.wording import ADVICE
 from regdesk.domain.errors import UserError
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LayoutOptions
@@ -51,8 +52,8 @@ def read(*paths, **choices):
 def refusal(*paths, **choices):
     with pytest.raises(UserError) as caught:
         read(*paths, **choices)
-    assert "\n" not in str(caught.value)
-    return str(caught.value)
+    assert "\n" not in caught.value.message.text(ADVICE)
+    return caught.value.message.text(ADVICE)
 
 
 def write_text(path, text, encoding="utf-8"):

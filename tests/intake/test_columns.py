@@ -83,7 +83,7 @@ def test_options_outrank_the_guess(table):
 
 def test_a_column_that_is_not_there_is_named_with_those_that_are(table):
     message = refusal(table(HEADERS, *ROWS), columns={Role.REPORT_ID: ("Case",)})
-    assert 'no column "Case" (--id-column)' in message and "report_id, patient_id" in message
+    assert 'no column "Case"' in message and "Check --id-column" in message and "report_id, patient_id" in message
 
 
 def test_a_message_never_quotes_a_row_that_may_be_data(table):

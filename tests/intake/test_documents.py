@@ -31,8 +31,8 @@ def test_a_folder_accounts_for_every_file(tmp_path):
 
 def test_a_scan_is_listed_as_having_no_text_layer(tmp_path):
     scan, partly = read(write_pdf(tmp_path / "a.pdf", None), write_pdf(tmp_path / "b.pdf", SKIN, None)).reports
-    assert scan.text == "" and "no text layer" in scan.problem
-    assert partly.text == SKIN and "1 of its 2 pages" in partly.problem
+    assert scan.text == "" and "no text layer" in str(scan.problem)
+    assert partly.text == SKIN and "1 of its 2 pages" in str(partly.problem)
 
 
 def test_a_pdf_keeps_its_lines_and_hyphens(tmp_path):
@@ -59,7 +59,7 @@ def test_a_stamped_scan_is_noticed_inside_a_group_that_enlarges_it(tmp_path):
     group = pdf_stream("BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI", "/Subtype/Form/BBox[0 0 1 1]")
     drawing = "q 600 0 0 780 0 0 cm /Scan Do Q BT /F 11 Tf 50 770 Td (Fax page 1) Tj ET"
     resources = f"/Resources{PDF_FONT[:-2]}/XObject<</Scan 5 0 R>>>>"
-    assert "no text layer" in one_page(tmp_path / "a.pdf", resources, drawing, group).problem
+    assert "no text layer" in str(one_page(tmp_path / "a.pdf", resources, drawing, group).problem)
 
 
 def test_only_a_name_shaped_like_an_accession_makes_an_amendment(tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from regdesk.domain.messages import text_of
 from tests.intake.files import read, write_text
 
 
@@ -80,13 +81,13 @@ def test_orders_are_reports_and_one_accession_is_one_report(hl7):
 
 def test_attachments_and_deleted_results_are_not_text(hl7):
     (report,) = hl7(message(obr(), obx("^AP^PDF^Base64^JVBERi0x", kind="ED"), obx("Wrong case", status="D"))).reports
-    assert report.text == "" and "attachment" in report.problem
+    assert report.text == "" and "attachment" in str(report.problem)
 
 
 def test_a_change_of_status_alone_is_an_amendment(hl7):
     reading = hl7([line for status in "PRFFX" for line in message(obr(status=status), obx("Nevus"))])
     assert reading.counts == (1, 2, 2, 0)
-    preliminary, final, cancelled = (each.problem for each in reading.reports)
+    preliminary, final, cancelled = (text_of(each.problem) for each in reading.reports)
     assert "preliminary" in preliminary and not final and "cancelled" in cancelled
 
 
@@ -100,7 +101,7 @@ def test_a_bad_message_does_not_stop_the_batch(hl7):
 
 def test_a_wrong_batch_count_is_reported(hl7):
     reading = hl7(["BHS|^~\\&", *message(obr(), obx("One")), "BTS|2"])
-    assert "should hold 2 messages (BTS) but holds 1" in reading.account.rejects[0].reason
+    assert "should hold 2 messages (BTS) but holds 1" in str(reading.account.rejects[0].reason)
 
 
 @pytest.mark.parametrize(("envelope", "rejects"), [(["BHS|^~\\&"], 1), ([], 0)])
@@ -108,7 +109,7 @@ def test_a_truncated_file_sends_its_last_report_to_review(hl7, envelope, rejects
     reading = hl7(
         [*envelope, *message(obr(), obx("One")), *message(obr("B25-2"), obx("Node:"), obx("metastatic")[:-12])]
     )
-    assert ["truncated" in each.problem for each in reading.reports] == [False, True]
+    assert ["truncated" in str(each.problem) for each in reading.reports] == [False, True]
     assert reading.account.rejected == rejects
 
 

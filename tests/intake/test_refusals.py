@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from regdesk.domain.messages import FileProblem
 from regdesk.intake import limits
 from tests.intake.files import (
     COLON,
@@ -83,7 +84,7 @@ def test_a_report_past_the_length_limit_is_rejected_alone(tmp_path):
     long = "x " * (limits.REPORT_CHARACTERS // 2 + 1)
     reading = read(write_csv(tmp_path / "a.csv", [["text"], [long], [COLON]]), write_text(tmp_path / "b.txt", long))
     assert reading.texts == [COLON]
-    assert [each.reason for each in reading.account.rejects] == [limits.TOO_LONG] * 2
+    assert [each.reason.code for each in reading.account.rejects] == [FileProblem.REPORT_TOO_LONG] * 2
 
 
 def test_limits_of_line_length_and_width(tmp_path, monkeypatch):

@@ -50,13 +50,13 @@ def test_a_report_sent_again_is_a_duplicate_or_an_amendment(tmp_path):
 
 def test_numbers_that_restart_with_other_words_lose_nothing_and_go_to_review(tmp_path):
     (report,) = lines(tmp_path, [["B1", "7", "", 1, "Melanoma."], ["B1", "7", "", 1, "One ellipse."]]).reports
-    assert (report.text, "start again" in report.problem) == ("Melanoma.\nOne ellipse.", True)
+    assert (report.text, "start again" in str(report.problem)) == ("Melanoma.\nOne ellipse.", True)
 
 
 def test_one_row_per_section(tmp_path):
     rows = [["B1", "History", "Breast cancer."], ["B1", "Diagnosis", "Fat necrosis."]]
     (report,) = lines(tmp_path, rows, ["accession", "section", "text"]).reports
-    assert (report.text, report.problem) == ("History:\nBreast cancer.\nDiagnosis:\nFat necrosis.", "")
+    assert (report.text, report.problem) == ("History:\nBreast cancer.\nDiagnosis:\nFat necrosis.", None)
 
 
 def test_lines_with_no_numbers_are_not_taken_for_amendments(tmp_path):

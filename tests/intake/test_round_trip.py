@@ -52,7 +52,7 @@ def test_text_that_starts_like_a_formula_stays_text(tmp_path):
 
 def test_a_text_that_the_sheet_had_to_cut_is_not_read_back_as_whole(tmp_path):
     (report,) = read(exported(tmp_path / "a.xlsx", [["B1", "7", "", COLON * 900]])).reports
-    assert "cut off" in report.problem
+    assert "cut off" in str(report.problem)
 
 
 def test_results_read_back_with_no_question_whatever_rides_along(tmp_path):

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 import xlwt
 
-from regdesk.domain.report import CANCELLED, PRELIMINARY
+from regdesk.domain.messages import Reason
 from tests.intake.files import COLON, HEADERS, ROWS, SKIN, ods_cell, read, write_csv, write_ods, write_xlsx
 
 IDS = ["Accession", "MRN"]
@@ -73,7 +73,8 @@ def test_a_correction_belongs_to_the_text_and_a_tick_does_not(tmp_path, header):
 
 
 def test_a_status_column_counts_as_in_hl7(tmp_path):
-    statuses = {"Cancelled": CANCELLED, "X": CANCELLED, "PRELIM": PRELIMINARY, "Final": "", "Exported": ""}
+    cancelled, preliminary = Reason.CANCELLED_BY_LAB(), Reason.PRELIMINARY()
+    statuses = {"Cancelled": cancelled, "X": cancelled, "PRELIM": preliminary, "Final": None, "Exported": None}
     reading = table(tmp_path, [*IDS, "Status", "Report"], *([f"B-{each}", "7", each, SKIN] for each in statuses))
     assert [each.problem for each in reading.reports] == list(statuses.values())
 

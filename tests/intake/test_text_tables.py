@@ -74,7 +74,7 @@ def test_every_row_is_accounted_for(tmp_path):
     assert reading.counts == (4, 1, 1, 3)
     assert reading.account.read == len(rows) - 1
     assert [(each.file, each.place) for each in reading.account.rejects] == [("a.csv", f"row {n}") for n in (7, 8, 9)]
-    assert "2 cells, not 4" in reading.account.rejects[0].reason
+    assert "2 cells, not 4" in str(reading.account.rejects[0].reason)
     assert reading.rows[-1] == ["B25-015", "8", "", ""]
     assert not any(each.problem for each in reading.reports)
 
@@ -88,7 +88,7 @@ def test_an_open_quote_does_not_swallow_the_rows_below(tmp_path):
 def test_a_file_that_ends_inside_a_cell_says_it_is_cut_short(tmp_path):
     reading = read(write_text(tmp_path / "a.csv", f'id,text\nB1,"{COLON}"\nB2,"Lung: no evidence'))
     assert reading.texts == [COLON]
-    assert "cut short" in reading.account.rejects[0].reason
+    assert "cut short" in str(reading.account.rejects[0].reason)
 
 
 def test_untidy_quotes_in_pairs_are_read(tmp_path):
@@ -99,7 +99,7 @@ def test_untidy_quotes_in_pairs_are_read(tmp_path):
 def test_a_report_that_runs_into_the_next_row_goes_to_review(tmp_path):
     text = "id,mrn,text\nB1,1,Breast: fat necrosis and\ninvasive ductal carcinoma\nB2,2,Skin: nevus\nTotal rows: 2\n"
     first, second = read(write_text(tmp_path / "a.csv", text)).reports
-    assert "may hold more of its text" in first.problem
+    assert "may hold more of its text" in str(first.problem)
     assert not second.problem
 
 
@@ -127,7 +127,7 @@ def test_a_placeholder_does_not_make_one_report_amend_another(tmp_path, accessio
 
 def test_an_id_that_a_spreadsheet_spoiled_goes_to_review(tmp_path):
     (report,) = read(write_csv(tmp_path / "a.csv", [HEADERS, ["B1", "9.87654E+11", "", COLON]])).reports
-    assert "spoiled" in report.problem
+    assert "spoiled" in str(report.problem)
 
 
 def test_unknown_and_partial_dates_keep_their_rows(tmp_path):

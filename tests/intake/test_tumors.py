@@ -111,7 +111,7 @@ def test_ids_that_collide_without_their_zeros_are_not_matched(match):
         ([["mrn", "site", "histology"], ["0011", 50, 8500]], "50 may be C50 or C05.0"),
         ([["mrn", "age"], ["0011", 50]], "--group-column"),
         ([["key", "tumor_group"], ["0011", "GI"]], "--join-on"),
-        ([["mrn", "top", "site", "mor"], ["0011", 187, "C50.9", 8140]], '--site-column "top" or --site-column "site"'),
+        ([["mrn", "top", "site", "mor"], ["0011", 187, "C50.9", 8140]], "--site-column top or --site-column site"),
         ([[*CODED[0], "diagnosis date"], [*CODED[1], "02/03/2020"]], "--date-order"),
     ],
 )

@@ -102,7 +102,7 @@ def test_rows_past_the_declared_size_are_read(tmp_path):
 
 def test_a_cell_that_excel_has_filled_to_its_limit_goes_to_review(tmp_path):
     cut, whole = read(write_xlsx(tmp_path / "a.xlsx", Data=[["text"], [(COLON * 600)[:32_767]], [COLON * 500]])).reports
-    assert "cut off" in cut.problem and not whole.problem
+    assert "cut off" in str(cut.problem) and not whole.problem
 
 
 @pytest.mark.parametrize("options", [{"date_1904": True}, {"constant_memory": True}])

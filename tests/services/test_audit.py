@@ -1,8 +1,9 @@
 import openpyxl
 import pytest
 
+from regdesk.domain.messages import Reason
 from regdesk.domain.progress import silent
-from regdesk.domain.result import AUDIT, Status
+from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.audit import Audit
 from regdesk.services.audit.sampling import draw_sample, quality
@@ -28,7 +29,7 @@ def test_a_sample_takes_only_auto_coded_answers_and_no_filter_or_place_gives_the
     session.decide("D", "LU", "negative")
     assert draw_sample(session.workspace, 50) == 3
     assert session.ids(status=Status.REVIEW) == ["A", "B", "C", "hedged"]
-    assert session.ids(status=Status.REVIEW, reason=AUDIT) == ["A", "B", "C"]
+    assert session.ids(status=Status.REVIEW, reason=Reason.AUDIT_SAMPLE) == ["A", "B", "C"]
     assert session.ids(codes={"tumor_group": "BR"}) == session.ids(codes={"metastasis": "positive"}) == []
     assert draw_sample(session.workspace, 50) == 0
 

@@ -71,7 +71,7 @@ def test_a_new_task_and_a_new_conflict_need_no_reading(worded, adopt_here, tmp_p
     folder = write_model(tmp_path / "second", [*adopt_here.tasks, SIDE], {"BR": "LU"})
     replace(Manifest.load(folder), conflicts=[{"tumor_group": "NONE", "metastasis": "positive"}]).save(folder)
     assert activate(worded, folder, monkeypatch) == [""]
-    assert "contradict" in worded.result("A4").answers["metastasis"].reason
+    assert "contradict" in str(worded.result("A4").answers["metastasis"].reason)
 
 
 def test_a_report_is_read_if_it_has_no_embedding_or_rounding_could_auto_code_it(worded, tmp_path, monkeypatch):

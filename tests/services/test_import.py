@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.messages import Reason
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.paths import STARTER_MODEL
 from regdesk.services.pipeline import importing
@@ -125,7 +126,7 @@ def test_an_amendment_waits_unless_nothing_can_have_been_missed(session, version
 
 def test_a_preliminary_report_waits_until_it_is_final(session):
     session.take_hl7(hl7_message("A-1", "BR", status="P"))
-    assert "preliminary" in session.group("A-1").reason
+    assert "preliminary" in str(session.group("A-1").reason)
     session.take_hl7(hl7_message("A-1", "BR"))
     assert session.group("A-1").code == "BR"
 
@@ -138,7 +139,7 @@ def test_a_cancellation_always_shows_and_returns_a_decided_report_to_review(sess
     result = session.result("A-1")
     assert [answer.code for answer in result.answers.values()] == ["", ""]
     session.decide("A-1", metastasis="negative")
-    assert "cancelled" in session.result("A-1").reasons + session.result("A-1").flags
+    assert Reason.CANCELLED_BY_LAB() in session.result("A-1").reasons + session.result("A-1").flags
 
 
 def test_another_model_codes_new_reports_and_changes_no_decision(

@@ -5,10 +5,11 @@ from sqlalchemy import delete, update
 from sqlalchemy.exc import IntegrityError
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import Reason
 from regdesk.domain.result import Status
 from regdesk.services.review import browsing, decisions
 from regdesk.storage.schema import log
-from tests.support.session import HEDGED, row
+from tests.support.session import row
 
 
 def test_the_queue_has_metastases_then_cancers_then_the_rest(session):
@@ -24,7 +25,11 @@ def test_an_amendment_that_finds_a_metastasis_goes_first_under_its_new_suggestio
     assert session.ids(status=Status.REVIEW) == ["amended", "cancer"]
     assert session.ids(codes={"metastasis": "positive"}) == ["amended"]
     answer = session.group("amended")
-    assert (answer.code, answer.decision.code, answer.reason) == ("", "NONE", "Amended after it was decided as NONE")
+    assert (answer.code, answer.decision.code, answer.reason) == (
+        "",
+        "NONE",
+        Reason.AMENDED_AFTER_DECISION(decided="NONE"),
+    )
 
 
 @pytest.mark.parametrize(("text", "code"), [("BR signed", "BR"), ("BR unsure again", ""), ("LU", "")])
@@ -89,8 +94,11 @@ def test_filters(session):
     session.decide("E", "ME")
     overview = browsing.overview(session.workspace)
     assert (overview.reports, overview.waiting, overview.labs) == (5, 2, ["Bay", "Hill"])
-    assert [session.ids(reason=reason) for reason in overview.reasons] == [["B"], ["C"]]
-    assert session.ids(reason=HEDGED, codes={"tumor_group": "BR"}) == session.ids(reason="%") == []
+    assert {reason: session.ids(reason=reason) for reason in overview.reasons} == {
+        Reason.UNSURE: ["B"],
+        Reason.HEDGED: ["C"],
+    }
+    assert session.ids(reason=Reason.HEDGED, codes={"tumor_group": "BR"}) == session.ids(reason=Reason.GARBLED) == []
     assert (session.ids(codes={"tumor_group": "BR"}), session.ids(lab="Bay")) == (["B", "A"], ["A"])
     assert session.ids(since="2024-05-20", until="2024-06-30") == ["C", "B"]
     assert session.ids(status=Status.AUTO) == ["D", "A"]

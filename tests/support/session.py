@@ -7,7 +7,8 @@ from sqlalchemy import func, select
 
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.filter import Filter
-from regdesk.domain.prediction import UNSURE, Prediction
+from regdesk.domain.messages import Reason
+from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import silent
 from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
@@ -23,7 +24,6 @@ from tests.intake.files import write_csv, write_text
 
 HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
 _FOR_FILTERING = ("report", "task", "likely", "status", "waiting_for", "footing")
-HEDGED = "The pathologist leaves open whether this is cancer"
 BREAST = "Right breast, core biopsy: invasive ductal carcinoma, grade 3."
 BENIGN = "Gallbladder, cholecystectomy: chronic cholecystitis and cholelithiasis."
 
@@ -44,7 +44,7 @@ class ScriptedModel:
         words = text.split()
         code = next((word for word in words if word in task.classes), task.nothing_found)
         unsure, hedged = "unsure" in words and task.name == "tumor_group", "hedged" in words
-        reason = HEDGED if hedged else UNSURE if unsure else ""
+        reason = Reason.HEDGED() if hedged else Reason.UNSURE() if unsure else None
         scores = [5.0 * (each == code) for each in task.classes]
         return Prediction(code, 0.8 if unsure else 0.992, reason, hedged, text[:200], 0, scores)
 
@@ -124,7 +124,12 @@ class ScriptedSession:
             assert (row.confirmed, row.corrected) == ("confirmed" in statuses, "corrected" in statuses)
             for number, (task, answer) in enumerate(sorted(result.answers.items()), 1):
                 likely = "" if answer.blind else answer.likely
-                assert kept[result.key, task] == (likely, answer.status, answer.reason, footing.of_answer(answer))
+                assert kept[result.key, task] == (
+                    likely,
+                    answer.status,
+                    answer.reason.code.key if answer.reason else "",
+                    footing.of_answer(answer),
+                )
                 assert f"\n{number}={likely}\n" in row.codes
         assert self.listed(status=Status.REVIEW) == queue
 

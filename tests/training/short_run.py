@@ -33,10 +33,10 @@ CASES = [
 ]
 
 
-def study_in(folder, tuning=TUNING, reports=CASES, **recipe):
-    recipe = TrainingConfig(encoder=str(folder / "encoder"), tuning=tuning, **recipe)
+def study_in(folder, tuning=TUNING, reports=CASES, **config):
+    config = TrainingConfig(encoder=str(folder / "encoder"), tuning=tuning, **config)
     cohort, model = Cohort(TUMOR_GROUP, reports), folder / "model"
-    return TrainingRun(TrainingGoal.TRAIN, recipe, cohort, STARTER_MODEL, model, place_for(model, recipe, cohort))
+    return TrainingRun(TrainingGoal.TRAIN, config, cohort, STARTER_MODEL, model, place_for(model, config, cohort))
 
 
 def opened(study):

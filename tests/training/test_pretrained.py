@@ -123,7 +123,7 @@ def test_a_name_is_not_fetched_without_consent(tmp_path, monkeypatch):
     connections, study = [], study_in(tmp_path)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: connections.append(address))
     with pytest.raises(UserError, match="agree to download"):
-        opened(replace(study, recipe=replace(study.recipe, encoder="regdesk-tests/absent")))
+        opened(replace(study, config=replace(study.config, encoder="regdesk-tests/absent")))
     assert not connections
 
 
@@ -139,11 +139,11 @@ def test_batches_hold_every_segment_and_little_padding(tmp_path):
 @pytest.mark.skipif(torch.cuda.is_available(), reason="It describes a computer with no graphics card.")
 def test_the_survey_chooses_settings_and_says_what_is_too_long(tmp_path, monkeypatch):
     tiny_encoder(tmp_path / "encoder")
-    recipe = study_in(tmp_path, replace(TUNING, batch_size=None, accumulation=None), reports=CASES).recipe
+    config = study_in(tmp_path, replace(TUNING, batch_size=None, accumulation=None), reports=CASES).config
     cohort = Cohort(TUMOR_GROUP, [LabeledReport(texts[0], who, who, (code,)) for who, code, texts in patients(120)])
-    found = survey((recipe, cohort), Monitor())
+    found = survey((config, cohort), Monitor())
     assert (found.gpus, found.batch_size * found.accumulation, found.precision) == ([], 32, TUNING.precision)
     assert "No graphics card" in found.summary[0] and "top 1 of 2 layers" in " ".join(found.summary)
     monkeypatch.setattr("regdesk.training.pretrained.survey._DAY", 1)
-    slow = survey((recipe, cohort), Monitor())
+    slow = survey((config, cohort), Monitor())
     assert not slow.feasible and "MiniLM" in slow.summary[-1]

@@ -11,7 +11,7 @@ from regdesk.training.local.syllabus import Syllabus
 def thresholds(wrong_positives):
     room = SimpleNamespace(
         task=METASTASIS,
-        study=SimpleNamespace(recipe=TrainingConfig()),
+        study=SimpleNamespace(config=TrainingConfig()),
         starter=Starter(),
         syllabus=Syllabus(METASTASIS, METASTASIS.name, {code: [code] for code in METASTASIS.classes}),
         has_report_labels=True,

@@ -76,7 +76,7 @@ def test_only_the_top_layer_learns_and_the_loss_falls(folder):
 def test_a_killed_run_resumes_to_the_very_same_weights(folder):
     killed = subprocess.run([*SHORT_RUN, folder, "1.5"], cwd=ROOT, check=False)
     study = study_in(folder)
-    assert killed.returncode and checkpoints.can_resume(study.folder, study.recipe, study.cohort)
+    assert killed.returncode and checkpoints.can_resume(study.folder, study.config, study.cohort)
     assert_same(tuned(study), afresh(study))
 
 
@@ -140,7 +140,7 @@ def test_it_never_resumes_from_what_is_not_its_own(folder, change):
     else:
         (file,) = first.checkpoints.glob("*.checkpoint")
         file.write_bytes(file.read_bytes()[:1000])
-    assert checkpoints.can_resume(study.folder, study.recipe, study.cohort) == (study is first)
+    assert checkpoints.can_resume(study.folder, study.config, study.cohort) == (study is first)
     found = tuned(study)
     assert list(study.checkpoints.parent.iterdir()) == [study.checkpoints]
     assert_same(found, afresh(study))
@@ -152,7 +152,7 @@ def test_a_mistyped_encoder_leaves_the_checkpoint(folder):
         tuned(study, cancel_at(1))
     with pytest.raises(UserError):
         opened(study_in(folder / "elsewhere"))
-    assert checkpoints.can_resume(study.folder, study.recipe, study.cohort)
+    assert checkpoints.can_resume(study.folder, study.config, study.cohort)
 
 
 def test_out_of_memory_halves_the_batch_and_teaches_the_same(folder, monkeypatch):
@@ -163,7 +163,7 @@ def test_out_of_memory_halves_the_batch_and_teaches_the_same(folder, monkeypatch
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 20.00 MiB")
 
     calls_to(monkeypatch, "forward", allocate)
-    study = replace(study, recipe=replace(study.recipe, tuning=replace(NO_DROPOUT, batch_size=8, accumulation=1)))
+    study = replace(study, config=replace(study.config, tuning=replace(NO_DROPOUT, batch_size=8, accumulation=1)))
     whole = tuned(study)
     checkpoints.discard(study.folder)
     learner, most[0] = opened(study), 512

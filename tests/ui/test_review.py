@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.services.review import decisions
 from regdesk.services.review.browsing import PAGE_ROWS
 from regdesk.ui.jobs import Lane
@@ -168,12 +169,12 @@ def test_a_list_read_before_a_decision_does_not_bring_the_report_back(reviewer):
 
 def test_a_decision_that_cannot_be_saved_says_so_and_can_be_made_again(reviewer, monkeypatch):
     def refuse(*_):
-        raise UserError("The disk is full.")
+        raise UserError(WorkspaceProblem.DISK_FULL())
 
     with monkeypatch.context() as full_disk:
         full_disk.setattr(decisions, "decide", refuse)
         reviewer.press("B", "Return")
-    assert (reviewer.message, reviewer.decisions()) == ("The disk is full.", {})
+    assert (reviewer.message, reviewer.decisions()) == (str(WorkspaceProblem.DISK_FULL()), {})
     reviewer.press("B", "X")
     assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
 

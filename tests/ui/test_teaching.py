@@ -5,6 +5,7 @@ import threading
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox
 
+from regdesk.domain.messages import ProvenanceNote
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.review.browsing import PAGE_ROWS
@@ -25,7 +26,7 @@ from tests.ui.registrar import BREAST, cells
 from tests.ui.teacher import CODES, begin, fill_in, listed, register, wait_for_teaching
 
 PEOPLE = [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)]
-CONTRADICTED = CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")
+CONTRADICTED = CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], ProvenanceNote.READ_AS(codes="BR"))
 FINDINGS = EvaluationReport(
     ["It <b>learned</b>."],
     [ResultTable("Overall", "", ["Model", "Accuracy"], [["New model", 0.9], ["Current model", 0.8]])],
@@ -67,7 +68,7 @@ def test_the_defaults_take_only_the_tumors_and_enter(user, wizard, studies, csv_
     user.press("Return", "Return")
     wait_for_teaching(user)
     user.press("Return")
-    assert [(study.aim, study.recipe) for study in studies] == [(TrainingGoal.TRAIN, TrainingConfig())]
+    assert [(study.goal, study.config) for study in studies] == [(TrainingGoal.TRAIN, TrainingConfig())]
     assert wizard.compare.summary.toPlainText() == "It <b>learned</b>."
     user.press("Alt+C")
     assert listed(user) == [("words", False), ("starter", True)]
@@ -148,8 +149,8 @@ def test_a_label_column_in_files_with_advanced_settings(user, studies):
     studies.go.set()
     user.press("Alt+S")
     wait_for_teaching(user)
-    recipe = TrainingConfig("body_side", Method.SUPERVISED, sieve=InstanceRanking.ATTENTION, threshold=0.99, seed=7)
-    assert (studies[0].aim, studies[0].recipe) == (TrainingGoal.CROSS_VALIDATE, recipe)
+    config = TrainingConfig("body_side", Method.SUPERVISED, ranking=InstanceRanking.ATTENTION, threshold=0.99, seed=7)
+    assert (studies[0].goal, studies[0].config) == (TrainingGoal.CROSS_VALIDATE, config)
     assert {case.label for case in studies[0].cohort.reports} == {"left", "Right"}
     assert "only measured" in user.sees() and "Activate" not in user.sees()
 
@@ -157,8 +158,8 @@ def test_a_label_column_in_files_with_advanced_settings(user, studies):
 def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard, monkeypatch):
     surveyed = []
 
-    def survey(recipe, cohort, monitor):
-        surveyed.append((recipe.encoder, recipe.tuning.download))
+    def survey(config, cohort, monitor):
+        surveyed.append((config.encoder, config.tuning.download))
         return HardwareEstimate([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
 
     monkeypatch.setattr(hardware_step, "estimate_hardware", survey)
@@ -176,7 +177,7 @@ def test_a_download_needs_agreement_and_a_job_is_saved_for_a_server(user, wizard
     assert "About 3 days" in user.sees() and "GPU edition" in user.sees()
     user.press("Alt+J")
     job = load_job(user.name_file(user.folder / "job.json"))
-    assert (job.recipe.encoder, job.labels.path.name) == (GATORTRON.name, "tumors.csv")
+    assert (job.config.encoder, job.labels.path.name) == (GATORTRON.name, "tumors.csv")
     assert job.workspace == user.window.session.workspace.folder
     user.press("Return")
     user.click("Use the starter")

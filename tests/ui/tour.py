@@ -8,6 +8,7 @@ import openpyxl
 from PySide6.QtGui import QAction
 
 from regdesk.domain.errors import Cancelled
+from regdesk.domain.messages import ProvenanceNote
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.result_table import EvaluationReport, Plot, ResultTable, Series
@@ -27,7 +28,7 @@ _FINDINGS = EvaluationReport(
     [ResultTable("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _SHARES)],
     Provenance(
         [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
-        [CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], "They read as BR")],
+        [CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], ProvenanceNote.READ_AS(codes="BR"))],
     ),
 )
 

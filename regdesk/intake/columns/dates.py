@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 
 from regdesk.domain.dates import AmbiguousDate, DateOrder, parse_date, possible_orders
-from regdesk.intake.failures import FileError
+from regdesk.domain.messages import FileProblem
+from regdesk.intake.failures import LayoutError
 from regdesk.intake.options import LayoutQuestion, Setting
 from regdesk.intake.tables.table import InputTable
-
-UNREADABLE_DATE = "The date could not be read, and was left empty."
 
 _ORDERS = (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST)
 _YEAR_MAY_BE_FIRST = re.compile(r"\D*\d\d\D+(0?\d|1[0-2])\D+\d\d?(?!\d)")
@@ -35,7 +34,7 @@ class DateColumn:
                 raise
         self._settle()  # The first rows gave no cause to.
         if self.question:
-            raise FileError(self._table.sheet.path, self.question.for_command_line())
+            raise LayoutError(self._table.sheet.path, self.question.unanswered)
         return parse_date(written, self.order)
 
     def _settle(self) -> None:
@@ -46,9 +45,8 @@ class DateColumn:
         self.order = next(iter(shown)) if len(shown) == 1 else self._usual
         if self.order:
             return
-        doubt = "Some dates have the day first and some the month" if shown else "No date shows its order"
-        text = f'{doubt} in the column "{self._table.headers[self._column]}". Does the day or the month come first?'
-        self.question = LayoutQuestion(text, _ORDERS, Setting.DATE_ORDER)
+        doubt = FileProblem.DATE_ORDERS_MIXED if shown else FileProblem.DATE_ORDER_UNCLEAR
+        self.question = LayoutQuestion(doubt(header=self._table.headers[self._column]), _ORDERS, Setting.DATE_ORDER)
 
 
 def _orders_shown(dates: Iterable[str]) -> set[DateOrder]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Set
 from itertools import dropwhile, pairwise
 
 from regdesk.domain.dates import parse_date, possible_orders
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake.columns.names import Name, squeeze
 from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutQuestion, Role
 from regdesk.intake.tables.table import InputTable
@@ -18,7 +19,6 @@ PART = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re.A)
 _PART_HEADER = re.compile("(specimen|spec|sample|part|jar|container)+(letter|label|id|no|nr|num|number)?")
 _ID_HEADER = re.compile("patient|chart|client|person|(id|no|nr|num|number|ref|reference)$")
 _PROSE_WORDS = 4
-_WHICH_TEXT = "Which of these columns, one or several, hold the report's text?"
 _TITLES = {
     Role.REPORT_ID: "the accession number",
     Role.PATIENT_ID: "the patient's id",
@@ -58,7 +58,7 @@ class ColumnGuess:
         spare = self._free(None, Name.MAYBE_ACCESSION, Name.MAYBE_PATIENT)
         names = [self._table.headers[column] for column in spare if self._could_be_id(column)]
         return [
-            LayoutQuestion(f"Does a column hold {_TITLES[role]}?", (*names, NO_COLUMN), role)
+            LayoutQuestion(FileProblem.IS_THERE_A_COLUMN(content=_TITLES[role]), (*names, NO_COLUMN), role)
             for role in (Role.REPORT_ID, Role.PATIENT_ID)
             if names and role in self._guessed and not self.columns[role]
         ]
@@ -95,7 +95,7 @@ class ColumnGuess:
         if len(worded) == 1 and self._words(worded[0]) >= _PROSE_WORDS:
             return worded
         if worded := worded or [column for column in self._free(None) if self._words(column) > 2]:
-            self._ask(Role.TEXT, _WHICH_TEXT, worded)
+            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), worded)
         return []
 
     def _whole_text(self, whole: list[int], wordy: list[int]) -> list[int]:
@@ -111,7 +111,7 @@ class ColumnGuess:
         ]
         addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_mark)]
         if apart and not self._is_text(whole[0]):
-            self._ask(Role.TEXT, _WHICH_TEXT, sorted(whole + apart + addenda))
+            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), sorted(whole + apart + addenda))
             return []
         return whole + addenda
 
@@ -158,9 +158,7 @@ class ColumnGuess:
         if continuing >= max(3, len(self._table.sample) / 3) and all(
             at != ids[0] for _, at in self._table.sheet.merged
         ):
-            text = (
-                "Many rows have no accession of their own. Are they lines of the report above, or (none) whole reports?"
-            )
+            text = FileProblem.ARE_ROWS_LINES()
             self.questions.append(LayoutQuestion(text, (ROW_ORDER, NO_COLUMN), Role.LINE))
         return []
 
@@ -170,13 +168,13 @@ class ColumnGuess:
             filled = {tuple(self._table.values(column)): column for column in reversed(tier)}
             filled.pop((), None)
             if len(filled) > 1:
-                self._ask(role, f"Which column holds {_TITLES[role]}?", sorted(filled.values()))
+                self._ask(role, FileProblem.WHICH_COLUMN(content=_TITLES[role]), sorted(filled.values()))
                 return []
             if filled:
                 return list(filled.values())
         return next((tier[:1] for tier in tiers if tier), [])
 
-    def _ask(self, role: Role, text: str, columns: list[int]) -> None:
+    def _ask(self, role: Role, text: Message, columns: list[int]) -> None:
         self.questions.append(LayoutQuestion(text, tuple(self._table.headers[column] for column in columns), role))
 
     def _free(self, *names: Name | None) -> list[int]:

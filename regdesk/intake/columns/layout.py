@@ -3,14 +3,14 @@
 import re
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnGuess, Columns
 from regdesk.intake.columns.names import Name
 from regdesk.intake.columns.saved_layouts import recall_layout
 from regdesk.intake.failures import UnreadableFileError
-from regdesk.intake.options import OPTIONS, ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting
+from regdesk.intake.options import ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting
 from regdesk.intake.tables.table import InputTable, choose_sheet
 
-TUMORS_NOT_REPORTS = "This file holds coded tumors, not report text. Give it as the labels (--labels)."
 _PATHOLOGY = re.compile(r"oma\b|osis\b|itis\b|ectomy|biops|benign|malignan|metasta|excision|dysplas|leuka?emia", re.I)
 
 
@@ -22,11 +22,7 @@ class TableLayout:
         else:
             self.table = self._find_sheet(tables, choices)
         if not self.table.sample and not any(self.table.rows()):
-            emptiness = "has column names but no rows" if self.table.has_header else "is empty"
-            what = f"sheet {self.table.sheet.name}" if len(tables) > 1 else "table"
-            raise UnreadableFileError(
-                self.table.sheet.path, f"The {what} {emptiness}. Check the export, or choose another."
-            )
+            raise UnreadableFileError(self.table.sheet.path, _why_empty(self.table, len(tables) > 1))
         guess = _guess(self.table, choices)
         if not guess.has_text:
             raise UnreadableFileError(self.table.sheet.path, _why_no_text(self.table))
@@ -56,7 +52,7 @@ class TableLayout:
                 best, key=lambda table: (table.is_results, len(table.sample) * table.is_results, table.recognized)
             )
         names = tuple(table.sheet.name for table in best)
-        self.questions.append(LayoutQuestion("Several sheets hold reports. Which is to be read?", names, Setting.SHEET))
+        self.questions.append(LayoutQuestion(FileProblem.WHICH_SHEET(), names, Setting.SHEET))
         return best[0]
 
 
@@ -98,12 +94,18 @@ def _guess(table: InputTable, choices: LayoutOptions) -> ColumnGuess:
 
 
 def _position(table: InputTable, role: Role, header: str) -> int:
-    return BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.chosen(header, OPTIONS[role])
+    return BY_ROW_ORDER if role is Role.LINE and header == ROW_ORDER else table.chosen(header, role)
 
 
-def _why_no_text(table: InputTable) -> str:
+def _why_empty(table: InputTable, one_of_several: bool) -> Message:
+    if one_of_several:
+        return (FileProblem.SHEET_WITHOUT_ROWS if table.has_header else FileProblem.EMPTY_SHEET)(sheet=table.sheet.name)
+    return FileProblem.TABLE_WITHOUT_ROWS() if table.has_header else FileProblem.EMPTY_TABLE()
+
+
+def _why_no_text(table: InputTable) -> Message:
     if table.is_results:
-        return "These are results that were saved without the report text. Choose the lab's file instead."
+        return FileProblem.RESULTS_WITHOUT_TEXT()
     if table.named(Name.GROUP) or (table.named(Name.SITE) and table.named(Name.HISTOLOGY)):
-        return TUMORS_NOT_REPORTS
-    return f"No column holds report text. If one does, name it with {OPTIONS[Role.TEXT]}. {table.listing()}"
+        return FileProblem.TUMORS_NOT_REPORTS()
+    return FileProblem.NO_TEXT_COLUMN(columns=table.listing())

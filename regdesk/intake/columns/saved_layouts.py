@@ -5,6 +5,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, Columns
 from regdesk.intake.columns.names import squeeze
 from regdesk.intake.options import Role
@@ -20,8 +21,7 @@ def save_layout(table: InputTable, columns: Columns) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(columns), encoding="utf-8")
     except OSError as error:
-        where = f"{path.parent} ({error.strerror})"
-        raise UserError(f"The columns could not be remembered in {where}. Ask IT for access to it.") from None
+        raise UserError(FileProblem.LAYOUT_NOT_SAVED(folder=path.parent, cause=error.strerror)) from None
 
 
 def recall_layout(table: InputTable) -> Columns:

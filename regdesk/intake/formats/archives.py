@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 from zipfile import ZipFile
 
+from regdesk.domain.messages import FileProblem
 from regdesk.intake import limits
 from regdesk.intake.failures import UnreadableFileError, parser_errors, password_protected, past_limit
 
 Element = Any  # lxml ships no types.
-
-_RECORD_TOO_LARGE = f"One row or patient unpacks to more than {limits.XML_RECORD_BYTES:,} bytes."
 
 
 class Readable(Protocol):
@@ -52,7 +51,7 @@ class _Metered:
         block = self._stream.read(size)
         self.held += len(block)
         if self.held > limits.XML_RECORD_BYTES:
-            raise past_limit(self._path, _RECORD_TOO_LARGE)
+            raise past_limit(self._path, FileProblem.RECORD_TOO_LARGE(limit=limits.XML_RECORD_BYTES))
         return block
 
 
@@ -73,9 +72,7 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
         try:
             for number, (event, element) in enumerate(events):
                 if number == 0 and element.getroottree().docinfo.doctype:
-                    raise UnreadableFileError(
-                        path, "The XML has a DOCTYPE, which regdesk refuses. Export it without one."
-                    )
+                    raise UnreadableFileError(path, FileProblem.XML_DOCTYPE())
                 metered.held = 0
                 yield event, element
                 if event == "end":
@@ -84,14 +81,14 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
                         del element.getparent()[0]
         except etree.XMLSyntaxError as error:
             if "Excessive depth" in str(error):
-                raise past_limit(path, f"The XML is nested deeper than {limits.XML_DEPTH} levels.") from None
+                raise past_limit(path, FileProblem.XML_TOO_DEEP(limit=limits.XML_DEPTH)) from None
             if "XML_PARSE_HUGE" in str(error):
-                raise past_limit(path, _RECORD_TOO_LARGE) from None
+                raise past_limit(path, FileProblem.RECORD_TOO_LARGE(limit=limits.XML_RECORD_BYTES)) from None
             raise
 
 
 def _check_expansion(path: Path, unpacked: int, packed: int) -> None:
     if unpacked > limits.UNPACKED_BYTES:
-        raise past_limit(path, f"The file unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
+        raise past_limit(path, FileProblem.UNPACKS_TOO_LARGE(limit=limits.UNPACKED_BYTES))
     if unpacked > max(limits.FREE_EXPANSION_BYTES, limits.EXPANSION * packed):
-        raise past_limit(path, f"The file unpacks to more than {limits.EXPANSION} times its size.")
+        raise past_limit(path, FileProblem.EXPANDS_TOO_MUCH(limit=limits.EXPANSION))

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from regdesk.domain.formula_guard import unguard
+from regdesk.domain.messages import FileProblem
 from regdesk.intake import limits
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import bounded_lines, open_text
@@ -15,7 +16,6 @@ from regdesk.intake.formats.text import bounded_lines, open_text
 SEPARATORS = ",\t;|"
 
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # How lab systems stop Excel from dropping an id's zeros.
-_OPEN_QUOTE = "A quotation mark opens a cell and never closes. Mend the row or, if the file is cut short, get it again."
 
 
 class DelimitedSheet(Sheet):
@@ -43,7 +43,7 @@ class DelimitedSheet(Sheet):
                     reader = self._reader(_feed(lines, put_back, taken))
                     if cells is None:  # An open quote swallows the rows below it, so those are read again.
                         put_back.extendleft(reversed(taken[1:]))
-                        yield Row(number, [taken[0]], _OPEN_QUOTE)
+                        yield Row(number, [taken[0]], FileProblem.UNCLOSED_QUOTE())
                         continue
                 if cells is None:
                     return

@@ -5,6 +5,7 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
+from regdesk.domain.messages import FileProblem
 from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
 from regdesk.intake.formats.archives import open_zip
 from regdesk.intake.formats.text import count_controls, find_encoding, open_text
@@ -25,13 +26,12 @@ _HEAD = 8192
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM....\x00\x00\x00\x00|RIFF....WEBP", re.S)
 _HL7 = re.compile(r"(?:^|[\r\n\v])\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{3}")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)", re.I)
-_WORD = "This is a Word or other office document. Save it as PDF or plain text."
 
 
 def detect_format(path: Path) -> tuple[FileFormat, str]:
     """The kind, and for text its encoding. Refuses what regdesk cannot read."""
     if path.exists() and not path.is_file():
-        raise UnreadableFileError(path, "This is not a file. Choose a file or a folder.")
+        raise UnreadableFileError(path, FileProblem.NOT_A_FILE())
     with path.open("rb") as stream:
         head = stream.read(_HEAD)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
@@ -43,11 +43,9 @@ def detect_format(path: Path) -> tuple[FileFormat, str]:
     if head.lstrip().startswith(b"%PDF-") or (path.suffix.lower() == ".pdf" and b"%PDF-" in head):
         return FileFormat.PDF, ""
     if _IMAGE.match(head):
-        raise UnreadableFileError(
-            path, "This is a picture, and regdesk reads only text. Ask the lab for the report as text."
-        )
+        raise UnreadableFileError(path, FileProblem.PICTURE())
     if head.startswith(b"{\\rtf"):
-        raise UnreadableFileError(path, _WORD)
+        raise UnreadableFileError(path, FileProblem.OFFICE_DOCUMENT())
     encoding = find_encoding(path)
     return _text_kind(path, head, encoding), encoding
 
@@ -56,18 +54,18 @@ def _text_kind(path: Path, head: bytes, encoding: str) -> FileFormat:
     with open_text(path, encoding) as stream:
         start = stream.read(_HEAD)
     if len(start) < _HEAD and not start.strip():
-        raise UnreadableFileError(path, "The file is empty. Copy or export it again.")
+        raise UnreadableFileError(path, FileProblem.EMPTY_FILE())
     if _HL7.search(start[:200]):
         return FileFormat.HL7
     if re.match(r"\s*<", start) and re.search(r"<(\w+:)?NaaccrData\b", start):
         return FileFormat.NAACCR
     if _MARKUP.match(start):
-        raise UnreadableFileError(path, "This is a web page or XML. If it shows a table in Excel, save that as .xlsx.")
+        raise UnreadableFileError(path, FileProblem.MARKUP())
     if path.suffix.lower() == ".pdf":
         raise damaged(path)
     noise = encoding in ("cp1252", "latin_1") and count_controls(re.sub(rb"[\r\f\0]", b"", head)) > len(head) / 25
     if noise or start[:40].count("\0") > 10:
-        raise UnreadableFileError(path, "This is not text that regdesk can read. Save it as .xlsx or as CSV UTF-8.")
+        raise UnreadableFileError(path, FileProblem.NOT_TEXT())
     return FileFormat.TEXT
 
 
@@ -75,13 +73,13 @@ def _zip_kind(path: Path) -> FileFormat:
     with open_zip(path) as archive:
         names = set(archive.namelist())
         if "xl/workbook.bin" in names:
-            raise UnreadableFileError(path, "This is a binary workbook (.xlsb). Save it as .xlsx.")
+            raise UnreadableFileError(path, FileProblem.BINARY_WORKBOOK())
         if "[Content_Types].xml" in names and any(name.startswith("xl/") for name in names):
             return FileFormat.XLSX
         if "mimetype" in names and b"spreadsheet" in archive.read("mimetype"):
             return FileFormat.ODS
         if names & {"[Content_Types].xml", "mimetype"}:
-            raise UnreadableFileError(path, _WORD)
+            raise UnreadableFileError(path, FileProblem.OFFICE_DOCUMENT())
     return FileFormat.ARCHIVE
 
 
@@ -91,5 +89,5 @@ def _compound_kind(path: Path) -> FileFormat:
         if content.find("EncryptedPackage".encode("utf-16-le")) >= 0:
             raise password_protected(path)
         if content.find("WordDocument\0".encode("utf-16-le")) >= 0:
-            raise UnreadableFileError(path, _WORD)
+            raise UnreadableFileError(path, FileProblem.OFFICE_DOCUMENT())
     return FileFormat.XLS

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
 from regdesk.intake.columns.guessing import ACCESSION
@@ -24,9 +25,9 @@ class DocumentSource(Source):
             text, problem = read_pdf(self.path)
         else:
             with open_text(self.path, self._encoding) as stream:
-                text, problem = stream.read(limits.REPORT_CHARACTERS + 1), ""
+                text, problem = stream.read(limits.REPORT_CHARACTERS + 1), None
         if len(text) > limits.REPORT_CHARACTERS:
-            raise UnreadableFileError(self.path, limits.TOO_LONG)
+            raise UnreadableFileError(self.path, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
         name = tidy(self.path.stem.encode(errors="replace").decode())
         yield Report(
             tidy(text),

@@ -8,8 +8,9 @@ from typing import Any
 import hl7
 
 from regdesk.domain.dates import parse_date
-from regdesk.domain.report import CANCELLED, PRELIMINARY, Report
-from regdesk.intake.columns.dates import UNREADABLE_DATE
+from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem, Note, Reason
+from regdesk.domain.report import Report
 from regdesk.intake.formats.text import tidy
 
 _SECTIONS = {
@@ -24,14 +25,17 @@ _SECTIONS = {
     "60568-3": "SYNOPTIC REPORT",
     "33746-9": "",  # The full text, which has its own headings.
 }
-_STATUS_PROBLEMS = {"X": CANCELLED, **dict.fromkeys("PRIS", PRELIMINARY)}  # R is not yet verified; I and S, not done.
+_STATUS_PROBLEMS = {
+    "X": Reason.CANCELLED_BY_LAB(),
+    **dict.fromkeys("PRIS", Reason.PRELIMINARY()),
+}  # R is not yet verified; I and S, not done.
 _PATIENT_ID_TYPES = ("MR", "PI", "LR")
 _NEVER_STORED = {"SS", "SSN", "SSA", "USSSA", "SIN", "DL", "PPN"}
 _NO_HIGHLIGHTS = {"H": "", "N": ""}
 
 
-class BadMessage(Exception):
-    """Its argument is the reason, in words for the user."""
+class BadMessage(UserError):
+    """One message cannot be read. The others in its file still can."""
 
 
 @dataclass
@@ -58,11 +62,11 @@ class _Order:
         self.lines.append(text)
 
 
-class Message:
+class Hl7Message:
     def __init__(self, segments: list[str]) -> None:
         header = re.match(r"MSH([^\w\s])([^\w\s]{4,5})\1", segments[0])
         if not header:
-            raise BadMessage("The message's MSH segment is damaged. Ask the lab to send it again.")
+            raise BadMessage(FileProblem.HL7_HEADER_DAMAGED())
         self._component, self._repeat, escape, self._subcomponent = tuple(header[2][:4])
         self._segments = [segment.split(header[1]) for segment in segments]
         self._codec = _codec(header[0])
@@ -72,7 +76,7 @@ class Message:
     def reports(self) -> list[Report]:
         header = self._segments[0]  # MSH counts its separator as field 1, so MSH-4 stands at position 3.
         if self._part(header, 8) not in ("ORU", ""):
-            raise BadMessage("The message is not a result (ORU), so it holds no report.")
+            raise BadMessage(FileProblem.HL7_NOT_A_RESULT())
         orders: dict[tuple[str, str], _Order] = {}
         patient, order = "", None
         for segment in self._segments:
@@ -92,7 +96,7 @@ class Message:
             elif segment[0] == "NTE":
                 order.add("COMMENT", self._narrative(_field(segment, 3)))
         if not orders:
-            raise BadMessage("The message has no OBR segment, so it holds no report.")
+            raise BadMessage(FileProblem.HL7_NO_ORDER())
         lab = self._part(header, 3) or self._part(header, 3, 1)
         return [_report(order, accession, patient, lab) for (patient, accession), order in orders.items()]
 
@@ -160,13 +164,13 @@ def _field(fields: list[str], position: int) -> str:
 
 
 def _report(order: _Order, accession: str, patient: str, lab: str) -> Report:
-    text, problem, note = tidy("\n".join(order.lines)), _STATUS_PROBLEMS.get(order.status, ""), ""
+    text, problem, note = tidy("\n".join(order.lines)), _STATUS_PROBLEMS.get(order.status), None
     if order.has_attachment:
-        note = "The message has an attachment, which was not read."
+        note = Note.ATTACHMENT_NOT_READ()
         if not text or (len(text) < 300 and re.search("attach|pdf|enclos", text, re.I)):
-            problem = problem or "The report came as an attachment, not as text. Read it in the original."
+            problem = problem or Reason.TEXT_IN_ATTACHMENT()
     try:
         collected = parse_date(order.collected)
     except ValueError:
-        collected, note = "", UNREADABLE_DATE
+        collected, note = "", Note.UNREADABLE_DATE()
     return Report(text, accession, patient, collected, lab, problem=problem, note=note)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from regdesk.domain.messages import FileProblem, Reason
 from regdesk.domain.report import Reject, Report
 from regdesk.intake.formats.detection import FileFormat
-from regdesk.intake.formats.hl7_message import BadMessage, Message
+from regdesk.intake.formats.hl7_message import BadMessage, Hl7Message
 from regdesk.intake.formats.text import bounded_lines, open_text
 from regdesk.intake.source import Source
 
@@ -17,7 +18,6 @@ _SEGMENT = re.compile(
     r"(OB[RX]|ORC|NTE|P[IV][D12]|PD1|NK1|SPM|SAC|TQ[12]|CT[DI]|FT1|DSC|SFT|PRT|TXA|Z\w\w)[^\w\s/,.:-]"
 )
 _FRAMING = "\r\n\v\x1c\x1a\ufeff"  # Left by network capture, and by joining files end to end.
-_CUT_SHORT = "The file is cut short (truncated) at this message, so the end of the report may be missing."
 
 
 class Hl7Source(Source):
@@ -40,14 +40,14 @@ class Hl7Source(Source):
                 declared = re.match(r"BTS.(\d{1,9})", segments[0])
                 found = messages - (batch_start or 0)
                 if declared and int(declared[1]) != found:
-                    reason = f"The batch should hold {declared[1]} messages (BTS) but holds {found}. Ask for it again."
+                    reason = FileProblem.HL7_BATCH_MISCOUNTED(declared=declared[1], found=found)
                     yield Reject(self.path.name, f"batch ending at message {messages}", reason)
                 batch_start = None
             if kind != "MSH" and any(segment.startswith(("OBR", "OBX")) for segment in segments):
-                reason = "A message has no MSH segment. Ask the lab to send it again."
+                reason = FileProblem.HL7_NO_HEADER()
                 yield Reject(self.path.name, f"after message {messages}", reason)
         if batch_start is not None:
-            reason = "The batch has no closing count (BTS), so the file may be cut short (truncated). Ask for it again."
+            reason = FileProblem.HL7_BATCH_NOT_CLOSED()
             yield Reject(self.path.name, "end of the file", reason)
 
     def _blocks(self) -> Iterator[tuple[list[str], bool]]:
@@ -71,9 +71,9 @@ class Hl7Source(Source):
 
     def _message(self, segments: list[str], place: str, cut_short: bool) -> Iterator[Report | Reject]:
         try:
-            reports = Message(segments).reports()
+            reports = Hl7Message(segments).reports()
         except BadMessage as error:
-            yield Reject(self.path.name, place, _CUT_SHORT if cut_short else str(error))
+            yield Reject(self.path.name, place, Reason.MESSAGE_CUT_SHORT() if cut_short else error.message)
             return
         for number, report in enumerate(reports, 1):
             yield replace(
@@ -81,7 +81,7 @@ class Hl7Source(Source):
                 file=self.path.name,
                 place=f"{place}, report {number}" if len(reports) > 1 else place,
                 file_digest="" if report.accession or report.patient else self._digest,
-                problem=_CUT_SHORT if cut_short else report.problem,
+                problem=Reason.MESSAGE_CUT_SHORT() if cut_short else report.problem,
             )
 
 

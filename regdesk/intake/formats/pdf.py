@@ -6,21 +6,21 @@ from pathlib import Path
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from regdesk.domain.messages import FileProblem, Message, Reason
 from regdesk.intake import limits
 from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
 
 _STAMP_CHARACTERS = 200  # A fax header or a page number can be the only text on a scanned page.
 
 
-def read_pdf(path: Path) -> tuple[str, str]:
+def read_pdf(path: Path) -> tuple[str, Message | None]:
     """The text, and what a person must know about pages that gave none."""
     pages, scans, length = [], 0, 0
     try:
         with path.open("rb") as stream, closing(pdfium.PdfDocument(stream)) as document:
             document.init_forms()
             if len(document) > limits.PDF_PAGES:
-                limit = f"The PDF has more than the limit of {limits.PDF_PAGES:,} pages."
-                raise UnreadableFileError(path, f"{limit} {limits.ONE_REPORT_EACH}")
+                raise UnreadableFileError(path, FileProblem.TOO_MANY_PAGES(limit=limits.PDF_PAGES))
             for number in range(len(document)):
                 with closing(_page_as_shown(document, number)) as page:
                     # PDFium marks a hyphen at the end of a line with this code, and joins the two lines.
@@ -34,8 +34,8 @@ def read_pdf(path: Path) -> tuple[str, str]:
         raise password_protected(path) if locked else damaged(path) from None
     text = "\n".join(pages)
     if not text.strip():
-        return "", "The PDF has no text layer: it is a scan or a picture. Read it in the original."
-    return text, f"The PDF has no text layer on {scans} of its {len(pages)} pages. Read the original." if scans else ""
+        return "", Reason.PDF_WITHOUT_TEXT()
+    return text, Reason.PDF_PAGES_WITHOUT_TEXT(scanned=scans, pages=len(pages)) if scans else None
 
 
 def _page_as_shown(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:

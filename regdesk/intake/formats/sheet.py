@@ -8,11 +8,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from regdesk.domain.messages import Message
+
 
 class Row(NamedTuple):
     number: int  # As a spreadsheet shows it.
     cells: list[str]
-    fault: str = ""  # Why the cells cannot be trusted.
+    fault: Message | None = None  # Why the cells cannot be trusted.
 
 
 class Sheet(ABC):

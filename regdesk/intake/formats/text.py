@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from regdesk.domain.messages import FileProblem
 from regdesk.intake import limits
 from regdesk.intake.failures import past_limit
 
@@ -35,7 +36,7 @@ def open_text(path: Path, encoding: str) -> TextIO:
 def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
     for line in iter(partial(stream.readline, limits.LINE_CHARACTERS), ""):
         if len(line) == limits.LINE_CHARACTERS:
-            raise past_limit(path, f"A line is longer than {limits.LINE_CHARACTERS:,} characters.")
+            raise past_limit(path, FileProblem.LINE_TOO_LONG(limit=limits.LINE_CHARACTERS))
         yield line
 
 

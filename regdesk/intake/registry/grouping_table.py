@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from regdesk.domain.errors import UserError
 from regdesk.domain.grouping import Grouping, GroupingRule, group_code, parse_ranges
+from regdesk.domain.messages import FileProblem
 from regdesk.intake.failures import UnreadableFileError, system_errors
 from regdesk.intake.formats.detection import detect_format
 from regdesk.intake.tables.table import open_tables
@@ -22,20 +24,20 @@ def load_grouping(path: Path | None = None) -> Grouping:
                 for number, cells, fault in table.rows():
                     try:
                         if fault:
-                            raise ValueError(fault.rstrip("."))
+                            raise UserError(fault)
                         rules.append(_rule(*("" if column is None else cells[column] for column in columns)))
-                    except ValueError as error:
-                        raise UnreadableFileError(path, f"Row {number}: {error}. Mend that row.") from None
+                    except UserError as error:
+                        raise UnreadableFileError(
+                            path, FileProblem.BAD_GROUP_ROW(row=number, problem=error.message)
+                        ) from None
                 if rules:
                     return Grouping(tuple(rules))
-    raise UnreadableFileError(
-        path, f"A group table needs rows under {', '.join(HEADERS[:4])}. Start from: regdesk groups -o groups.xlsx"
-    )
+    raise UnreadableFileError(path, FileProblem.NOT_A_GROUP_TABLE(headers=tuple(HEADERS[:4])))
 
 
 def _rule(sites: str, histologies: str, behaviors: str, group: str, note: str) -> GroupingRule:
     if not group.strip():
-        raise ValueError("the group is empty")
+        raise UserError(FileProblem.GROUP_MISSING())
     return GroupingRule(
         parse_ranges("sites", sites),
         parse_ranges("histologies", histologies),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from regdesk.domain.dates import parse_date
 from regdesk.domain.grouping import Grouping
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.archives import Element, Gunzipped, Readable, open_zip, xml_events
@@ -28,7 +29,7 @@ def read_naaccr(path: Path, grouping: Grouping) -> TumorFile:
             for number, tumor in enumerate(patient.iterchildren("{*}Tumor"), 1):
                 tumors.append(_tumor(shared | _items(tumor), f"patient {patients}, tumor {number}", grouping))
     if not patients:
-        raise UnreadableFileError(path, "The file holds no NAACCR XML patients. If it holds a table, unpack it first.")
+        raise UnreadableFileError(path, FileProblem.NO_NAACCR_PATIENTS())
     keys = {name: (field,) for name, (field, _) in _KEYS.items() if any(tumor.keys[name] for tumor in tumors)}
     return TumorFile(path.name, keys, tumors, [])
 

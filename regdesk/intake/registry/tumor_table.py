@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from regdesk.domain.errors import UserError
 from regdesk.domain.grouping import Grouping, group_code
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.report import Reject
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor, parse_behavior, parse_morphology, parse_site
 from regdesk.intake.columns.dates import DateColumn
 from regdesk.intake.columns.names import Name, squeeze
-from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.failures import FileError, LayoutError, UnreadableFileError
 from regdesk.intake.formats.text import tidy
-from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions
+from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions, LabelSetting
 from regdesk.intake.tables.table import InputTable, choose_sheet
 
 _KEY_FIELDS: dict[Name | None, tuple[ReportField, ...]] = {
@@ -39,8 +39,8 @@ def _find_sheet(tables: list[InputTable], choices: LabelLayoutOptions) -> InputT
     coded = [table for table in tables if table.sample and table.named(Name.GROUP, Name.SITE)]
     keyed = [table for table in coded if table.named(*_KEY_FIELDS)] or coded
     if len(keyed) > 1 and not all(table.is_results for table in keyed):
-        names = ", ".join(table.sheet.name for table in keyed)
-        raise UserError(f"{tables[0].sheet.path.name}: Several sheets hold tumors ({names}). Add --labels-sheet NAME.")
+        names = tuple(table.sheet.name for table in keyed)
+        raise LayoutError(tables[0].sheet.path, FileProblem.WHICH_TUMOR_SHEET(sheets=names))
     return (keyed or tables)[0]
 
 
@@ -48,29 +48,26 @@ class _TumorTable:
     def __init__(self, table: InputTable, choices: LabelLayoutOptions) -> None:
         self._table, self._file = table, table.sheet.path.name
         if not table.sample:
-            raise UnreadableFileError(
-                table.sheet.path, "The table has no rows. Check the export, or choose another file."
-            )
-        self._site = self._column(Name.SITE, choices.site, "--site-column", lambda cell: parse_site(_whole(cell)))
-        self._histology = self._column(Name.HISTOLOGY, choices.histology, "--histology-column", parse_morphology)
-        self._behavior = self._column(Name.BEHAVIOR, choices.behavior, "--behavior-column", parse_behavior)
+            raise UnreadableFileError(table.sheet.path, FileProblem.NO_TUMOR_ROWS())
+        self._site = self._column(Name.SITE, choices.site, LabelSetting.SITE, lambda cell: parse_site(_whole(cell)))
+        self._histology = self._column(Name.HISTOLOGY, choices.histology, LabelSetting.HISTOLOGY, parse_morphology)
+        self._behavior = self._column(Name.BEHAVIOR, choices.behavior, LabelSetting.BEHAVIOR, parse_behavior)
         has_codes = None not in (self._site, self._histology)
-        self._group = self._column(Name.GROUP, choices.group, "--group-column", group_code)
+        self._group = self._column(Name.GROUP, choices.group, LabelSetting.GROUP, group_code)
         if has_codes and choices.group is None and not self._is_tumor_group(self._group):
             self._group = None
         self._task = table.find(choices.task) if choices.task and choices.task != TUMOR_GROUP.name else None
         if not has_codes and self._group is None and self._task is None:
             raise UnreadableFileError(
                 table.sheet.path,
-                "No column holds a tumor group, or an ICD-O-3 site and histology. If some do, name them with "
-                f"--group-column, or --site-column and --histology-column. {table.listing()}",
+                FileProblem.NO_CODE_COLUMNS(columns=table.listing()),
             )
         self._site_has_points = has_codes and self._sites_have_points()
         self._status = next(iter(table.named(Name.RECORD_STATUS)), None)
         self._diagnosed = next(iter(table.named(Name.DIAGNOSED)), None)
         self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, choices.date_order)
         if self._dates and self._dates.question:
-            raise UserError(f"{self._file}: {self._dates.question.for_command_line()}")
+            raise LayoutError(table.sheet.path, self._dates.question.unanswered)
         self._keys: dict[str, list[int]] = {}
         for column in table.named(*_KEY_FIELDS):  # pathReportNumber1 to 5 are one key.
             self._keys.setdefault(re.sub(r"(?<=[a-z])[1-5]$", "", table.headers[column]), []).append(column)
@@ -84,14 +81,14 @@ class _TumorTable:
         tumors, rejects = [], []
         for number, cells, fault in table.rows():
             if not fault and _whole(_cell(cells, self._status)) == _DELETED:
-                fault = "The record is marked as deleted."
+                fault = FileProblem.DELETED_RECORD()
             if fault:
                 rejects.append(Reject(self._file, f"row {number}", fault))
                 continue
             codes = (self._site_code(cells), _cell(cells, self._histology), _cell(cells, self._behavior))
             coding, written = code_tumor(grouping, *codes), group_code(_cell(cells, self._group))
             group = (coding.group or written) if regroup else (written or coding.group)
-            problem = "" if group else coding.problem if any(codes) else "It has no tumor group and no codes."
+            problem = None if group else coding.problem if any(codes) else FileProblem.TUMOR_WITHOUT_CODES()
             keys = {name: tuple(_cell(cells, column) for column in columns) for name, columns in self._keys.items()}
             extra = {table.headers[column]: _cell(cells, column) for column in others}
             tumors.append(
@@ -100,16 +97,18 @@ class _TumorTable:
         compared = {key: _KEY_FIELDS.get(table.names[at[0]], tuple(ReportField)) for key, at in self._keys.items()}
         return TumorFile(self._file, compared, tumors, rejects)
 
-    def _column(self, name: Name, chosen: str | None, option: str, parse: Callable[[str], object]) -> int | None:
+    def _column(
+        self, name: Name, chosen: str | None, about: LabelSetting, parse: Callable[[str], object]
+    ) -> int | None:
         table = self._table
         if chosen == NO_COLUMN:
             return None
         if chosen is not None:
-            return table.chosen(chosen, option)
+            return table.chosen(chosen, about)
         fitting = [column for column in table.named(name) if any(map(parse, table.values(column)))]
         if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
-            answers = " or ".join(f'{option} "{table.headers[column]}"' for column in fitting)
-            raise UserError(f"{self._file}: Two columns could hold the {name.name.lower()}. Add {answers}.")
+            headers = tuple(table.headers[column] for column in fitting)
+            raise LayoutError(table.sheet.path, FileProblem.WHICH_CODE_COLUMN(about=about, candidates=headers))
         return fitting[0] if fitting else None
 
     def _is_tumor_group(self, column: int | None) -> bool:
@@ -126,7 +125,7 @@ class _TumorTable:
         if any(re.fullmatch(r"\d\d?[.,]\d", number) for number in numbers):
             return True
         if numbers and max(map(len, numbers)) < 3 and squeeze(self._table.headers[self._site]) != "top":
-            raise UserError(f"{self._file}: Sites of two digits are unclear: 50 may be C50 or C05.0. Write C50.9.")
+            raise FileError(self._table.sheet.path, FileProblem.TWO_DIGIT_SITES())
         return False
 
     def _site_code(self, cells: list[str]) -> str:

@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from regdesk.domain.messages import Reason
 from regdesk.domain.report import Reject, Report
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.sheet import Row, Sheet
-
-_REST_BELOW = "The row below it lacks ids, and may be a part of this report."
-_START_ABOVE = "Its row lacks ids, and may be a part of the report above it."
 
 
 def unmerged(sheet: Sheet, rows: Iterable[Row], columns: Sequence[int]) -> Iterator[tuple[Row, set[int]]]:
@@ -36,8 +34,8 @@ def doubting_blank_ids(items: Iterable[Report | Reject]) -> Iterator[Report | Re
                 if item.patient_id or item.report_id not in ("", ids_above[0]):
                     ids_above = ids
                 elif item.text and ids != ids_above:
-                    held = held and replace(held, problem=held.problem or _REST_BELOW)
-                    item = replace(item, problem=item.problem or _START_ABOVE)
+                    held = held and replace(held, problem=held.problem or Reason.MAY_CONTINUE_BELOW())
+                    item = replace(item, problem=item.problem or Reason.MAY_START_ABOVE())
             yield from filter(None, [held])
             held = item if isinstance(item, Report) else None
             if not held:

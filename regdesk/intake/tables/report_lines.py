@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from regdesk.domain.messages import Message, Reason
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, LINE_NUMBER, PART
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.tables.table import HEADER_FAULTS
 
 _Key = tuple[str | int, ...]
-_NUMBERS_REPEAT = "Its line or part numbers start again, so the text may hold two reports or two versions."
-_LINE_MISSING = "A row next to its lines could not be read, so part of the text may be missing."
 
 
 @dataclass(frozen=True)
 class Lines:
     rows: list[Row]
-    problem: str = ""
+    problem: Message | None = None
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,9 @@ class LineJoiner:
             waiting.setdefault(key, []).append(row)
             remaining[key] -= 1
             if not remaining[key]:
-                yield from self._versions(waiting.pop(key), _LINE_MISSING if key in beside_fault else "")
+                yield from self._versions(waiting.pop(key), Reason.LINE_MISSING() if key in beside_fault else None)
         for rows in waiting.values():  # Only if the file grew between the two readings.
-            yield from self._versions(rows, _LINE_MISSING)
+            yield from self._versions(rows, Reason.LINE_MISSING())
 
     def _keyed_rows(self) -> Iterator[tuple[_Key | None, Row]]:
         key: _Key = (0,)
@@ -85,7 +84,7 @@ class LineJoiner:
         part = PART.fullmatch(written)
         return int(part[1], 10 if part[1].isdigit() else 36) if part else above + 1e-6
 
-    def _versions(self, rows: list[Row], problem: str) -> Iterator[Lines]:
+    def _versions(self, rows: list[Row], problem: Message | None) -> Iterator[Lines]:
         """Numbers that start again mark a new section, or the report sent once more."""
         runs: list[dict[float, Row]] = [{}]
         number = 0.0
@@ -102,4 +101,4 @@ class LineJoiner:
             yield from (Lines(run, problem) for run in ordered)
         else:
             joined = [row for run in ordered for row in run]
-            yield Lines(joined, problem or ("" if self.has_sections else _NUMBERS_REPEAT))
+            yield Lines(joined, problem or (None if self.has_sections else Reason.LINE_NUMBERS_RESTART()))

@@ -6,21 +6,23 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-from regdesk.domain.wording import counted
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake import limits
 from regdesk.intake.columns.header import data_cells, filled, find_header
 from regdesk.intake.columns.names import Name, count_known, recognize, squeeze
-from regdesk.intake.failures import FileError, UnreadableFileError
+from regdesk.intake.failures import LayoutError, UnreadableFileError
 from regdesk.intake.formats.delimited import SEPARATORS, DelimitedSheet
 from regdesk.intake.formats.detection import FileFormat
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import tidy
+from regdesk.intake.options import LabelSetting, Role, Setting
 
 _SAMPLE_ROWS = 200
 _ROWS_SEARCHED_FOR_HEADER = 40
-_ABOVE_HEADER = "The row stands above the column names."
-_HEADER_AGAIN = "The row repeats the column names."
-HEADER_FAULTS = (_ABOVE_HEADER, _HEADER_AGAIN)  # They cast no doubt on the rows around them.
+HEADER_FAULTS = (
+    FileProblem.ROW_ABOVE_HEADER(),
+    FileProblem.HEADER_REPEATED(),
+)  # They cast no doubt on the rows around them.
 
 
 class InputTable:
@@ -35,9 +37,7 @@ class InputTable:
         if not (sheet.delimited and self.has_header):
             self.width = max([self.width, *map(len, below)])
         if self.width > limits.COLUMNS:
-            raise UnreadableFileError(
-                sheet.path, f"The table has over {limits.COLUMNS:,} columns. Delete those not needed."
-            )
+            raise UnreadableFileError(sheet.path, FileProblem.TOO_MANY_COLUMNS(limit=limits.COLUMNS))
         self.written_headers = [" ".join(tidy(cell).split()) for cell in self._padded(self._header.cells)]
         self.headers = _distinct(self.written_headers)
         self.names = [recognize(header) for header in self.written_headers]
@@ -70,39 +70,37 @@ class InputTable:
         names = [*map(squeeze, self.headers), *map(str, range(1, self.width + 1))]
         return names.index(wanted) % self.width if wanted and wanted in names else None
 
-    def chosen(self, header: str, option: str) -> int:
+    def chosen(self, header: str, about: Role | Setting | LabelSetting) -> int:
+        """The position of the column that the user named for `about`. Raises LayoutError if there is none."""
         if (column := self.find(header)) is None:
-            raise FileError(self.sheet.path, f'There is no column "{header}" ({option}). {self.listing()}')
+            problem = FileProblem.NO_SUCH_COLUMN(header=header, columns=self.listing(), about=about)
+            raise LayoutError(self.sheet.path, problem)
         return column
 
-    def listing(self) -> str:
-        """For a message. A top row with no known name in it may be a patient's data, and is not quoted."""
+    def listing(self) -> Message:
+        """The columns, for a message. A top row with no known name in it may be a patient's data, and is not quoted."""
         if not self.recognized:
-            unknown = "no name in its top row is one that regdesk knows. Give a column by its number, such as 1"
-            return f"The table has {counted(self.width, 'column')}, and {unknown}."
-        return f"The columns are: {', '.join(self.headers[:30])}{', ...' * (self.width > 30)}."
+            return FileProblem.COLUMNS_UNNAMED(columns=self.width)
+        return FileProblem.COLUMN_NAMES(headers=(*self.headers[:30], *["..."] * (self.width > 30)))
 
     def rows(self, needed: int = 1) -> Iterator[Row]:
         """Every row with content, at full width. A row of a text file must bring at least `needed` cells."""
         if _last_saving(self.sheet.path) != self._saved:  # Its columns, or a workbook's numbered texts, may have moved.
-            raise UnreadableFileError(
-                self.sheet.path, "The file was saved again after regdesk opened it. Choose it again."
-            )
+            raise UnreadableFileError(self.sheet.path, FileProblem.FILE_CHANGED())
         header, width, delimited = self._header, self.width, self.sheet.delimited
         for row in filter(_has_content, self.sheet.rows()):
             number, cells, fault = row
             if number <= header.number:
                 if number < header.number and filled(cells) >= filled(header.cells) > 2 and data_cells(cells):
-                    yield Row(number, cells, _ABOVE_HEADER)
+                    yield Row(number, cells, FileProblem.ROW_ABOVE_HEADER())
             elif fault:
                 yield row
             elif cells == header.cells:
-                yield Row(number, cells, _HEADER_AGAIN)
+                yield Row(number, cells, FileProblem.HEADER_REPEATED())
             elif len(cells) == width:
                 yield row
             elif delimited and (len(cells) < needed or filled(cells[width:])):
-                cause = "A separator or line break may stand in a cell that has no quotation marks. Mend the row."
-                yield Row(number, cells, f"The row has {counted(len(cells), 'cell')}, not {width}. {cause}")
+                yield Row(number, cells, FileProblem.WRONG_CELL_COUNT(cells=len(cells), columns=width))
             else:
                 yield Row(number, self._padded(cells))
 
@@ -127,10 +125,10 @@ def open_tables(path: Path, kind: FileFormat, encoding: str) -> list[InputTable]
         readings = (InputTable(DelimitedSheet(path, encoding, separator)) for separator in SEPARATORS)
         return [max(readings, key=_sense)]
     else:
-        raise UnreadableFileError(path, f"This is not a table ({kind}). Give a workbook or a CSV file.")
+        raise UnreadableFileError(path, FileProblem.NOT_A_TABLE(format=kind))
     tables = [InputTable(sheet) for sheet in sheets(path)]
     if not tables:
-        raise UnreadableFileError(path, "No sheet with cells was found. Save the file again as a plain Excel workbook.")
+        raise UnreadableFileError(path, FileProblem.NO_SHEETS())
     return tables
 
 
@@ -140,7 +138,7 @@ def choose_sheet(tables: list[InputTable], name: str) -> InputTable:
         if table.sheet.delimited or table.sheet.name.strip().casefold() == name.strip().casefold():
             return table
     sheets = ", ".join(table.sheet.name for table in tables)
-    raise FileError(tables[0].sheet.path, f'There is no sheet "{name}". The sheets are: {sheets}. Choose one.')
+    raise LayoutError(tables[0].sheet.path, FileProblem.NO_SUCH_SHEET(sheet=name, sheets=sheets))
 
 
 def _sense(table: InputTable) -> tuple[int, float, bool]:

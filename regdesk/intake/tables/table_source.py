@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from regdesk.domain.report import CANCELLED, PRELIMINARY, Reject, Report
-from regdesk.intake.columns.dates import UNREADABLE_DATE, DateColumn
+from regdesk.domain.messages import FileProblem, Message, Note, Reason
+from regdesk.domain.report import Reject, Report
+from regdesk.intake.columns.dates import DateColumn
 from regdesk.intake.columns.layout import TableLayout
 from regdesk.intake.columns.names import Name, squeeze
 from regdesk.intake.failures import UnreadableFileError
@@ -22,10 +23,9 @@ _FULL_CELL = range(32_700, 32_768)  # Excel's limit, less room for a mark that s
 _SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _FOOTER = re.compile(r"\W*(\d+ )?(total|end of|rows?|records?|page|printed|generated|exported)\b", re.I)
 _STATUSES = {
-    CANCELLED: re.compile(r"^x$|\b(cancel|void|retracted|withdrawn)", re.I),
-    PRELIMINARY: re.compile(r"^p$|\b(prelim|provisional|interim|draft|unverified|unsigned)", re.I),
+    Reason.CANCELLED_BY_LAB(): re.compile(r"^x$|\b(cancel|void|retracted|withdrawn)", re.I),
+    Reason.PRELIMINARY(): re.compile(r"^p$|\b(prelim|provisional|interim|draft|unverified|unsigned)", re.I),
 }
-_BROKEN_BELOW = "The row below it is broken, and may hold more of its text."
 
 
 class TableSource(Source):
@@ -70,7 +70,7 @@ class TableSource(Source):
         for item in items if self._table.is_results else doubting_blank_ids(items):
             self.fraction_read = self._table.sheet.fraction_read
             if isinstance(item, Report) and not (item.text or item.patient_id) and _FOOTER.match(item.report_id):
-                item = Reject(item.file, item.place, "The row is a total or a footer.")
+                item = Reject(item.file, item.place, FileProblem.FOOTER_ROW())
             yield item
 
     def _rows(self) -> Iterator[tuple[Row, bool]]:
@@ -89,7 +89,9 @@ class TableSource(Source):
             for row, continues in self._rows():
                 if held and not continues:
                     rows, held = held, []
-                    yield self._from_lines(Lines(rows, _BROKEN_BELOW if row.fault and self._is_loose_text(row) else ""))
+                    yield self._from_lines(
+                        Lines(rows, Reason.BROKEN_ROW_BELOW() if row.fault and self._is_loose_text(row) else None)
+                    )
                 if row.fault:
                     yield self._reject(row)
                 else:
@@ -144,20 +146,20 @@ class TableSource(Source):
             return "\n\n".join(f"{header.replace('_', ' ').rstrip(':')}:\n{text}" for header, text in filled)
         return "\n".join(text for _, text in filled)
 
-    def _report(self, cells: list[str], text: str, place: str, known_problem: str) -> Report:
+    def _report(self, cells: list[str], text: str, place: str, known_problem: Message | None) -> Report:
         report_id, patient_id = self._cell(cells, Role.REPORT_ID), self._cell(cells, Role.PATIENT_ID)
-        collected = note = problem = ""
+        collected, note, problem = "", None, None
         if self._dates:
             try:
                 collected = self._dates.read(cells[self._positions[Role.COLLECTED][0]])
             except ValueError:
-                note = UNREADABLE_DATE
+                note = Note.UNREADABLE_DATE()
         if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id):
-            problem = "A spreadsheet has spoiled its accession or patient id. Export it again with ids as text."
+            problem = Reason.SPOILED_ID()
         elif len(text) > _FULL_CELL.start // 2 and any(
             len(cells[column].encode("utf-16-le")) // 2 in _FULL_CELL for column in self._positions[Role.TEXT]
         ):
-            problem = "Its text fills a spreadsheet cell to the limit, so the end may have been cut off."
+            problem = Reason.CELL_FULL()
         extra = {header: cells[column].strip() for header, column in self._extra.items()}
         lab = self._cell(cells, Role.LAB)
         place, problem = self._sheet_place + place, known_problem or problem
@@ -178,4 +180,5 @@ class TableSource(Source):
         return len(row.cells) < self._table.width and is_words and '"' not in start and not _FOOTER.match(start)
 
     def _reject(self, row: Row) -> Reject:
+        assert row.fault
         return Reject(self._file, f"{self._sheet_place}row {row.number}", row.fault)

@@ -8,7 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, and_, select
 
-from regdesk.domain.result import AUDIT, Status
+from regdesk.domain.messages import Reason
+from regdesk.domain.result import Status
 from regdesk.domain.task import Task
 from regdesk.evaluation.audit import UNMEASURED, Audit
 from regdesk.storage import journal, results, selection
@@ -51,7 +52,7 @@ def draw_sample(workspace: Workspace, size: int) -> int:
                     database.upsert(audits),
                     {"report": result.key, "task": task, "version": version, "drawn": entry, **said},
                 )
-            holds = {task: replace(answer, hold=AUDIT) for task, answer in audited.items()}
+            holds = {task: replace(answer, hold=Reason.AUDIT_SAMPLE()) for task, answer in audited.items()}
             held.append(replace(result, answers={**result.answers, **holds}))
         results.save(db, held, entry)
         return len(drawn)
@@ -102,7 +103,7 @@ def checked_answers(db: Connection, task: Task) -> list[Any]:
 
 
 def _unchecked(db: Connection, task: Task) -> int:
-    blind = selection.ANSWER_WAITS & (answers.c.waiting_for == AUDIT)
+    blind = selection.ANSWER_WAITS & (answers.c.waiting_for == "audit_sample")
     drawn_by = select(audits.c.model).where(audits.c.report == answers.c.report, audits.c.task == answers.c.task)
     ours = drawn_by.scalar_subquery().in_(journal.models_alike(db, task))
     return db.scalars(select(answers.c.task).where(blind, ours)).all().count(task.name)

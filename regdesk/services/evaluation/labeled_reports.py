@@ -7,6 +7,7 @@ from pathlib import Path
 from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_named
+from regdesk.domain.messages import EvaluationProblem
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.report import Report
@@ -57,19 +58,16 @@ def read_cohorts(
     names = [task.name for task in known]
     wanted = list(dict.fromkeys(task_named(typed, known).name for typed in asked))
     if unknown := [name for name in wanted if name not in names]:
-        raise UserError(f'The model has no task "{unknown[0]}". Its tasks are: {", ".join(names)}.')
+        raise UserError(EvaluationProblem.NO_SUCH_TASK(task=unknown[0], tasks=tuple(names)))
     headers = {squeeze(header) for source in sources for header in source.extra_headers}
     for name in wanted or names:
         if {squeeze(f"{name}_suggested"), squeeze(f"{name}_status")} <= headers:
-            raise UserError(
-                f"These are regdesk's results, so {name} holds its own answers and cannot check them. "
-                f"If a person has checked every row, delete the column {name}_status."
-            )
+            raise UserError(EvaluationProblem.OWN_RESULTS(task=name))
     reports = latest_reports(sources, account, progress)
     cohorts = [cohort_of(reports, name, known, type_column) for name in wanted or names]
     lacking = [cohort.task.name for cohort in cohorts if not cohort.labelled]
     if len(lacking) == len(cohorts) or (lacking and wanted):
-        raise UserError(f"No report has a label. Put the right answers in a column named {' or '.join(lacking)}.")
+        raise UserError(EvaluationProblem.NO_LABELS(columns=" or ".join(lacking)))
     return [cohort for cohort in cohorts if cohort.labelled]
 
 
@@ -79,11 +77,11 @@ def evaluate_models(models: Mapping[str, Model], cohorts: Sequence[Cohort], prog
     for name, model in models.items():
         own = {task.name: task for task in model.tasks}
         shared = [cohort for cohort in cohorts if cohort.task.name in own]
-        for cohort, judged in zip(shared, _judge_together(model, shared, progress), strict=True):
+        for cohort, predictions in zip(shared, _judge_together(model, shared, progress), strict=True):
             note = f"Its version is {model.version}."
-            if unknown := sum(each.label not in own[cohort.task.name].choices for each in judged):
+            if unknown := sum(each.label not in own[cohort.task.name].choices for each in predictions):
                 note += f" It lacks the class of {counted(unknown, 'report')}, counted as wrong."
-            trials[cohort.task.name].append(ModelPredictions(name, judged, note))
+            trials[cohort.task.name].append(ModelPredictions(name, predictions, note))
     return [TaskEvaluation(cohort, trials[cohort.task.name]) for cohort in cohorts]
 
 
@@ -129,7 +127,7 @@ def _wrongly_coded(checks: Sequence[TaskEvaluation]) -> OutputTable:
     rows: list[list[Cell]] = []
     for check in checks:
         for trial in check.trials:
-            for case, each in zip(check.cohort.labelled, trial.judged, strict=True):
+            for case, each in zip(check.cohort.labelled, trial.predictions, strict=True):
                 if (said := each.prediction).answer not in ("", case.label):
                     whose = [case.report_id, case.patient_id, check.cohort.task.name, trial.name]
                     confidence = said.confidence if said.scores else None

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import EvaluationProblem
 from regdesk.domain.progress import Progress
-from regdesk.domain.wording import without_options
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.export.evaluation_report import write_evaluation_report
 from regdesk.export.tables import OutputTable
@@ -45,15 +45,12 @@ def evaluate_stored_models(
     if sources:
         cohorts = labeled_reports.read_cohorts(sources, account, kept[0].tasks, (), None, progress)
     elif not (cohorts := list(_decided(workspace, kept, progress))):
-        since = " since the model was added" * any(each.at for each in kept)
-        raise UserError(f"No report has been decided{since}. Decide some under Review, or check against a file.")
+        added = any(each.at for each in kept)
+        raise UserError(EvaluationProblem.NOTHING_DECIDED_SINCE() if added else EvaluationProblem.NOTHING_DECIDED())
     loaded = {_NAMES[each.active]: library.load_model(workspace, each.version) for each in kept}
     checks = labeled_reports.evaluate_models(loaded, cohorts, progress)
     if language_model[0]:
-        try:
-            checks = with_language_model(checks, *language_model, progress)
-        except UserError as error:
-            raise UserError(without_options(str(error))) from None
+        checks = with_language_model(checks, *language_model, progress)
     found = labeled_reports.evaluation_report(checks)
     if sources:
         found = replace(found, summary=[account.summary(), *found.summary])

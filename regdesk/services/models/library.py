@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ModelProblem
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
@@ -116,7 +117,7 @@ def find(workspace: Workspace, typed: str) -> StoredModel:
     exact = [each for each in kept if wanted == each.version.casefold() or (wanted == "starter" and each.starter)]
     found = exact[:1] or [each for each in kept if wanted and each.version.casefold().startswith(wanted)]
     if len(found) != 1:
-        raise UserError(f"Name one of this workspace's models: {', '.join(each.version for each in kept)}.")
+        raise UserError(ModelProblem.WHICH_MODEL(versions=tuple(each.version for each in kept)))
     return found[0]
 
 
@@ -177,7 +178,7 @@ def roll_back(workspace: Workspace, progress: Progress) -> ActivationSummary:
     with workspace.reading() as db:
         history = Adoption.load(db).history
     if not history:
-        raise UserError("There is no earlier model to roll back to. To change the model, activate another.")
+        raise UserError(ModelProblem.NO_EARLIER_MODEL())
     return _change_to(workspace, history[-1].active, True, progress)
 
 
@@ -194,9 +195,9 @@ def finish_activation(workspace: Workspace, progress: Progress) -> ActivationSum
 def remove(workspace: Workspace, which: str) -> None:
     kept = find(workspace, which)
     if kept.starter:
-        raise UserError("The starter is part of regdesk, and cannot be removed. To stop using it, activate another.")
+        raise UserError(ModelProblem.STARTER_STAYS())
     if kept.active:
-        raise UserError("That model is active. Activate another, or roll back, before you remove it.")
+        raise UserError(ModelProblem.MODEL_IS_ACTIVE())
     with workspace.writing() as db:
         adoption = Adoption.load(db)
         history = [each for each in adoption.history if each.active != kept.version]

@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ModelProblem
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.wording import counted
 from regdesk.export.provenance import provenance_tables
@@ -50,10 +51,7 @@ def export_provenance(workspace: Workspace, which: str, path: Path, reports_only
             provenance.reports(db, key), list(map(provenance.code_of, db.execute(provenance.codes(key))))
         )
     if not found.reports and not found.codes:
-        raise UserError(
-            "That model has no provenance here. Only one taught in this workspace from patients' codes has. "
-            'For one from "regdesk train", see findings.xlsx and provenance.csv in its folder.'
-        )
+        raise UserError(ModelProblem.NO_PROVENANCE())
     write_tables(path, provenance_tables(found)[reports_only:])
     with workspace.writing() as db:
         told = f"{counted(len(found.codes), 'code')}, {counted(len(found.reports), 'report')}"

@@ -24,6 +24,7 @@ from regdesk.services.pipeline.concurrency import store_meanwhile
 from regdesk.services.pipeline.importing import task_signature
 from regdesk.storage import arrivals, journal, results, shelves
 from regdesk.storage.adoption import Adoption
+from regdesk.storage.message_json import decode, encode
 from regdesk.storage.shelves import Shelf
 from regdesk.storage.workspace import Workspace
 
@@ -108,7 +109,7 @@ def _recalled(
         task: TaskPredictions(
             matrix(was["scores"], "f"),
             np.array(was["attention"]),
-            list(zip(was["reason"], was["forced_review"], strict=True)),
+            list(zip(map(decode, was["reason"]), was["forced_review"], strict=True)),
         )
         for task, was in earlier.items()
     }
@@ -128,7 +129,8 @@ def _recalled(
             "attention": now.attention.tolist(),
             "suggested": suggested,
             "confidence": shares.max(1).tolist(),
-            **dict(zip(("reason", "forced_review"), zip(*now.reasons, strict=True), strict=True)),
+            "reason": [encode(each) for each, _ in now.reasons],
+            "forced_review": [each for _, each in now.reasons],
             **{name: was[name] for name in ("evidence", "evidence_start")},
         }
         same = {"task": task.name, "model": model.version, "hold": "", "coded_as": "", "decision": None}

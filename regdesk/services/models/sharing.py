@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ModelProblem
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 from regdesk.inference.package import MODEL_SUFFIX, write_package
 
@@ -26,12 +27,9 @@ def sharing_notice(training: Mapping[str, Any]) -> str:
 def share(files: Mapping[str, bytes], path: Path, agreed: bool) -> Path:
     """Gives the file written, whose name ends in MODEL_SUFFIX."""
     if needs_consent(Manifest.parse(files[MANIFEST_FILE]).training) and not agreed:
-        raise UserError(
-            "This model lists words from your reports, which may include names or ids. "
-            "If it may leave the registry all the same, add --share-vocabulary."
-        )
+        raise UserError(ModelProblem.SHARING_NEEDS_CONSENT())
     named = path if path.suffix.lower() == MODEL_SUFFIX else path.parent / (path.name + MODEL_SUFFIX)
     if named != path and named.exists():  # The user did not name that file, so was not asked about it.
-        raise UserError(f"{named.name} exists. Choose another name, or give that name in full to replace it.")
+        raise UserError(ModelProblem.PACKAGE_EXISTS(file=named.name))
     write_package(files, named)
     return named

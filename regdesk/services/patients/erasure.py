@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, false, select, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.domain.progress import Progress, silent
 from regdesk.storage import arrivals, journal, provenance, results, search
 from regdesk.storage.location import forget_checkpoints
@@ -35,7 +36,7 @@ def erase_patient(workspace: Workspace, patient_id: str, progress: Progress = si
         keys = db.scalars(theirs).all()
         first_taught = provenance.erase(db, patient_id) if patient_id else None
         if not keys and not first_taught:
-            raise UserError("No report in the workspace has that patient id. Look it up under Patients.")
+            raise UserError(WorkspaceProblem.NO_SUCH_PATIENT())
         erased = list(results.stream(db, keys))
         texts = db.execute(select(*versions.c["import_key", "ids", "text"]).where(versions.c.report.in_(theirs))).all()
         for version in texts:

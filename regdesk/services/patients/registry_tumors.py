@@ -6,10 +6,10 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_name
+from regdesk.domain.messages import FileProblem, text_of
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.tumor import Tumor, TumorFile
 from regdesk.domain.tumor_matching import TumorMatch, join
-from regdesk.domain.wording import counted
 from regdesk.export.tables import Cell, OutputTable, write_tables
 from regdesk.intake.columns.names import squeeze
 from regdesk.intake.failures import system_errors
@@ -53,23 +53,22 @@ def possible_joins(reports: Sequence[Report], labels: TumorFile) -> list[TumorMa
 def join_tumors(reports: Sequence[Report], labels: TumorFile, join_on: str | None = None) -> TumorMatch:
     """Asks when two ids give different matches: a registry's own numbers can equal a lab's by chance."""
     if not labels.tumors:
-        raise UserError(f"{labels.name} holds no tumors to match. {labels.summary()} Choose another file or sheet.")
+        raise UserError(FileProblem.NO_TUMORS(file=labels.name, summary=labels.summary()))
     joins = possible_joins(reports, labels)
     if join_on is not None:
         chosen = [each for each in joins if squeeze(each.key) == squeeze(join_on)]
         if not chosen:
-            known = f"Its ids are: {', '.join(labels.keys)}." if labels.keys else "Check the name."
-            raise UserError(f'{labels.name} has no id "{join_on}" to join on (--join-on). {known}')
+            raise UserError(
+                FileProblem.NO_SUCH_JOIN_ID(file=labels.name, name=join_on, ids=tuple(labels.keys) or "none")
+            )
         return chosen[0]
     if not joins:
-        raise UserError(f"{labels.name} has no patient id or accession that regdesk knows. Name it with --join-on.")
+        raise UserError(FileProblem.NO_JOIN_ID(file=labels.name))
     best = joins[0]
     rivals = [each for each in joins[1:] if each.matched_reports and each.tumors_of != best.tumors_of]
     if rivals:
-        answers = " or ".join(
-            f'--join-on "{each.key}" ({counted(each.matched_reports, "report")})' for each in (best, *rivals)
-        )
-        raise UserError(f"{labels.name} can be joined to the reports in more than one way. Add {answers}.")
+        ids, counts = zip(*((each.key, each.matched_reports) for each in (best, *rivals)), strict=True)
+        raise UserError(FileProblem.WHICH_JOIN_ID(file=labels.name, candidates=ids, matched_reports=counts))
     return best
 
 
@@ -86,7 +85,7 @@ def save_match(
             cells[1:] = report.report_id, report.patient_id, report.collected, f"{report.file}, {report.place}"
         if tumor:
             cells += ", ".join(filter(None, tumor.keys[joined.key])), tumor.group, tumor.site, tumor.morphology
-            cells += tumor.diagnosed, f"{labels.name}, {tumor.place}", tumor.problem
+            cells += tumor.diagnosed, f"{labels.name}, {tumor.place}", text_of(tumor.problem)
         return cells + [None] * (len(headers) - len(cells))
 
     def rows() -> Iterator[list[Cell]]:
@@ -98,7 +97,7 @@ def save_match(
                 cells = {
                     "result": f"{result} rejected",
                     place: f"{reject.file}, {reject.place}",
-                    "reason": reject.reason,
+                    "reason": str(reject.reason),
                 }
                 yield [cells.get(header) for header in headers]
         yield from (row("matched", report, tumor) for report, tumors in pairs for tumor in tumors)

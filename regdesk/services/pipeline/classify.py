@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ExportProblem
 from regdesk.domain.patient import Patient
 from regdesk.domain.progress import Progress
 from regdesk.domain.result import Result
@@ -95,7 +96,7 @@ def classify(
     if not wanted.by_patient:
         return write_results(output, REPORTS, backlog, len(backlog), columns, facts, progress, appendices)
     if backlog and not any(backlog.patients):
-        raise UserError("No report has a patient id. Name its column with --patient-column, or leave out --by-patient.")
+        raise UserError(ExportProblem.NO_PATIENT_IDS())
     total = len(set(filter(None, backlog.patients))) + backlog.patients.count("")
     patients = (Patient.of(each, model.tasks) for each in backlog.by_patient())
     return write_results(output, PATIENTS, patients, total, columns, facts, progress, appendices)

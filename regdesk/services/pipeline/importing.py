@@ -1,5 +1,6 @@
 """Stores and codes reports in a workspace, with an account of every row."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from datetime import datetime
 from sqlalchemy import Connection, insert, select, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import ModelProblem, joined_text
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
@@ -22,6 +24,7 @@ from regdesk.services.pipeline.concurrency import store_meanwhile
 from regdesk.services.pipeline.reading import IncomingReport, read_reports
 from regdesk.storage import arrivals, journal, selection
 from regdesk.storage.ledger import StoredLedger
+from regdesk.storage.message_json import encode, from_dict
 from regdesk.storage.schema import imports, rejects, versions
 from regdesk.storage.sqlite import database
 from regdesk.storage.workspace import FINISHED, RUNNING, STOPPED, Workspace
@@ -89,16 +92,13 @@ def import_history(workspace: Workspace, limit: int = 50) -> list[ImportRecord]:
 def rejects_of(workspace: Workspace, import_key: int) -> list[Reject]:
     with workspace.reading() as db:
         query = select(*rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
-        return [Reject(*row) for row in db.execute(query.order_by(rejects.c.key))]
+        return [Reject(a, b, from_dict(json.loads(c))) for a, b, c in db.execute(query.order_by(rejects.c.key))]
 
 
 def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:
     with workspace.writing() as db:
         if journal.last_report(db) and task_signature(journal.tasks(db)) != task_signature(model.tasks):
-            raise UserError(
-                "This model answers other questions than the workspace holds. "
-                "Activate it first (the Models page, or regdesk models), or use a new workspace for it."
-            )
+            raise UserError(ModelProblem.OTHER_TASKS())
         journal.set_tasks(db, model.tasks)
         headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
         journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
@@ -144,7 +144,13 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, account: ReadA
     arrivals.cache_embeddings(db, [(each.key, coded[1].embeddings) for each, coded in zip(stored, batch, strict=True)])
     amended = [result for result in stored if result.versions > 1]
     for result in amended:
-        journal.record(db, "amended", f"Version {result.versions}. {result.reasons}".strip(), result.key, model.version)
+        journal.record(
+            db,
+            "amended",
+            f"Version {result.versions}. {joined_text(result.reasons)}".strip(),
+            result.key,
+            model.version,
+        )
     for result in stored:
         if result.report.report_id in account.shared_accessions and result.report.accession:
             arrivals.flag_shared_accession(db, result.report, entry)
@@ -154,7 +160,7 @@ def _store(db: Connection, batch: Sequence[_Coded], model: Model, account: ReadA
 
 def _account(db: Connection, key: int, account: ReadAccount, state: str) -> None:
     saved = db.execute(select(imports.c.rejected).where(imports.c.key == key)).scalar_one()
-    unsaved = [(key, each.file, each.place, each.reason) for each in account.rejects[saved:]]
+    unsaved = [(key, each.file, each.place, encode(each.reason)) for each in account.rejects[saved:]]
     database.put(db, rejects, ("import_key", "file", "place", "reason"), unsaved)
     counts = {"duplicate": account.duplicate, "rejected": saved + len(unsaved), "state": state}
     db.execute(update(imports).where(imports.c.key == key).values(counts))

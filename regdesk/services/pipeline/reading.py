@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.progress import Progress, silent
 from regdesk.domain.report import Reject, Report
 from regdesk.intake.account import ReadAccount, ReadOutcome
@@ -87,13 +88,11 @@ def _reject_unread_sheets(sources: Sequence[Source], account: ReadAccount) -> No
     read = {(source.path, source.sheet) for source in sources}
     for path, sheet in dict.fromkeys((source.path, sheet) for source in sources for sheet in source.report_sheets):
         if (path, sheet) not in read:
-            account.reject(
-                path, f"sheet {sheet}", "It may hold reports, and was not read. Choose it as the sheet (--sheet)."
-            )
+            account.reject(path, f"sheet {sheet}", FileProblem.SHEET_NOT_READ())
 
 
 def _nothing_read(failures: list[UnreadableFileError]) -> UnreadableFileError:
     first = failures[0]
     if len(failures) == 1:
         return first
-    return UnreadableFileError(first.path, f"{first.reason} None of the {len(failures):,} files could be read.")
+    return UnreadableFileError(first.path, FileProblem.NO_FILE_READABLE(problem=first.reason, files=len(failures)))

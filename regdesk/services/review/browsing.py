@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Row, select
 
 from regdesk.domain.filter import Filter
-from regdesk.domain.result import RECODED, Result, Status
+from regdesk.domain.messages import Reason
+from regdesk.domain.result import Result, Status
 from regdesk.domain.task import Task
 from regdesk.storage import journal, results, selection
 from regdesk.storage.schema import answers, imports, reports, versions
@@ -15,7 +16,6 @@ from regdesk.storage.workspace import Workspace
 
 PAGE_ROWS = 100
 _OTHER_REPORTS = 50
-_REASONS_THAT_NAME_CODES = ("Amended", "Could be", RECODED.removesuffix(" as "))
 _Item = TypeVar("_Item")
 
 
@@ -31,7 +31,7 @@ class Overview:
     reports: int
     waiting: int
     labs: list[str]
-    reasons: list[str]
+    reasons: list[Reason]
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class ReportDetail:
 def overview(workspace: Workspace) -> Overview:
     with workspace.reading() as db:
         labs = selection.distinct(db, reports.c.lab)
-        kinds = selection.distinct(db, answers.c.waiting_for, selection.ANSWER_WAITS, kinds=_REASONS_THAT_NAME_CODES)
+        kinds = [Reason[each.upper()] for each in selection.distinct(db, answers.c.waiting_for, selection.ANSWER_WAITS)]
         counts = [selection.count_matching(db, Filter(status=each)) for each in (None, Status.REVIEW)]
         return Overview(journal.tasks(db), counts[0], counts[1], labs, kinds)
 

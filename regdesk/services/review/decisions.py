@@ -6,8 +6,10 @@ from dataclasses import replace
 from sqlalchemy import Connection, insert, select, update
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import DecisionProblem
 from regdesk.domain.result import Decision, Result
 from regdesk.storage import journal, results
+from regdesk.storage.message_json import decode, encode
 from regdesk.storage.schema import decisions, notes, reports
 from regdesk.storage.workspace import Workspace
 
@@ -17,9 +19,9 @@ def decide(workspace: Workspace, seen: Result, codes: Mapping[str, str]) -> int:
     with workspace.writing() as db:
         result = _current(db, seen.key)
         if result.versions != seen.versions:
-            raise UserError("This report was amended a moment ago. Read the new version, then decide.")
+            raise UserError(DecisionProblem.JUST_AMENDED())
         if result.model != seen.model:
-            raise UserError("Another model recoded this report a moment ago. Look again, then decide.")
+            raise UserError(DecisionProblem.JUST_RECODED())
         return record_decisions(db, result, codes)
 
 
@@ -33,7 +35,7 @@ def record_decisions(
     """`shown` has the suggestions that the person saw, where those may not be the current ones."""
     tasks = {task.name: task for task in journal.tasks(db)}
     if not codes or any(task not in tasks or code not in tasks[task].choices for task, code in codes.items()):
-        raise UserError("That is not one of the answers that this workspace knows. Choose one of those on offer.")
+        raise UserError(DecisionProblem.UNKNOWN_ANSWER())
     shown = {task: result.answers[task].prediction.suggested for task in codes} | dict(shown or {})
     told = (f"{task}: {code} (suggested {shown[task]})" for task, code in codes.items())
     event = "decided in a spreadsheet" if on_behalf_of else "decided"
@@ -46,9 +48,14 @@ def record_decisions(
         before = answers[task]
         row = {**stamp, "report": result.key, "version": version, "task": task, "code": code, "action": action}
         row |= {"suggested": shown[task], "model": result.model, "undone": False}
-        row |= {"earlier_hold": before.hold, "earlier_decision": before.decision.key if before.decision else None}
+        row |= {
+            "earlier_hold": encode(before.hold),
+            "earlier_decision": before.decision.key if before.decision else None,
+        }
         key = db.execute(insert(decisions).returning(decisions.c.key), row).scalar_one()
-        answers[task] = replace(before, hold="", decision=Decision(code, stamp["user"], stamp["at"], key, shown[task]))
+        answers[task] = replace(
+            before, hold=None, decision=Decision(code, stamp["user"], stamp["at"], key, shown[task])
+        )
     results.save(db, [replace(result, answers=answers)], action)
     return action
 
@@ -63,10 +70,10 @@ def undo(workspace: Workspace, action: int) -> int:
         for row in made:
             standing = answers[row.task].decision if row.task in answers else None
             if row.version != version or not standing or standing.key != row.key:
-                raise UserError("The report has changed since, so that cannot be undone. Correct it under Reports.")
+                raise UserError(DecisionProblem.CANNOT_UNDO())
             earlier = db.execute(select(*results.DECISION).where(decisions.c.key == row.earlier_decision)).first()
             answers[row.task] = replace(
-                answers[row.task], hold=row.earlier_hold, decision=Decision(*earlier) if earlier else None
+                answers[row.task], hold=decode(row.earlier_hold), decision=Decision(*earlier) if earlier else None
             )
         db.execute(update(decisions).where(decisions.c.action == action).values(undone=True))
         entry = journal.record(db, "undone", "; ".join(f"{row.task}: {row.code}" for row in made), result.key)
@@ -90,4 +97,4 @@ def record_note(db: Connection, result: Result, text: str) -> None:
 def _current(db: Connection, key: int) -> Result:
     for result in results.load(db, [key]):
         return result
-    raise UserError("That report is no longer in the workspace: its patient was erased. Go on to the next.")
+    raise UserError(DecisionProblem.REPORT_ERASED())

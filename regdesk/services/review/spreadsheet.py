@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
+from regdesk.domain.messages import DecisionProblem, Message, joined_text
 from regdesk.domain.progress import Progress, tracked
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
@@ -35,7 +36,7 @@ _IDS = ("report_id", "patient_id")
 class Conflict:
     row: str  # Its number, and its sheet where there are several.
     report_id: str
-    problem: str
+    problem: Message
 
 
 @dataclass
@@ -88,7 +89,7 @@ def _drop_down(task: Task, listed: list[str]) -> list[str] | str:
 def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
     report = result.report
     reasons = [f"{task.title}: {reason}" for task in tasks if (reason := result.answers[task.name].reason)]
-    why = "\n".join(filter(None, (*reasons, result.flags)))
+    why = "\n".join(filter(None, (*reasons, joined_text(result.flags))))
     row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.earlier_text, why]
     for task in tasks:
         row += ["" if result.blind else result.answers[task.name].likely, ""]
@@ -107,24 +108,26 @@ def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> De
         tasks = journal.tasks(db)
     rows = Spool(_filled_rows(path, tasks))
     with workspace.writing() as db:
-        for number, cells in tracked(rows, len(rows), "Reading the decisions", progress):
+        for number, cells, fault in tracked(rows, len(rows), "Reading the decisions", progress):
             try:
+                if fault:
+                    raise _Clash(fault)
                 _apply(db, workspace, tasks, cells, returned)
             except _Clash as clash:
-                returned.conflicts.append(Conflict(number, cells.get("report_id", ""), str(clash)))
+                returned.conflicts.append(Conflict(number, cells.get("report_id", ""), clash.message))
         journal.record(db, "spreadsheet read", returned.summary())
     return returned
 
 
-class _Clash(Exception):
-    pass
+class _Clash(UserError):
+    """One row cannot be applied. The others still can."""
 
 
-def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[str, str]]]:
+def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[str, str], Message | None]]:
     with system_errors(path):
         tables = [table for table in open_tables(path, *detect_format(path)) if table.find(_KEY) is not None]
         if not tables:
-            raise UserError(f"{path.name} has no {_KEY} column. Choose a review queue that regdesk exported.")
+            raise UserError(DecisionProblem.NOT_A_QUEUE(file=path.name, column=_KEY))
         for table in tables:
             names = (_KEY, _NOTE, _REVIEWER, *_IDS, *(task.name + end for task in tasks for end in ("", _SUGGESTED)))
             columns = {name: column for name in names if (column := table.find(name)) is not None}
@@ -133,22 +136,21 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[
             others = (table.find(each.removesuffix(_SUGGESTED)) for each in table.headers if each.endswith(_SUGGESTED))
             retired = {column for column in others if column is not None} - {*columns.values()}
             if missing := [name for name in asked if name not in columns]:
-                raise UserError(f"{path.name} has lost its {missing[0]} column. Put it back, or export again.")
+                raise UserError(DecisionProblem.QUEUE_COLUMN_LOST(file=path.name, column=missing[0]))
             for number, cells, fault in table.rows():
                 wanted = {} if fault else {name: tidy(cells[column]) for name, column in columns.items()}
                 if not fault and any(tidy(cells[column]) for column in retired):
-                    fault = "It answers a task that the active model lacks. Roll back, or empty that column."
+                    fault = DecisionProblem.TASK_RETIRED()
                 yield (
                     f"{number} of sheet {table.sheet.name}" if len(tables) > 1 else str(number),
-                    wanted | {"fault": fault},
+                    wanted,
+                    fault,
                 )
 
 
 def _apply(
     db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: DecisionImportSummary
 ) -> None:
-    if cells["fault"]:
-        raise _Clash(cells["fault"])
     codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells.get(task.name)}
     note = cells.get(_NOTE, "")
     if not codes and not note:
@@ -158,7 +160,7 @@ def _apply(
     for task, code in list(codes.items()):
         if made := result.answers[task].standing:
             if made.code != code:
-                raise _Clash(f"The sheet says {code}, but {made.user} decided {made.code} on {made.at:%Y-%m-%d}.")
+                raise _Clash(DecisionProblem.ALREADY_DECIDED(typed=code, user=made.user, decided=made.code, at=made.at))
             del codes[task]
     is_new_note = bool(note) and f"\n{note}\n" not in f"\n{result.notes}\n"
     if codes:
@@ -178,13 +180,13 @@ def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -
     parts = re.fullmatch(r"(k\w+-(\d{1,12}))-(\d{1,6})", cells[_KEY].lower())
     found = results.load(db, [int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
     if not parts or not found or _key(workspace, found[0]) != parts[1]:
-        raise _Clash(f"Its {_KEY} names no report here: it was erased, is from another workspace, or was edited.")
+        raise _Clash(DecisionProblem.UNKNOWN_ROW_KEY(key_column=_KEY))
     (result,) = found
     for name in _IDS:
         if name in cells and _bare(cells[name]) != _bare(getattr(result.report, name)):
-            raise _Clash(f"Its {name} and {_KEY} do not belong together. Were only some columns sorted?")
+            raise _Clash(DecisionProblem.ROW_KEY_MISMATCH(column=name, key_column=_KEY))
     if int(parts[3]) != result.versions:
-        raise _Clash("The report was amended after the export. Review the new version.")
+        raise _Clash(DecisionProblem.AMENDED_AFTER_EXPORT())
     return result
 
 
@@ -196,4 +198,4 @@ def _bare(written_id: str) -> str:
 def _code(task: Task, typed: str) -> str:
     if code := task.code_for(typed):
         return code
-    raise _Clash(f"Its {task.name} is none of: {task.listing}.")
+    raise _Clash(DecisionProblem.UNKNOWN_CODE(task=task.name, codes=task.listing))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.progress import silent
-from regdesk.services.self_test.runner import ABSENT, CheckResult, require
+from regdesk.services.self_test.runner import ABSENT, CheckFailedError, CheckResult, require
 
 if TYPE_CHECKING:
     from regdesk.storage.workspace import Workspace
@@ -81,7 +81,7 @@ def workspace(folder: Path, last_words: LastWords) -> CheckResult:
     except UserError:
         pass
     else:
-        raise UserError("A wrong key opens it.")
+        raise CheckFailedError("A wrong key opens it.")
     with Workspace.open(place, Credentials(_PASSPHRASE)) as opened:
         require(overview(opened).reports == len(_KNOWN), "Reports are missing after it is opened again.")
         with opened.reading() as db:

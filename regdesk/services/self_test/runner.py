@@ -60,9 +60,13 @@ def run_self_test(progress: Progress) -> SelfTestRecord:
     return _record(outcomes)
 
 
+class CheckFailedError(Exception):
+    """Its argument says what a check found wrong, for the record."""
+
+
 def require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise UserError(otherwise)
+        raise CheckFailedError(otherwise)
 
 
 def attempt(check: tuple[str, Path], monitor: Monitor) -> CheckResult:
@@ -73,7 +77,8 @@ def attempt(check: tuple[str, Path], monitor: Monitor) -> CheckResult:
         outcome: CheckResult = pkgutil.resolve_name(function)(folder, lambda words: monitor.progress(words, 1))
     except Exception as error:
         return CheckResult(
-            str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}", state=FAILED
+            str(error) if isinstance(error, UserError | CheckFailedError) else f"{type(error).__name__}: {error}",
+            state=FAILED,
         )
     return outcome
 
@@ -90,7 +95,7 @@ def _run(name: str, folder: Path, progress: Progress, fraction: float) -> CheckR
 
     try:
         outcome: CheckResult = call_in_child(f"{__name__}:attempt", (_CHECKS[name], folder), Monitor(heard))
-    except UserError as error:
+    except (UserError, CheckFailedError) as error:
         return CheckResult(last_words or str(error), state=FAILED)
     return outcome
 

@@ -17,8 +17,8 @@ def has_unfinished(folder: Path) -> bool:
     return any((folder.parent / UNFINISHED).glob("*/[!.]*"))
 
 
-def can_resume(folder: Path, recipe: TrainingConfig, cohort: Cohort) -> bool:
-    return has_unfinished(folder) and any(place_for(folder, recipe, cohort).glob("[!.]*"))
+def can_resume(folder: Path, config: TrainingConfig, cohort: Cohort) -> bool:
+    return has_unfinished(folder) and any(place_for(folder, config, cohort).glob("[!.]*"))
 
 
 def discard(folder: Path) -> None:
@@ -37,10 +37,10 @@ def claim(place: Path) -> None:
             shutil.rmtree(each) if each.is_dir() else each.unlink()
 
 
-def place_for(folder: Path, recipe: TrainingConfig, cohort: Cohort) -> Path:
+def place_for(folder: Path, config: TrainingConfig, cohort: Cohort) -> Path:
     # Neither consent to a download nor the size of a batch changes what is learned.
-    tuning = replace(recipe.tuning, download=False, batch_size=None, accumulation=None)
-    settings = asdict(replace(recipe, tuning=tuning, effort=float(recipe.effort))), recipe.tuning.reports_per_update
+    tuning = replace(config.tuning, download=False, batch_size=None, accumulation=None)
+    settings = asdict(replace(config, tuning=tuning, effort=float(config.effort))), config.tuning.reports_per_update
     digest = hashlib.sha256(json.dumps([settings, asdict(cohort.task)]).encode())
     for case in cohort.reports:
         digest.update(json.dumps([case.text, case.report_id, case.patient_id, case.codes, case.label]).encode())

@@ -9,7 +9,8 @@ from itertools import chain
 from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import LabelReader, task_named, tumor_label
-from regdesk.domain.report import CANCELLED, Report
+from regdesk.domain.messages import Message, ProvenanceNote, Reason, TrainingProblem, code_of
+from regdesk.domain.report import Report
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.domain.tumor import Tumor
@@ -69,11 +70,11 @@ def cohort_of(
         for at, (report, owner) in enumerate(zip(reports, owners, strict=True))
     ]
     if type_column and not any(case.cancer_type for case in cases):
-        raise UserError(f'The reports have no column "{type_column}", or it is empty. Check --type-column.')
+        raise UserError(TrainingProblem.NO_TYPE_COLUMN(column=type_column))
     usable = [
         case
         for case, report in zip(cases, reports, strict=True)
-        if case.text.strip() and CANCELLED not in report.problem
+        if case.text.strip() and code_of(report.problem) is not Reason.CANCELLED_BY_LAB
     ]
     if unusable := len(cases) - len(usable):
         notes.append(f"Left out {counted(unusable, 'report')} with no text, or cancelled by the lab.")
@@ -83,12 +84,12 @@ def cohort_of(
 
 def _left_out(
     cases: Sequence[LabeledReport], usable: Sequence[LabeledReport], joined: TumorMatch | None
-) -> dict[str, list[str]]:
+) -> dict[Message, list[str]]:
     unmatched = [tumor.keys.get(joined.key, ()) for tumor in joined.unmatched_tumors] if joined else []
     unusable = {case.patient_id for case in cases if case.codes} - {case.patient_id for case in usable}
     reasons = {
-        "No report has this patient's id": list(dict.fromkeys(next(filter(None, ids), "") for ids in unmatched)),
-        "Their reports are empty or cancelled": sorted(unusable),
+        ProvenanceNote.NO_REPORTS(): list(dict.fromkeys(next(filter(None, ids), "") for ids in unmatched)),
+        ProvenanceNote.NO_USABLE_REPORTS(): sorted(unusable),
     }
     return {why: ids for why, ids in reasons.items() if ids}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.task import TUMOR_GROUP
 
 STARTER, SCRATCH, HISAN = "starter", "scratch", "hisan"
@@ -66,7 +67,7 @@ class FineTuningConfig:
         }
         for name, most in limits.items():
             if (value := getattr(self, name)) is not None and not 1 <= value <= most:
-                raise UserError(f"Fine-tuning takes a number from 1 to {most:,} for {name.replace('_', ' ')}.")
+                raise UserError(TrainingProblem.SETTING_OUT_OF_RANGE(most=most, setting=name.replace("_", " ")))
 
     @property
     def reports_per_update(self) -> int:
@@ -81,7 +82,7 @@ class TrainingConfig:
     task: str = TUMOR_GROUP.name
     method: Method | None = None  # None: DISTIL for patients' codes, supervised for labelled reports.
     encoder: str = STARTER  # Built in, or a Hugging Face name or folder.
-    sieve: InstanceRanking = InstanceRanking.RELEVANCE
+    ranking: InstanceRanking = InstanceRanking.RELEVANCE
     threshold: ThresholdRule | float = ThresholdRule.GUARANTEED
     target: float | None = None  # The accuracy to guarantee. None: no lower than the model that it replaces.
     effort: float = 1.0  # Scales how long the encoder trains.

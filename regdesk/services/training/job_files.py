@@ -6,27 +6,27 @@ from pathlib import Path
 
 from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.evaluation.audit import STANDARD
 from regdesk.intake.options import LayoutOptions
 from regdesk.services.patients.registry_tumors import LabelsFile
 from regdesk.services.training.config import TrainingConfig
-from regdesk.services.training.launcher import NOT_INSTALLED, can_train
+from regdesk.services.training.launcher import can_train
 from regdesk.services.training.run import TrainingGoal
 
 FORMAT = 1
 _MOST_BYTES = 5_000_000
-_MEND = "Mend it, or save it again from the Models page."
 
 
 @dataclass(frozen=True)
 class Job:
-    recipe: TrainingConfig
+    config: TrainingConfig
     reports: Sequence[Path] = ()  # Files or folders...
     workspace: Path | None = None  # ...or else a workspace's reports and decisions.
     choices: LayoutOptions = field(default_factory=LayoutOptions)
     labels: LabelsFile | None = None
     model: Path | None = None  # The one in use, if it is neither the starter nor the workspace's.
-    aim: TrainingGoal = TrainingGoal.TRAIN
+    goal: TrainingGoal = TrainingGoal.TRAIN
     type_column: str | None = None
     format: int = FORMAT
 
@@ -46,7 +46,7 @@ def save_job(job: Job, path: Path) -> None:
 
 def load_job(path: Path) -> Job:
     if not can_train():
-        raise UserError(NOT_INSTALLED)
+        raise UserError(TrainingProblem.NOT_INSTALLED())
     from charset_normalizer import from_bytes
     from pydantic import TypeAdapter, ValidationError
 
@@ -54,42 +54,42 @@ def load_job(path: Path) -> Job:
         with path.open("rb") as file:
             content = file.read(_MOST_BYTES)
     except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. Check the job's name and folder.") from None
+        raise UserError(TrainingProblem.JOB_UNREADABLE(path=path, cause=error.strerror)) from None
     try:
         text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())  # As Notepad saves it.
         job = TypeAdapter(Job).validate_json(text, extra="forbid")
     except ValidationError as error:
         first = error.errors()[0]
         where = f" at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
-        raise UserError(f"{path} is not a job that regdesk can run{where}: {first['msg']}. {_MEND}") from None
+        raise UserError(TrainingProblem.JOB_MALFORMED(path=path, where=where, cause=first["msg"])) from None
     if fault := _fault(job):
-        raise UserError(f"{path} is not a job that regdesk can run: {fault}. {_MEND}")
+        raise UserError(TrainingProblem.JOB_INVALID(path=path, rule=fault))
     # Windows writes a path with backslashes, which Linux would take for part of one name.
     return _with_paths(job, lambda each: path.parent / str(each).replace("\\", "/"), path.parent)
 
 
 def _fault(job: Job) -> str:
-    recipe = job.recipe
+    config = job.config
     rules = {
         "it was saved by a newer regdesk": job.format <= FORMAT,
         "it must name either reports or a workspace": bool(job.reports) != bool(job.workspace),
-        "cross-validation needs reports in files": job.aim.gives_a_model or not job.workspace,
-        "effort must be from 0.01 to 100": 0.01 <= recipe.effort <= 100,
-        "seed must be from 0 to 4,294,967,296": 0 <= recipe.seed <= 2**32,
-        "threshold must be from 0.5 to 1": isinstance(recipe.threshold, str) or 0.5 <= recipe.threshold <= 1,
-        f"target must be at least {STANDARD}, and under 1": recipe.target is None or STANDARD <= recipe.target < 1,
+        "cross-validation needs reports in files": job.goal.gives_a_model or not job.workspace,
+        "effort must be from 0.01 to 100": 0.01 <= config.effort <= 100,
+        "seed must be from 0 to 4,294,967,296": 0 <= config.seed <= 2**32,
+        "threshold must be from 0.5 to 1": isinstance(config.threshold, str) or 0.5 <= config.threshold <= 1,
+        f"target must be at least {STANDARD}, and under 1": config.target is None or STANDARD <= config.target < 1,
     }
     return next((rule for rule, holds in rules.items() if not holds), "")
 
 
 def _with_paths(job: Job, change: Callable[[Path], Path], start: Path) -> Job:
     """The encoder is a path only if it is a folder, as seen from `start`."""
-    recipe, labels = job.recipe, job.labels
-    if recipe.fine_tunes and (start / recipe.encoder).is_dir():
-        recipe = replace(recipe, encoder=change(Path(recipe.encoder)).as_posix())
+    config, labels = job.config, job.labels
+    if config.fine_tunes and (start / config.encoder).is_dir():
+        config = replace(config, encoder=change(Path(config.encoder)).as_posix())
     return replace(
         job,
-        recipe=recipe,
+        config=config,
         reports=list(map(change, job.reports)),
         workspace=job.workspace and change(job.workspace),
         labels=labels and replace(labels, path=change(labels.path), groups=labels.groups and change(labels.groups)),

@@ -6,16 +6,13 @@ from typing import Any
 
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.services.child_process import call_in_child
 from regdesk.services.training.config import HardwareEstimate, TrainingConfig
 from regdesk.services.training.run import TrainingRun
 
-NOT_INSTALLED = (
-    "Teaching needs regdesk's full edition, or for an NVIDIA graphics card its GPU edition. Installing either keeps "
-    'your workspaces. If regdesk came from pip, run this in its source folder instead: pip install ".[train]"'
-)
 _CHILD_ENVIRONMENT = {
     # These keep freed memory for the next batch, which on Linux saves much time.
     "MALLOC_MMAP_THRESHOLD_": "1000000000",
@@ -37,12 +34,12 @@ def train_in_child(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
 def in_child(function: str, argument: object, monitor: Monitor) -> Any:
     """As `call_in_child`, for a function that needs torch."""
     if not can_train():
-        raise UserError(NOT_INSTALLED)
+        raise UserError(TrainingProblem.NOT_INSTALLED())
     os.environ.update(_CHILD_ENVIRONMENT)
     return call_in_child(function, argument, monitor)
 
 
-def estimate_hardware(recipe: TrainingConfig, cohort: Cohort, monitor: Monitor) -> HardwareEstimate:
+def estimate_hardware(config: TrainingConfig, cohort: Cohort, monitor: Monitor) -> HardwareEstimate:
     """Loads the recipe's encoder, which it downloads if the user agreed, and times a few steps."""
-    hardware: HardwareEstimate = in_child("regdesk.training.pretrained.survey:survey", (recipe, cohort), monitor)
+    hardware: HardwareEstimate = in_child("regdesk.training.pretrained.survey:survey", (config, cohort), monitor)
     return hardware

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.export.evaluation_report import write_evaluation_report
 from regdesk.export.provenance import provenance_tables
@@ -52,4 +53,4 @@ def save_evaluation_report(folder: Path, findings: EvaluationReport) -> None:
 def _check_unused(output: Path) -> None:
     """A model may be in use, and cannot be made again once its reports are gone, so none is ever overwritten."""
     if output.is_file() or (output.is_dir() and any(output.iterdir())):
-        raise UserError(f"{output} exists already, and training never replaces anything. Name a new folder.")
+        raise UserError(TrainingProblem.OUTPUT_EXISTS(output=output))

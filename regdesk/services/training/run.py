@@ -21,8 +21,8 @@ class TrainingGoal(StrEnum):
 
 @dataclass(frozen=True)
 class TrainingRun:
-    aim: TrainingGoal
-    recipe: TrainingConfig
+    goal: TrainingGoal
+    config: TrainingConfig
     cohort: Cohort
     current: Path  # The model to compare with. The new one keeps its other tasks.
     folder: Path  # Exists and is private. The model is written in it, and scratch files too.

@@ -10,14 +10,14 @@ from pathlib import Path
 from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_name
+from regdesk.domain.messages import FileProblem, Message, MessageCode, ProvenanceNote
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.domain.tumor import TumorFile
 from regdesk.domain.tumor_matching import TumorMatch
-from regdesk.domain.wording import without_options
 from regdesk.intake.account import ReadAccount
-from regdesk.intake.failures import system_errors
+from regdesk.intake.failures import FileError, LayoutError, system_errors
 from regdesk.intake.formats.detection import detect_format
 from regdesk.intake.source import Source
 from regdesk.intake.tables.table import InputTable, open_tables
@@ -30,6 +30,12 @@ from regdesk.services.training.workspace_data import training_reports
 from regdesk.storage.workspace import Workspace
 
 _MATCHING = "Matching codes to reports"
+_MENDED_BY_CHOICES = (
+    FileProblem.NO_CODE_COLUMNS,
+    FileProblem.NO_JOIN_ID,
+    FileProblem.NO_SUCH_JOIN_ID,
+    FileProblem.WHICH_JOIN_ID,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class CohortPreview:
     """As far as it got."""
 
     material: TrainingSources
-    problem: str = ""
+    problem: Message | None = None
     answerable: bool = False  # By other choices of the labels' columns.
     notes: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)  # Those that might hold labels.
@@ -61,7 +67,7 @@ class CohortPreview:
     their_reports: int = 0
     labelled: int = 0
     classes: Mapping[str, int] = field(default_factory=dict)  # Patients, by description.
-    left_out: Mapping[str, int] = field(default_factory=dict)  # Patients, by why.
+    left_out: Mapping[Message, int] = field(default_factory=dict)  # Patients, by why.
 
     def save_match(self, path: Path) -> int:
         assert self.tumors and self.joined
@@ -70,7 +76,7 @@ class CohortPreview:
 
 def preview_cohort(workspace: Workspace, material: TrainingSources, progress: Progress) -> CohortPreview:
     """For the window, which shows a problem beside all that was found before it."""
-    found, recipe = (
+    found, config = (
         CohortPreview(material, account=ReadAccount(rejects=list(material.unread))),
         TrainingConfig(material.task),
     )
@@ -78,14 +84,18 @@ def preview_cohort(workspace: Workspace, material: TrainingSources, progress: Pr
         cohort = read_cohort(found, workspace, progress)
         _count(found, cohort)
         progress(_MATCHING, -1)
-        found.methods = list(dict.fromkeys([method_for(cohort, recipe), *possible_methods(cohort)]))
+        found.methods = list(dict.fromkeys([method_for(cohort, config), *possible_methods(cohort)]))
         found.cohort = cohort
     except UserError as error:
-        found.problem = without_options(str(error))
-        found.answerable = found.problem != str(error)
+        found.problem = error.message
+        found.answerable = isinstance(error, LayoutError) or _problem_of(error) in _MENDED_BY_CHOICES
     if material.sources:
         found.notes.insert(0, found.account.summary())  # The cohort shares this list.
     return found
+
+
+def _problem_of(error: UserError) -> MessageCode:
+    return (error.reason if isinstance(error, FileError) else error.message).code
 
 
 def read_cohort(
@@ -136,5 +146,5 @@ def _count(found: CohortPreview, cohort: Cohort) -> None:
     sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
     found.classes = {cohort.task.describe(code): size for code, size in sizes.most_common()}
     uncoded = len({case.patient_id or at for at, case in enumerate(cases)}) - len(everyone)
-    left_out = {why: len(ids) for why, ids in cohort.left_out.items()} | {"They have reports, but no code": uncoded}
+    left_out = {why: len(ids) for why, ids in cohort.left_out.items()} | {ProvenanceNote.NO_CODE(): uncoded}
     found.left_out = {why: count for why, count in left_out.items() if count}

@@ -8,8 +8,8 @@ from hashlib import blake2b
 
 from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.task import UNDETERMINED
-from regdesk.domain.wording import counted
 from regdesk.services.training.config import Method, TrainingConfig
 
 FEWEST_PATIENTS, FEWEST_IN_A_CLASS = 100, 10
@@ -77,29 +77,23 @@ def possible_methods(cohort: Cohort) -> list[Method]:
     return possible or [method_for(cohort, TrainingConfig())]
 
 
-def method_for(cohort: Cohort, recipe: TrainingConfig) -> Method:
+def method_for(cohort: Cohort, config: TrainingConfig) -> Method:
     """Raises UserError where there is too little for it to learn from."""
     cases, name = cohort.reports, cohort.task.name
     coded = {case.patient_id or at for at, case in enumerate(cases) if set(case.codes) - {UNDETERMINED}}
     by_codes = len(coded) >= min(FEWEST_PATIENTS, sum(bool(case.label) for case in cases) + 1)
-    method = recipe.method or (Method.DISTIL if by_codes else Method.SUPERVISED)
+    method = config.method or (Method.DISTIL if by_codes else Method.SUPERVISED)
     if method is Method.SUPERVISED:
         usable = [[at for at in patient if cases[at].label] for patient in patients(cases)]
         sizes = Counter(code for patient in usable for code in {cases[at].label for at in patient} - {UNDETERMINED})
-        found, what = sum(map(bool, usable)), f"a report that is labelled or decided for {name}"
+        found, too_few = sum(map(bool, usable)), TrainingProblem.TOO_FEW_LABELED_PATIENTS
     else:
         sizes = Counter(code for patient in patients(cases) for code in cases[patient[0]].codes)
         del sizes[UNDETERMINED]
-        found, what = len(coded), f"both a report and a code for {name}"
+        found, too_few = len(coded), TrainingProblem.TOO_FEW_CODED_PATIENTS
     if found < FEWEST_PATIENTS:
-        advice = "Add more years of coded patients" if found else "Check the task's name, and the labels' ids"
-        raise UserError(
-            f"Too few labels: found {counted(found, 'patient')} with {what}, and learning takes at least "
-            f"{FEWEST_PATIENTS}. {advice}. The current model stays as it is."
-        )
+        advice = TrainingProblem.ADD_PATIENTS() if found else TrainingProblem.CHECK_TASK_AND_IDS()
+        raise UserError(too_few(found=found, task=name, needed=FEWEST_PATIENTS, advice=advice))
     if sum(size >= FEWEST_IN_A_CLASS for size in sizes.values()) < 2:
-        raise UserError(
-            f"Too few labels: at least two classes of {name} need {FEWEST_IN_A_CLASS} patients each, or the model "
-            "would learn to give one answer. Add patients with other codes."
-        )
+        raise UserError(TrainingProblem.TOO_FEW_CLASSES(task=name, needed=FEWEST_IN_A_CLASS))
     return method

@@ -8,12 +8,13 @@ from pathlib import Path
 from sqlalchemy import func, select, true
 
 from regdesk.domain.progress import Progress, tracked
-from regdesk.domain.report import CANCELLED, Report
+from regdesk.domain.report import Report
 from regdesk.inference.model import starter_encoder
 from regdesk.paths import STARTER_MODEL
 from regdesk.storage import arrivals, models, selection
 from regdesk.storage.adoption import Adoption
 from regdesk.storage.location import STUDY, folder_errors, study_folder
+from regdesk.storage.results import details_of
 from regdesk.storage.schema import answers, decisions, embeddings, imports, reports, shelved, versions
 from regdesk.storage.shelves import Shelf
 from regdesk.storage.workspace import Workspace
@@ -77,5 +78,5 @@ def training_reports(
     with workspace.reading() as db, db.execute(query) as rows:
         total = selection.count(db, select(key))
         for *ids, details, text, code, vector in tracked(rows, total, "Reading the workspace", progress):
-            if details.get("problem") != CANCELLED and any(map(str.isalnum, text)):
-                yield Report(text, *ids, **details), code or "", vector or b""
+            if details.get("problem") != {"code": "cancelled_by_lab"} and any(map(str.isalnum, text)):
+                yield Report(text, *ids, **details_of(details)), code or "", vector or b""

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor, Progress
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.intake.account import ReadAccount
@@ -22,18 +23,17 @@ from regdesk.storage.location import UNFINISHED, folder_errors
 from regdesk.storage.workspace import Workspace
 
 _JOB, _AS_OF = "job.json", "as-of.txt"
-_CHANGED = "The run cannot be resumed, since its reports or codes have changed. Discard it, and teach a new model."
 
 
 @dataclass(frozen=True)
 class TrainingRequest:
-    aim: TrainingGoal
-    recipe: TrainingConfig
+    goal: TrainingGoal
+    config: TrainingConfig
     gathered: CohortPreview
 
     def job(self, workspace: Workspace) -> Job:
         material = self.gathered.material
-        job = Job(self.recipe, labels=material.labels, aim=self.aim)
+        job = Job(self.config, labels=material.labels, goal=self.goal)
         if not material.sources:
             return replace(job, workspace=workspace.folder)
         first, *rest = material.sources
@@ -54,21 +54,21 @@ class TrainingRequest:
 
 def teach(workspace: Workspace, course: TrainingRequest, monitor: Monitor) -> tuple[EvaluationReport, str]:
     """Gives the findings, and the version of the model that was kept, if any. It activates nothing."""
-    recipe, cohort = course.recipe, course.gathered.cohort
+    config, cohort = course.config, course.gathered.cohort
     assert cohort
-    if recipe.fine_tunes and Path(recipe.encoder).is_dir():  # As a job spells it, or the run would not be found again.
-        recipe = replace(recipe, encoder=Path(recipe.encoder).resolve().as_posix())
+    if config.fine_tunes and Path(config.encoder).is_dir():  # As a job spells it, or the run would not be found again.
+        config = replace(config, encoder=Path(config.encoder).resolve().as_posix())
     with training_folders(workspace) as (current, folder):
-        if recipe.fine_tunes and course.aim.gives_a_model:
-            checkpoints.claim(place := checkpoints.place_for(folder, recipe, cohort))
+        if config.fine_tunes and course.goal.gives_a_model:
+            checkpoints.claim(place := checkpoints.place_for(folder, config, cohort))
             save_job(course.job(workspace), place.parent / _JOB)
             with folder_errors(workspace.folder):
                 (place.parent / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
         try:
-            findings = train_in_child(TrainingRun(course.aim, recipe, cohort, current, folder), monitor)
+            findings = train_in_child(TrainingRun(course.goal, config, cohort, current, folder), monitor)
             return findings, library.store_model(
                 workspace, folder, findings
-            ).version if course.aim.gives_a_model else ""
+            ).version if course.goal.gives_a_model else ""
         finally:
             if not was_stopped(workspace):
                 discard_run(workspace)
@@ -89,12 +89,12 @@ def stopped_request(workspace: Workspace, progress: Progress) -> TrainingRequest
     try:
         as_of = datetime.fromisoformat((notes / _AS_OF).read_text())
     except (OSError, ValueError):
-        raise UserError("That run cannot be resumed here. Start it again as it was started, or discard it.") from None
+        raise UserError(TrainingProblem.RUN_NOT_RESUMABLE()) from None
     job, account = load_job(notes / _JOB), ReadAccount()
-    sources = open_sources(job.reports, replace(job.choices, labels=(job.recipe.task,)), account)
+    sources = open_sources(job.reports, replace(job.choices, labels=(job.config.task,)), account)
     found = preview_cohort(
-        workspace, TrainingSources(job.recipe.task, sources, account.rejects, job.labels, as_of), progress
+        workspace, TrainingSources(job.config.task, sources, account.rejects, job.labels, as_of), progress
     )
-    if not found.cohort or not checkpoints.can_resume(training_model_folder(workspace), job.recipe, found.cohort):
-        raise UserError(found.problem or _CHANGED)
-    return TrainingRequest(job.aim, job.recipe, found)
+    if not found.cohort or not checkpoints.can_resume(training_model_folder(workspace), job.config, found.cohort):
+        raise UserError(found.problem or TrainingProblem.RUN_OUTDATED())
+    return TrainingRequest(job.goal, job.config, found)

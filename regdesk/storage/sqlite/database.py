@@ -31,16 +31,16 @@ from sqlalchemy.sql.operators import custom_op
 from sqlcipher3 import dbapi2
 
 from regdesk.domain.errors import Cancelled, UserError
+from regdesk.domain.messages import WorkspaceProblem
 from regdesk.domain.progress import Progress
 
-DAMAGED = "The workspace is damaged. Restore its latest backup."
 _FAILURES = {
-    "disk is full": "The disk is full. Free some space and try again: all that was saved before is safe.",
-    "disk I/O error": "The disk refused to read or write. Check that it has free space: all that was saved is safe.",
-    "unable to open": "The workspace cannot be opened. Check its folder's access rights and free space.",
-    "readonly": "The workspace cannot be written to. Ask for write access to its folder.",
-    "malformed": DAMAGED,
-    "not a database": DAMAGED,
+    "disk is full": WorkspaceProblem.DISK_FULL(),
+    "disk I/O error": WorkspaceProblem.DISK_FAILED(),
+    "unable to open": WorkspaceProblem.CANNOT_OPEN(),
+    "readonly": WorkspaceProblem.READ_ONLY(),
+    "malformed": WorkspaceProblem.DAMAGED_WORKSPACE(),
+    "not a database": WorkspaceProblem.DAMAGED_WORKSPACE(),
 }
 _SETTINGS = (
     "synchronous = FULL",  # A decision is on the disk before it is acknowledged.

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import SystemProblem
 
 HELD_BYTES = 8_000_000
 _Item = TypeVar("_Item")
@@ -44,7 +45,7 @@ class Spool(Generic[_Item]):
             try:
                 self._file.executemany("INSERT INTO items VALUES (?)", zip(self._held))
             except self._file.OperationalError:
-                raise UserError("The temp folder is full or cannot be written to. Free some disk space.") from None
+                raise UserError(SystemProblem.TEMP_FOLDER_FULL()) from None
             self._stored, self._held, self._held_bytes = len(self), [], 0
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import replace
 import torch
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Progress, part
 from regdesk.domain.task import UNDETERMINED
 from regdesk.inference.manifest import Manifest
@@ -27,15 +28,15 @@ _REHEARSED_BY_HEADS, _WRITTEN_IN_YARDSTICK = 4000, 600
 
 class Classroom:
     def __init__(self, study: TrainingRun, method: Method, progress: Progress) -> None:
-        recipe = study.recipe
+        config = study.config
         self.uses_codes = method is not Method.SUPERVISED
         self.study, self.reports = study, study.cohort.reports
         self.split = split(self.reports, labelled_only=not self.uses_codes)
         if not (self.split.choosing and self.split.reporting):
-            raise UserError("Too few labels: no patient is left to test the model on. Add more patients.")
-        self.rng, self.starter = random.Random(recipe.seed), Starter()
-        torch.manual_seed(recipe.seed)
-        from_starter = recipe.encoder == STARTER
+            raise UserError(TrainingProblem.NO_HELD_OUT_PATIENTS())
+        self.rng, self.starter = random.Random(config.seed), Starter()
+        torch.manual_seed(config.seed)
+        from_starter = config.encoder == STARTER
         embeddings = self.starter.embed(self.reports, part(progress, 0, 0.5 if from_starter else 0.05))
         self.syllabus = syllabus_for(study.cohort, self.starter.groups(embeddings))
         _check_nothing_is_lost(study, self.syllabus)
@@ -47,9 +48,9 @@ class Classroom:
         texts = [self.reports[at].text for patient in self.split.training for at in patient]
         self.learner = open_learner(study, self.task, self.starter, self.rehearsal, texts)
         if not from_starter:
-            self.learner.warm_up(self.rehearsal, recipe.effort, self.rng, part(progress, 0.05, 0.7))
+            self.learner.warm_up(self.rehearsal, config.effort, self.rng, part(progress, 0.05, 0.7))
             embeddings = self.learner.embed([case.text for case in self.reports], part(progress, 0.7, 0.8))
-        written = self.rehearsal.draw(round(_REHEARSED_BY_HEADS * min(max(recipe.effort, 0.1), 1)))
+        written = self.rehearsal.draw(round(_REHEARSED_BY_HEADS * min(max(config.effort, 0.1), 1)))
         embeddings = torch.cat([embeddings, self.learner.embed([report.text for report in written])])
         self.cache, self.patients = Cache(self.task, embeddings, written, self.rng), patients(self.reports)
         start, tracing = self.learner.head, part(progress, 0.8, 1)
@@ -84,7 +85,4 @@ def _check_nothing_is_lost(study: TrainingRun, syllabus: Syllabus) -> None:
     """Only the starter's classes can be rehearsed, so a registry's own must be in its labels again."""
     before = (spec for spec in Manifest.load(read_model(study.current)).tasks if spec.task.name == syllabus.task.name)
     if lost := [code for spec in before for code in spec.thresholds if code not in syllabus.task.classes]:
-        raise UserError(
-            f"The current model auto-codes {', '.join(lost[:8])}, and these labels have too few of that to learn it "
-            "again. Add those patients or, to give that up, go back to the starter first."
-        )
+        raise UserError(TrainingProblem.CLASSES_WOULD_BE_LOST(classes=tuple(lost[:8])))

@@ -25,7 +25,7 @@ _TIMED_REPORTS, _TIMED_AT_ONCE, _TIMED_SECONDS = 400, 8, 20
 
 def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candidate, list[str], ResultTable]:
     """Over the training patients' reports and those with no code at all. No held-out patient's are read."""
-    recipe, cases, teacher = room.study.recipe, room.reports, large.taught.learner
+    config, cases, teacher = room.study.config, room.reports, large.taught.learner
     held_out = {at for patient in room.split.held_out for at in patient}
     usable = [at for at in range(len(cases)) if at not in held_out]
     read = sorted(room.rng.sample(usable, min(len(usable), MOST_READ)))
@@ -37,7 +37,7 @@ def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candi
     labels = {at: codes[code] for at, code, keep in zip(read, best.tolist(), sure.tolist(), strict=True) if keep}
 
     as_starter = copy.copy(room)  # So that it is packed with the starter's second reader.
-    as_starter.study = replace(room.study, recipe=replace(recipe, encoder=STARTER))
+    as_starter.study = replace(room.study, config=replace(config, encoder=STARTER))
     student = from_starter(room.starter, room.task)
     taught = teach_like(as_starter, large.taught, student, labels, Monitor(part(progress, 0.4, 0.85)))
     folder = room.study.folder / ".compact"
@@ -53,7 +53,7 @@ def distil(room: Classroom, large: Candidate, progress: Progress) -> tuple[Candi
     notes = [
         f"The compact encoder learned the fine-tuned one's answers on {counted(len(labels), 'report')}. On one core it "
         f"reads {speeds[1]} reports a second, against {speeds[0]}.",
-        f"This model holds the {'fine-tuned' if recipe.tuning.keep_large else 'compact'} encoder.",
+        f"This model holds the {'fine-tuned' if config.tuning.keep_large else 'compact'} encoder.",
     ]
     return compact, notes, replace(table, note=note, headers=[*table.headers, "Reports a second"], rows=rows)
 

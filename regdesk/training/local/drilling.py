@@ -54,7 +54,7 @@ def drill(room: Classroom, method: Method, learner: Learner, lessons: Sequence[L
         if epoch == int(epoch):
             monitor.measured("Held-out score", epoch, room.yardstick.score(learner.logits(room.yardstick.texts)))
 
-    learner.tune(method, draw, room.study.recipe.effort, rng, Monitor(part(monitor.progress, 0, 0.95), measured))
+    learner.tune(method, draw, room.study.config.effort, rng, Monitor(part(monitor.progress, 0, 0.95), measured))
     # The embeddings have moved, so the attention that weighs a patient's reports must follow.
     examples = [example for example in draw() if example.labels]
     examples = rng.sample(examples, min(len(examples), _FOR_ATTENTION))

@@ -30,7 +30,7 @@ def open_learner(
     study: TrainingRun, task: Task, starter: Starter, rehearsal: Rehearsal, texts: Sequence[str]
 ) -> Learner:
     """`texts` are the training patients' reports."""
-    name, written = study.recipe.encoder, (report.text for report in rehearsal.written)
+    name, written = study.config.encoder, (report.text for report in rehearsal.written)
     if name == STARTER:
         return from_starter(starter, task)
     if name == SCRATCH:

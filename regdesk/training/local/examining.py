@@ -45,7 +45,7 @@ def finish(room: Classroom, taught: Taught, folder: Path, progress: Progress) ->
     if room.syllabus.as_the_starter and not room.has_report_labels:
         # Some codes rest on no pathology report at all, and would count as the model's errors.
         labelled = [(at, code) for at, code in labelled if room.trace.relevance[at] >= SUPPORTS]
-    written = [(each.label, each.prediction) for each in written_trial(room, answers, "").judged]
+    written = [(each.label, each.prediction) for each in written_trial(room, answers, "").predictions]
     local = [(label, answers.local[at]) for at, label in labelled]
     promised = promise(room, local, written, manifest.training["targets"].get(room.task.name))
     own = room.task.name

@@ -31,7 +31,7 @@ def findings_of(
     if any(each.name == task.name for each in current.tasks):
         answers[_CURRENT] = examine(room, current, progress)
     trials = [local_trial(room, each, name) for name, each in answers.items()]
-    headline, *details = result_tables(task, trials) if trials[0].judged else [comparison(task, trials, "Overall")]
+    headline, *details = result_tables(task, trials) if trials[0].predictions else [comparison(task, trials, "Overall")]
     shown = [headline if room.has_report_labels else replace(headline, note=f"{_BY_PATIENT} {headline.note}")]
     if len(candidates) > 1:
         shown.append(_methods_compared(room, best, candidates))
@@ -77,11 +77,11 @@ def _not_forgotten(room: Classroom, answers: dict[str, Answers]) -> ResultTable:
 
 def _support_in_words(traced: Provenance) -> list[str]:
     found = Counter(each.support for each in traced.codes)
-    left_out = Counter(each.detail for each in traced.codes if each.support is Support.LEFT_OUT)
+    left_out = Counter(str(each.detail) for each in traced.codes if each.support is Support.LEFT_OUT)
     words = [f"Left out {counted(count, 'patient')}: {why[0].lower()}{why[1:]}." for why, count in left_out.items()]
-    if judged := found.total() - left_out.total():
+    if predictions := found.total() - left_out.total():
         words.append(
-            f"Of {counted(judged, 'code')}, reports explain {found[Support.EXPLAINED]:,} and contradict "
+            f"Of {counted(predictions, 'code')}, reports explain {found[Support.EXPLAINED]:,} and contradict "
             f"{found[Support.CONTRADICTED]:,}. No report supports the other {found[Support.UNSUPPORTED]:,}."
         )
     return words
@@ -95,9 +95,11 @@ def _always_reviewed(room: Classroom, best: Candidate) -> list[str]:
 
 
 def _result_in_words(room: Classroom, trial: ModelPredictions) -> str:
-    name, judged = trial.name, trial.judged
-    measured = figures(room.task, judged)
+    name, predictions = trial.name, trial.predictions
+    measured = figures(room.task, predictions)
     accuracy, auto = measured["Accuracy"] or 0, measured["Auto-coded"] or 0
     if room.has_report_labels:
-        return f"{name}: right on {accuracy:.1%} of {counted(len(judged), 'held-out report')}; auto-codes {auto:.1%}."
-    return f"{name}: finds {accuracy:.1%} of {counted(len(judged), 'held-out code')} in the patient's reports."
+        return (
+            f"{name}: right on {accuracy:.1%} of {counted(len(predictions), 'held-out report')}; auto-codes {auto:.1%}."
+        )
+    return f"{name}: finds {accuracy:.1%} of {counted(len(predictions), 'held-out code')} in the patient's reports."

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor, Progress, part
 from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.evaluation.model_tables import figures_in_words, result_tables
@@ -29,14 +30,10 @@ def cross_validate(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
     """Each fold runs the whole of training, with a held-out part of its own for the thresholds."""
     cases, task = study.cohort.reports, study.cohort.task
     if sum(bool(case.label) for case in cases) < FEWEST_PATIENTS:
-        raise UserError(
-            f"Cross-validation needs at least {FEWEST_PATIENTS} reports with a label or a reviewer's decision of "
-            "their own, since a patient's code cannot vouch for each of their reports. Add labels, or train a model "
-            "and draw an audit sample."
-        )
+        raise UserError(TrainingProblem.TOO_FEW_TO_CROSS_VALIDATE(needed=FEWEST_PATIENTS))
     _check_folds(study, cases)
     cases = _embedded(cases, part(monitor.progress, 0, _READING))
-    types = _types(study, cases) if study.aim is TrainingGoal.PER_TYPE else {}
+    types = _types(study, cases) if study.goal is TrainingGoal.PER_TYPE else {}
     share = _READING + (1 - _READING) * len(cases) / (len(cases) + sum(map(len, types.values())))
     trials = [
         ModelPredictions("One model for all", _out_of_fold(study, cases, part(monitor.progress, _READING, share)))
@@ -50,8 +47,8 @@ def cross_validate(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
         for number, each in enumerate(types.values()):
             progress = part(part(monitor.progress, share, 1), number / len(types), (number + 1) / len(types))
             own += _out_of_fold(study, each, progress)
-        pooled = [each for name in types for each in trials[0].judged if each.cancer_type == name]
-        trials = [replace(trials[0], judged=pooled), ModelPredictions("One model for each type", own)]
+        pooled = [each for name in types for each in trials[0].predictions if each.cancer_type == name]
+        trials = [replace(trials[0], predictions=pooled), ModelPredictions("One model for each type", own)]
         summary.append(f"Compared on the largest types that have enough labels for a model each: {', '.join(types)}.")
     summary += [f"{trial.name}: {figures_in_words(task, trial)}" for trial in trials]
     return EvaluationReport(summary, result_tables(task, trials))
@@ -74,10 +71,7 @@ def _types(study: TrainingRun, cases: Sequence[LabeledReport]) -> dict[str, list
         if len(found) == _MOST_TYPES:
             break
     if not found:
-        raise UserError(
-            f"No cancer type has enough labelled patients, in two classes of {study.cohort.task.name}. "
-            "Add labels, or cross-validate one model for all types."
-        )
+        raise UserError(TrainingProblem.NO_TYPE_LARGE_ENOUGH(task=study.cohort.task.name))
     return found
 
 
@@ -88,7 +82,7 @@ def _without(study: TrainingRun, cases: Sequence[LabeledReport], fold: int) -> T
 
 def _check_folds(study: TrainingRun, cases: Sequence[LabeledReport]) -> None:
     for fold in range(FOLDS):
-        method_for(_without(study, cases, fold).cohort, study.recipe)
+        method_for(_without(study, cases, fold).cohort, study.config)
 
 
 def _fold(case: LabeledReport) -> int:
@@ -96,14 +90,16 @@ def _fold(case: LabeledReport) -> int:
 
 
 def _out_of_fold(study: TrainingRun, cases: Sequence[LabeledReport], progress: Progress) -> list[LabeledPrediction]:
-    judged = []
+    predictions = []
     for fold in range(FOLDS):
         step, rest = part(progress, fold / FOLDS, (fold + 1) / FOLDS), _without(study, cases, fold)
-        method, folder = method_for(rest.cohort, study.recipe), study.folder / ".fold"
+        method, folder = method_for(rest.cohort, study.config), study.folder / ".fold"
         folder.mkdir()
         room = Classroom(rest, method, part(step, 0, 0.2))
         finish(room, teach(room, method, Monitor(part(step, 0.2, 0.85))), folder, part(step, 0.85, 0.95))
         unseen = replace(study.cohort, reports=[case for case in cases if _fold(case) == fold])
-        judged += [replace(each, fold=fold) for each in predict_labeled(Model(folder), unseen, part(step, 0.95, 1))]
+        predictions += [
+            replace(each, fold=fold) for each in predict_labeled(Model(folder), unseen, part(step, 0.95, 1))
+        ]
         shutil.rmtree(folder)
-    return judged
+    return predictions

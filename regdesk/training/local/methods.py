@@ -34,9 +34,9 @@ class Taught:
 
 
 def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
-    recipe, cases, traced = room.study.recipe, room.reports, room.trace
-    torch.manual_seed(recipe.seed)
-    room.rehearsal.restart(recipe.seed)  # So that a method gives one model, alone or in a comparison.
+    config, cases, traced = room.study.config, room.reports, room.trace
+    torch.manual_seed(config.seed)
+    room.rehearsal.restart(config.seed)  # So that a method gives one model, alone or in a comparison.
     learner, notes, result_tables = room.learner.copy(), [], []
     training = {at for patient in room.split.training for at in patient}
     one_primary = [patient for patient in room.patients if len(cases[patient[0]].codes) == 1]
@@ -52,11 +52,11 @@ def teach(room: Classroom, method: Method, monitor: Monitor) -> Taught:
         kept = {at for at, relevance in enumerate(traced.relevance) if relevance >= SUPPORTS}
         return Taught(method, learner, learner.logits(room.yardstick.texts), kept, notes)
     if method is Method.DISTIL:
-        sifted = sift(room, recipe.sieve, part(monitor.progress, 0, 0.1))
+        sifted = sift(room, config.ranking, part(monitor.progress, 0, 0.1))
         kept, result_tables = sifted.kept, [sifted.result_table]
         labels = {at: traced.supported[at] for at in sorted(kept & training)} | dict(found_nothing(room, kept))
         notes.append(
-            f"Kept {len(kept):,} of {counted(len(cases), 'report')}, by {recipe.sieve} from percentile "
+            f"Kept {len(kept):,} of {counted(len(cases), 'report')}, by {config.ranking} from percentile "
             f"{sifted.percentile}. That was chosen on {room.yardstick.in_words}."
         )
     elif method is Method.SUPERVISED:

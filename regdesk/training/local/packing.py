@@ -26,7 +26,7 @@ def pack(room: Classroom, taught: Taught, folder: Path) -> Manifest:
     files = read_model(room.study.current)
     current, task, learner = Manifest.load(files), room.task, taught.learner
     name = next(f"{_LOCAL}{n}" for n in count(1) if not any(each.startswith(f"{_LOCAL}{n}.") for each in files))
-    encoders, from_starter = dict(current.encoders), room.study.recipe.encoder == STARTER
+    encoders, from_starter = dict(current.encoders), room.study.config.encoder == STARTER
     focus, head = SPREAD if task.name == METASTASIS.name else DIAGNOSIS, head_file(name, task.name)
     if taught.frozen and from_starter:
         export_head(learner.head, folder / head)
@@ -108,8 +108,8 @@ def _with_task(current: Manifest, new: TaskSpec) -> list[TaskSpec]:
 
 
 def _summary(room: Classroom, taught: Taught, current: Manifest) -> dict[str, Any]:
-    recipe = room.study.recipe
-    encoder = Path(recipe.encoder).name if Path(recipe.encoder).is_absolute() else recipe.encoder  # No user's name.
+    config = room.study.config
+    encoder = Path(config.encoder).name if Path(config.encoder).is_absolute() else config.encoder  # No user's name.
     targets: Mapping[str, float] = current.training.get("targets", {})
     return {
         "task": room.task.name,
@@ -117,7 +117,7 @@ def _summary(room: Classroom, taught: Taught, current: Manifest) -> dict[str, An
         "encoder": encoder,
         "patients": len(room.split.training),
         "reports": sum(map(len, room.split.training)),
-        "seed": recipe.seed,
+        "seed": config.seed,
         "from": current.version,
-        "targets": {**targets, **({room.task.name: recipe.target} if recipe.target else {})},
+        "targets": {**targets, **({room.task.name: config.target} if config.target else {})},
     }

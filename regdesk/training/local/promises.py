@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.domain.prediction import UNSURE, Prediction, needed_confidence
+from regdesk.domain.messages import Reason
+from regdesk.domain.prediction import Prediction, needed_confidence
 from regdesk.domain.wording import counted
 from regdesk.evaluation.audit import STANDARD
 from regdesk.evaluation.thresholds import guaranteed_threshold, knee_threshold
@@ -31,19 +32,19 @@ class Promise:
         return (
             said
             if said.reason or sure
-            else replace(said, reason=UNSURE, forced_review=said.suggested not in self.thresholds)
+            else replace(said, reason=Reason.UNSURE(), forced_review=said.suggested not in self.thresholds)
         )
 
 
 def promise(room: Classroom, local: Pairs, written: Pairs, earlier_target: float | None) -> Promise:
     """Takes the answers, before any threshold, for the held-out reports of the registry and of the starter."""
     local, written = ([pair for pair in each if pair[1].answer] for each in (local, written))
-    task, recipe, pooled = room.task, room.study.recipe, [*local, *written]
-    if recipe.threshold is not ThresholdRule.GUARANTEED:
+    task, config, pooled = room.task, room.study.config, [*local, *written]
+    if config.threshold is not ThresholdRule.GUARANTEED:
         return _unguaranteed(room, local if room.has_report_labels else pooled, pooled)
 
     known = room.starter.specs.get(task.name)
-    target = recipe.target or earlier_target or (STARTER_TARGET if known else STANDARD)
+    target = config.target or earlier_target or (STARTER_TARGET if known else STANDARD)
     floor = min(known.thresholds.values(), default=_FLOOR) if known else _FLOOR
     by_class = _automatable(room, thresholds(task, pooled, target, max(target, STARTER_TARGET), floor))
     kind = (
@@ -76,7 +77,7 @@ def _seem_right(answers: Pairs) -> bool:
 
 
 def _unguaranteed(room: Classroom, labelled: Pairs, pooled: Pairs) -> Promise:
-    asked = room.study.recipe.threshold
+    asked = room.study.config.threshold
     threshold = knee_threshold(room.task, labelled) if isinstance(asked, ThresholdRule) else asked
     if threshold is None:
         return Promise(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from regdesk.domain.cohort import Cohort, LabeledReport
+from regdesk.domain.messages import ProvenanceNote
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.task import Task
 from regdesk.services.training.splits import Patients
@@ -22,7 +23,7 @@ def provenance(cohort: Cohort, task: Task, everyone: Patients, traced: Trace, ke
     codes = [each for patient in everyone for each in _judged(cases, task, patient, traced)]
     with_something = {cases[patient[0]].patient_id for patient in everyone}
     uncoded = dict.fromkeys(case.patient_id for case in cases if case.patient_id)
-    left_out = {**cohort.left_out, "They have reports, but no code": [p for p in uncoded if p not in with_something]}
+    left_out = {**cohort.left_out, ProvenanceNote.NO_CODE(): [p for p in uncoded if p not in with_something]}
     codes += [CodeProvenance(each, "", Support.LEFT_OUT, detail=why) for why, ids in left_out.items() for each in ids]
     return Provenance(reports, codes)
 
@@ -44,13 +45,15 @@ def _judged(
         explaining = [cases[at].report_id for sure, read, at in said if read == code and sure >= SUPPORTS]
         instead = ", ".join(dict.fromkeys(other for other, _ in others))
         if code not in task.classes:
-            yield CodeProvenance(first.patient_id, code, Support.LEFT_OUT, detail="Too few patients have this code")
+            yield CodeProvenance(first.patient_id, code, Support.LEFT_OUT, detail=ProvenanceNote.RARE_CODE())
         # A code of "nothing found" is about all the reports, so one finding is enough to contradict it.
         elif others and (not explaining or code == task.nothing_found):
             against = [cases[at].report_id for _, at in others]
-            yield CodeProvenance(first.patient_id, code, Support.CONTRADICTED, against, f"They read as {instead}")
+            yield CodeProvenance(
+                first.patient_id, code, Support.CONTRADICTED, against, ProvenanceNote.READ_AS(codes=instead)
+            )
         elif explaining:
-            also = f"Other reports read as {instead}" if others else ""
+            also = ProvenanceNote.OTHERS_READ_AS(codes=instead) if others else None
             yield CodeProvenance(first.patient_id, code, Support.EXPLAINED, explaining, also)
         else:
             yield CodeProvenance(first.patient_id, code, Support.UNSUPPORTED)

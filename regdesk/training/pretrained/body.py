@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.inference.runtime import Ints
 from regdesk.inference.tokens import PADDING, WordTokenizer
 from regdesk.services.training.config import TrainingConfig
@@ -107,15 +108,15 @@ class _FusedAttention(nn.Module):
         return mixed.transpose(1, 2).flatten(2), None
 
 
-def open_body(recipe: TrainingConfig) -> tuple[Body, WordTokenizer]:
+def open_body(config: TrainingConfig) -> tuple[Body, WordTokenizer]:
     """Tries the encoder out, so that one that would be read wrongly is refused before any training."""
-    folder = model_folder(recipe.encoder, recipe.tuning.download)
-    with loading(recipe.encoder, "an encoder"):
+    folder = model_folder(config.encoder, config.tuning.download)
+    with loading(config.encoder, "an encoder"):
         model, tokenizer = _model(folder), AutoTokenizer.from_pretrained(folder, **LOCAL_ONLY)
         tokenize = _word_by_word(tokenizer)
         if len(tokenizer) > model.get_input_embeddings().num_embeddings:
             raise ValueError("its tokenizer has more word pieces than its weights.")
-        body = Body(model, tokenizer, recipe.tuning.layers)
+        body = Body(model, tokenizer, config.tuning.layers)
         _try_out(body, tokenize(_PROBE.split()).ids[: body.longest])
     return body, tokenize
 
@@ -128,8 +129,7 @@ def _model(folder: Path) -> Any:
         size = AutoModel.from_config(config, trust_remote_code=False).num_parameters()
     if size > _MOST_WEIGHTS:
         raise UserError(
-            f"This encoder has {size / 1e6:,.0f} million weights, and the limit is {_MOST_WEIGHTS / 1e6:.0f} million. "
-            "Choose a smaller one."
+            TrainingProblem.ENCODER_TOO_LARGE(millions=size / 1000000.0, most_millions=_MOST_WEIGHTS / 1000000.0)
         )
     model, found = AutoModel.from_pretrained(folder, dtype=torch.float32, output_loading_info=True, **LOCAL_ONLY)
     if any("pooler" not in name for name in found["missing_keys"]):

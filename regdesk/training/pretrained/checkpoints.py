@@ -10,6 +10,7 @@ from torch import Tensor
 
 from regdesk.atomic_file import staged_file
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 
 
 def digest(*parts: object) -> str:
@@ -24,7 +25,7 @@ def save(file: Path, tensors: Mapping[str, Tensor]) -> None:
         try:
             save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, staged)
         except SafetensorError:
-            raise UserError(f"Cannot write a checkpoint in {file.parent}. Free some disk space, and resume.") from None
+            raise UserError(TrainingProblem.CHECKPOINT_UNWRITABLE(folder=file.parent)) from None
 
 
 def load(file: Path) -> dict[str, Tensor]:

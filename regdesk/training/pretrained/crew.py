@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, distributed
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 
 # Assistants wait for their next order while the main process exports and examines a model, which may take hours.
 _BETWEEN_ORDERS, _BETWEEN_UPDATES = timedelta(days=7), timedelta(hours=4)
@@ -38,7 +39,7 @@ class Crew:
             try:
                 distributed.broadcast_object_list(told, 0, self._orders)
             except RuntimeError:
-                raise UserError("Another of the launched processes stopped. Its own message says why.") from None
+                raise UserError(TrainingProblem.WORKER_STOPPED()) from None
         return told[0]
 
     def gather(self, own: Tensor) -> list[Tensor]:

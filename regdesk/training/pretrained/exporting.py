@@ -11,6 +11,7 @@ from torch import Tensor
 
 from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.wording import counted
 from regdesk.inference.encoder import Encoder
 from regdesk.inference.manifest import EncoderSpec
@@ -48,7 +49,7 @@ def export_checked(
 
     write(segment)
     if not torch.allclose(_read(folder, spec, trials), exact, rtol=_TOLERANCE, atol=_TOLERANCE):
-        raise UserError("This encoder gives other answers once exported to ONNX, so no model was made. Choose another.")
+        raise UserError(TrainingProblem.EXPORT_DIFFERS())
     found = "The exported encoder gives torch's answers."
     if len(reports) < _FEWEST_TO_QUANTIZE:
         return spec, [f"{found} It is not quantized, since too few reports were held out to try that on."]

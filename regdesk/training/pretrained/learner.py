@@ -42,7 +42,7 @@ class PretrainedLearner(Learner):
     reader: SegmentReader
 
     def __init__(self, reader: SegmentReader, study: TrainingRun, place: Path) -> None:
-        super().__init__(reader, course_for(study.recipe.tuning))
+        super().__init__(reader, course_for(study.config.tuning))
         self.study, self.place = study, place
         self._saved = SavedEmbeddings(place, (case.text for case in study.cohort.reports))
         settings = reader.body.model.config.to_json_string()
@@ -59,7 +59,7 @@ class PretrainedLearner(Learner):
         """The pooling and the evidence start from nothing. The paper's embedding is left as it is."""
         count = max(round(WARM_UP_REPORTS * min(effort, 1)), 1)
         plan = Plan.drawn(self.reader, lambda: rehearsal.draw(count), replace(self.course.schedule, epochs=1), rng)
-        self._run("warm-up", replace(plan, body_learns=not self.study.recipe.tuning.first_512), Monitor(progress))
+        self._run("warm-up", replace(plan, body_learns=not self.study.config.tuning.first_512), Monitor(progress))
 
     def tune(
         self, name: str, draw: Callable[[], Sequence[Example]], effort: float, rng: random.Random, monitor: Monitor
@@ -100,8 +100,8 @@ class PretrainedLearner(Learner):
 
 def open_pretrained(study: TrainingRun, task: Task) -> Learner:
     assert study.checkpoints
-    reader = SegmentReader(study.recipe, task, crew().device)
-    crew().tell((study.recipe, task))
+    reader = SegmentReader(study.config, task, crew().device)
+    crew().tell((study.config, task))
     crew().holds = ""
     claim(study.checkpoints)  # Only now, so that a mistyped encoder costs no earlier run its checkpoint.
     return PretrainedLearner(reader, study, study.checkpoints)
@@ -111,8 +111,8 @@ def assist() -> None:
     """What every process but the main one does, until it is told nothing. It reads no file but the encoder's."""
     while order := crew().tell():
         match order:
-            case TrainingConfig() as recipe, task:
-                reader = SegmentReader(recipe, task, crew().device)
+            case TrainingConfig() as config, task:
+                reader = SegmentReader(config, task, crew().device)
             case Plan() as plan:
                 Run(reader, plan).finish(Monitor())
             case reports, other_weights:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import torch
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.services.training.config import FineTuningConfig, Precision
 from regdesk.training.pretrained.body import SEGMENT, Body
 
@@ -24,7 +25,7 @@ class Machine:
         self.precision = tuning.precision or self._fastest_precision()
         if self.on_gpu:
             if self.precision is Precision.BFLOAT16 and not torch.cuda.is_bf16_supported(including_emulation=False):
-                raise UserError("This graphics card has no bfloat16. Choose float16, or leave the precision automatic.")
+                raise UserError(TrainingProblem.NO_BFLOAT16())
             # Windows would else spill into the computer's memory, many times slower, and never say it had run out.
             torch.cuda.set_per_process_memory_fraction(0.92, device)
             torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, and every batch has its own.
@@ -69,10 +70,7 @@ class Machine:
             gc.collect()
             torch.cuda.empty_cache()
             if self.batch_size == 1:
-                raise UserError(
-                    "There is too little memory for this encoder, even for one segment at a time. "
-                    "Close other programs, train fewer layers, or choose a smaller encoder."
-                )
+                raise UserError(TrainingProblem.OUT_OF_MEMORY())
             self.batch_size //= 2
 
     def _fastest_precision(self) -> Precision:

@@ -42,13 +42,13 @@ class Pooling(nn.Module):
 class SegmentReader(Reader):
     """Its encoder is on the machine's device. Its head stays on the CPU, with all that the methods do to it."""
 
-    def __init__(self, recipe: TrainingConfig, task: Task, device: torch.device) -> None:
-        body, tokenize = open_body(recipe)
-        first_only = recipe.tuning.first_512
+    def __init__(self, config: TrainingConfig, task: Task, device: torch.device) -> None:
+        body, tokenize = open_body(config)
+        first_only = config.tuning.first_512
         encoder = nn.ModuleDict({"body": body, "pooling": Pooling(body.width, first_only)})
         super().__init__(encoder, tokenize, [task], body.width if first_only else EMBEDDING_WIDTH)
         self.most_tokens = body.longest if first_only else TOKENS_AT_ONCE
-        self.machine = Machine(device, body, recipe.tuning)
+        self.machine = Machine(device, body, config.tuning)
         self.stash: Stash | None = None
         self.machine.within_memory(lambda: encoder.to(device))
 

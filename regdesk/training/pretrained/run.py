@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor, part
 from regdesk.services.training.config import Precision
 from regdesk.training.fitting import MOST_GRADIENT
@@ -114,7 +115,7 @@ class Run:
             self.scale /= 2
             if self.scale < 1:
                 precision = self.reader.machine.precision
-                raise UserError(f"This encoder's numbers overflow in {precision}. Choose another precision or encoder.")
+                raise UserError(TrainingProblem.NUMBERS_OVERFLOW(precision=precision))
         for group, (_, pace) in zip(self.optimizer.param_groups, self.groups, strict=True):
             group["lr"] = pace * plan.schedule.rate((step + 0.5) / len(plan.updates))
         self.optimizer.step()

@@ -30,17 +30,17 @@ _OTHER_SECONDS, _DISTILLING_SECONDS = 60, 180
 
 
 def survey(asked: tuple[TrainingConfig, Cohort], monitor: Monitor) -> HardwareEstimate:
-    recipe, cohort = asked
-    monitor.progress("Downloading the encoder" if recipe.tuning.download else "Loading the encoder", -1)
-    reader = SegmentReader(recipe, cohort.task, crew().device)
+    config, cohort = asked
+    monitor.progress("Downloading the encoder" if config.tuning.download else "Loading the encoder", -1)
+    reader = SegmentReader(config, cohort.task, crew().device)
     monitor.progress("Timing a few steps", -1)
     label = {cohort.task.name: next(iter(cohort.task.classes))}
     sample = random.Random(0).sample(cohort.reports, min(len(cohort.reports), _SAMPLED))
     lessons = [(each, reader.tokens(each.words)) for each in (Example.unmarked(case.text, label) for case in sample)]
-    seconds, machine = _seconds(recipe, cohort, reader, lessons), reader.machine
+    seconds, machine = _seconds(config, cohort, reader, lessons), reader.machine
     cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count() if machine.on_gpu else 0))
     gpus = [Gpu(card.name, card.total_memory) for card in cards]
-    accumulation = math.ceil(recipe.tuning.reports_per_update / machine.batch_size)
+    accumulation = math.ceil(config.tuning.reports_per_update / machine.batch_size)
     feasible = bool(gpus) or seconds <= _DAY
     summary = [
         *_devices_in_words(gpus),
@@ -49,7 +49,7 @@ def survey(asked: tuple[TrainingConfig, Cohort], monitor: Monitor) -> HardwareEs
         f"It should take {duration(seconds)}. It can be stopped, and resumed later.",
     ]
     if not feasible:
-        smaller = "fewer layers" if recipe.encoder == MINILM.name else f"{MINILM.title}, fewer layers"
+        smaller = "fewer layers" if config.encoder == MINILM.name else f"{MINILM.title}, fewer layers"
         summary.append(
             f"That is too long for this computer. Choose {smaller} or the starter, or save a job for a server."
         )
@@ -59,26 +59,26 @@ def survey(asked: tuple[TrainingConfig, Cohort], monitor: Monitor) -> HardwareEs
     )
 
 
-def _seconds(recipe: TrainingConfig, cohort: Cohort, reader: SegmentReader, lessons: Sequence[Lesson]) -> float:
+def _seconds(config: TrainingConfig, cohort: Cohort, reader: SegmentReader, lessons: Sequence[Lesson]) -> float:
     learning, reading = _seconds_per_token(reader, lessons)
-    body, course, parts = reader.body, course_for(recipe.tuning), split(cohort.reports)
+    body, course, parts = reader.body, course_for(config.tuning), split(cohort.reports)
     local = sum(len(tokens.ids) for _, tokens in lessons) / len(lessons)
-    written, method = min(_WRITTEN_TOKENS, reader.most_tokens), method_for(cohort, recipe)
+    written, method = min(_WRITTEN_TOKENS, reader.most_tokens), method_for(cohort, config)
     frozen = reading * body.frozen / len(body.layers)
     reports = sum(map(len, parts.training)) * (_KEPT if method is Method.DISTIL else 1)
     epoch = min(reports, course.most_per_epoch) * (local + course.rehearsed * written)
-    epochs = 0 if method is Method.ABMIL_WS else course.schedule.scaled(recipe.effort).epochs
+    epochs = 0 if method is Method.ABMIL_WS else course.schedule.scaled(config.effort).epochs
     held_out = sum(map(len, parts.held_out))
-    read = len(cohort.reports) + (min(len(cohort.reports), MOST_READ) if recipe.tuning.distil else 0)
+    read = len(cohort.reports) + (min(len(cohort.reports), MOST_READ) if config.tuning.distil else 0)
     examined = (min(held_out, QUANTIZED_ON) + held_out * 0.75) * local + _WRITTEN_EXAMINED * written
     return (
-        learning * WARM_UP_REPORTS * min(recipe.effort, 1) * written
+        learning * WARM_UP_REPORTS * min(config.effort, 1) * written
         + (epochs * (learning - frozen) + min(epochs, 1) * frozen) * epoch
         + reading * ((read + (epochs + 2) * len(parts.choosing) + min(reports, 1000)) * local)
-        + reading * _WRITTEN_READ * min(max(recipe.effort, 0.1), 1) * written
+        + reading * _WRITTEN_READ * min(max(config.effort, 0.1), 1) * written
         + examined * 2 * sum(each.numel() for each in body.layers.parameters()) / _cpu_operations_a_second()
         + _OTHER_SECONDS
-        + _DISTILLING_SECONDS * recipe.effort * recipe.tuning.distil
+        + _DISTILLING_SECONDS * config.effort * config.tuning.distil
     )
 
 

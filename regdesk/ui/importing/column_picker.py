@@ -122,7 +122,7 @@ class ColumnPicker(QWidget):
         if sheets_left and not question:
             return f"These sheets may hold reports too, and will not be read: {', '.join(sheets_left)}.", every
         if question := question or next(iter(source.doubts), None):
-            return question.text, {
+            return str(question.text), {
                 _SPECIAL.get(each, each): partial(self._change, self._choices.answered(question, each))
                 for each in question.candidates
             }

@@ -17,7 +17,8 @@ from regdesk.intake.opening import Source, open_source
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.services.pipeline.importing import ImportRecord, import_history, import_reports, rejects_of
 from regdesk.storage.workspace import FINISHED, STOPPED, Workspace
-from regdesk.ui import dialogs, exports, wording
+from regdesk.ui import dialogs, exports
+from regdesk.ui.advice import advised
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
 from regdesk.ui.jobs import Lane
 from regdesk.ui.session import Session
@@ -149,10 +150,7 @@ class ImportPage(Page):
         self.session.ask(Lane.LISTS, self.rejected, lambda store: rejects_of(store, done.key), self._show_rejects)
 
     def _show_rejects(self, rejects: list[Reject]) -> None:
-        lines = [
-            f"Rejected {each.file}, {each.place}: {wording.without_commands(each.reason)}"
-            for each in rejects[:_REJECTS_SHOWN]
-        ]
+        lines = [f"Rejected {each.file}, {each.place}: {advised(each.reason)}" for each in rejects[:_REJECTS_SHOWN]]
         more = len(rejects) - len(lines)
         self.rejected.setText("\n".join(lines + [f"… and {more:,} more."] * bool(more)))
         self.rejected.setVisible(bool(rejects))

@@ -6,13 +6,14 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
 
+from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Progress
 from regdesk.evaluation.result_table import ResultTable, Value
 from regdesk.inference.package import MODEL_SUFFIX
 from regdesk.services.models import library
 from regdesk.services.models.library import ActivationSummary, StoredModel
 from regdesk.services.training import workspace_runs
-from regdesk.services.training.launcher import NOT_INSTALLED, can_train
+from regdesk.services.training.launcher import can_train
 from regdesk.storage.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.session import Session
@@ -140,7 +141,11 @@ def ask_how_to_check(
     )
     asking.setEnabled(can_train())
     language_model.setEnabled(False)
-    about = "An instruction-tuned model, asked zero-shot. It can be very slow." if can_train() else NOT_INSTALLED
+    about = (
+        "An instruction-tuned model, asked zero-shot. It can be very slow."
+        if can_train()
+        else str(TrainingProblem.NOT_INSTALLED())
+    )
     advanced = column(label("Advanced", "heading"), asking, language_model, label(about, "quiet", wrap=True))
 
     def accepted() -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from regdesk.domain.messages import TrainingProblem
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.source import Source
 from regdesk.services.models import library
@@ -101,7 +102,7 @@ class ModelsPage(Page):
         self.subtitle.setText("Teach a new model" if self.wizard else "")
 
     def _teach(self, resuming: bool = False) -> None:
-        from regdesk.services.training.launcher import NOT_INSTALLED, can_train
+        from regdesk.services.training.launcher import can_train
         from regdesk.ui.teaching.wizard import Wizard
 
         def begin() -> None:
@@ -114,7 +115,7 @@ class ModelsPage(Page):
             self.wizard.enter()
 
         if not can_train():
-            dialogs.tell(self, "Teaching is not installed", f"{NOT_INSTALLED}\n\n{_ELSEWHERE}")
+            dialogs.tell(self, "Teaching is not installed", f"{TrainingProblem.NOT_INSTALLED()}\n\n{_ELSEWHERE}")
         elif self.session.is_free():
             self._workspaces.ensure_real(begin)
 

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from regdesk.domain.messages import text_of
 from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
 from regdesk.services.models import library
 from regdesk.ui import exports, wording
@@ -102,7 +103,7 @@ _CODES = [
         lambda code: code.support in (Support.CONTRADICTED, Support.UNSUPPORTED),
     ),
     Column[CodeProvenance]("By these reports", lambda code: ", ".join(code.reports), 16),
-    Column[CodeProvenance]("Note", lambda code: code.detail, 10),
+    Column[CodeProvenance]("Note", lambda code: text_of(code.detail), 10),
 ]
 _REPORTS = [
     Column[ReportProvenance]("Report", lambda report: report.report_id, 12),

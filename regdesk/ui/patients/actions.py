@@ -17,6 +17,7 @@ from regdesk.services.patients.lists import report_ids, store_diagnoses
 from regdesk.services.patients.registry_tumors import possible_joins, read_tumors, save_match
 from regdesk.storage.workspace import Workspace
 from regdesk.ui import dialogs, exports
+from regdesk.ui.advice import WindowProblem
 from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, fill, label, row
 
@@ -69,9 +70,7 @@ def load_tumors(parent: QWidget, session: Session) -> None:
         def work(workspace: Workspace, progress: Progress) -> tuple[list[Report], TumorFile, list[TumorMatch]]:
             reports, tumors = report_ids(workspace), read_tumors(path, LabelLayoutOptions())
             if not (joins := possible_joins(reports, tumors)):
-                raise UserError(
-                    f"{path.name} has no column of patient ids. Name it patient_id, and load the file again."
-                )
+                raise UserError(WindowProblem.NO_PATIENT_COLUMN(file=path.name))
             return reports, tumors, joins
 
         session.files_read.append(path)

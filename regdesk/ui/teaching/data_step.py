@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QRadioButton, QWidget
 
 from regdesk.domain.labels import task_name
+from regdesk.domain.messages import text_of
 from regdesk.domain.wording import counted
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LabelLayoutOptions
@@ -122,7 +123,7 @@ class DataStep(Step):
             self.check()
 
     def _show_found(self, found: CohortPreview) -> None:
-        verdict, asking = found.problem, found.answerable and found.material.labels
+        verdict, asking = text_of(found.problem), found.answerable and found.material.labels
         if asking:
             verdict += " Say which under Columns."
         elif verdict and found.reports and not found.material.labels:

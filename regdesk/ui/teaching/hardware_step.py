@@ -48,22 +48,22 @@ class HardwareStep(Step):
             label(_SERVER, "quiet", wrap=True),
         )
 
-    def measure(self, recipe: TrainingConfig, cohort: Cohort) -> None:
-        if self.found and self._asked == (recipe, id(cohort)):
+    def measure(self, config: TrainingConfig, cohort: Cohort) -> None:
+        if self.found and self._asked == (config, id(cohort)):
             return
-        self._asked = recipe, id(cohort)
-        self._minilm.setVisible(recipe.encoder != MINILM.name)
+        self._asked = config, id(cohort)
+        self._minilm.setVisible(config.encoder != MINILM.name)
         self._show(None, "", _MEASURING)
         self._job.run(
             "Measuring this computer",
-            lambda _, progress: estimate_hardware(recipe, cohort, Monitor(progress)),
+            lambda _, progress: estimate_hardware(config, cohort, Monitor(progress)),
             lambda found: self._show(found, "" if found.gpus else _ON_A_CPU, "\n".join(found.summary)),
             lambda error: self._show(None, f"{in_words(self._session, error)} Go back, then on, to try again.", ""),
         )
 
-    def estimate(self, recipe: TrainingConfig) -> str:
+    def estimate(self, config: TrainingConfig) -> str:
         """Empty unless these very settings were timed."""
-        return duration(self.found.seconds) if self.found and self._asked and self._asked[0] == recipe else ""
+        return duration(self.found.seconds) if self.found and self._asked and self._asked[0] == config else ""
 
     def stop_work(self) -> None:
         self._job.cancel()

@@ -87,15 +87,15 @@ class MethodStep(Step):
         self._restore()
 
     @property
-    def aim(self) -> TrainingGoal:
+    def goal(self) -> TrainingGoal:
         return list(AIMS)[self._aim.currentIndex()]
 
-    def recipe(self, task: str, encoder: str, download: bool) -> TrainingConfig:
+    def config(self, task: str, encoder: str, download: bool) -> TrainingConfig:
         """A setting that is not on show has its default."""
         rule, aiming = list(_RULES)[self._rule.currentIndex()], self._target.value() > self._target.minimum()
-        recipe = TrainingConfig(
+        config = TrainingConfig(
             task,
-            None if self.aim is TrainingGoal.COMPARE else list(METHODS)[self._method.currentIndex()],
+            None if self.goal is TrainingGoal.COMPARE else list(METHODS)[self._method.currentIndex()],
             encoder,
             list(_SIEVES)[self._sieve.currentIndex()],
             rule or round(self._confidence.value() / 100, 4),
@@ -111,15 +111,15 @@ class MethodStep(Step):
             distil=bool(self._distil.currentIndex()),
             keep_large=self._distil.currentIndex() == len(_KEPT) - 1,
         )
-        return replace(recipe, tuning=tuning) if recipe.fine_tunes else recipe
+        return replace(config, tuning=tuning) if config.fine_tunes else config
 
-    def show_what_applies(self, recipe: TrainingConfig) -> None:
-        self._form.setRowVisible(self._method, self.aim is not TrainingGoal.COMPARE)
-        self._form.setRowVisible(self._sieve, recipe.method in (None, Method.DISTIL))
-        self._form.setRowVisible(self._confidence, isinstance(recipe.threshold, float))
-        self._form.setRowVisible(self._target, recipe.threshold is ThresholdRule.GUARANTEED)
+    def show_what_applies(self, config: TrainingConfig) -> None:
+        self._form.setRowVisible(self._method, self.goal is not TrainingGoal.COMPARE)
+        self._form.setRowVisible(self._sieve, config.method in (None, Method.DISTIL))
+        self._form.setRowVisible(self._confidence, isinstance(config.threshold, float))
+        self._form.setRowVisible(self._target, config.threshold is ThresholdRule.GUARANTEED)
         for control in self._tuning:
-            self._form.setRowVisible(control, recipe.fine_tunes)
+            self._form.setRowVisible(control, config.fine_tunes)
 
     def _combo(self, name: str, entries: Iterable[str]) -> QComboBox:
         box = combo(name, self.changed.emit, 30)

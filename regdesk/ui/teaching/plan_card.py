@@ -33,19 +33,19 @@ class PlanCard(QFrame):
         self.setLayout(layout)
 
     def show_course(self, course: TrainingRequest, time: str, obstacle: str) -> None:
-        recipe, found = course.recipe, course.gathered
-        usual = TrainingConfig(recipe.task, recipe.method, recipe.encoder)
-        changed = replace(recipe, tuning=replace(recipe.tuning, download=False)) != usual
+        config, found = course.config, course.gathered
+        usual = TrainingConfig(config.task, config.method, config.encoder)
+        changed = replace(config, tuning=replace(config.tuning, download=False)) != usual
         values = (
-            AIMS[course.aim],
+            AIMS[course.goal],
             found.cohort.task.title if found.cohort else "",
             f"{counted(found.their_reports, 'report')} of {counted(found.patients, 'patient')}",
-            TITLES.get(recipe.encoder) or Path(recipe.encoder).name,
-            METHODS[recipe.method] + ", with your own settings" * changed,
+            TITLES.get(config.encoder) or Path(config.encoder).name,
+            METHODS[config.method] + ", with your own settings" * changed,
             time.capitalize(),
         )
         for value, text in zip(self._values.values(), values, strict=True):
             value.setText(text)
             self._form.setRowVisible(value, bool(text))
-        self._promise.setText(f"{_SAFE} {_MODEL if course.aim.gives_a_model else _NO_MODEL}")
+        self._promise.setText(f"{_SAFE} {_MODEL if course.goal.gives_a_model else _NO_MODEL}")
         self._obstacle.say(obstacle)

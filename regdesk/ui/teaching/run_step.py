@@ -63,7 +63,7 @@ class RunStep(Step):
                 self.has_checkpoint = workspace_runs.was_stopped(workspace)
 
         def stopped(error: Exception) -> None:
-            self.can_resume, self.note = self.has_checkpoint and (not course or course.recipe.fine_tunes), "stopped"
+            self.can_resume, self.note = self.has_checkpoint and (not course or course.config.fine_tunes), "stopped"
             self.doing.setText("Stopped. The active model is unchanged.")
             self.left.clear()
             cancelled = _RESUME if self.can_resume else _AGAIN

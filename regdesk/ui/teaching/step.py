@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.progress import Progress
-from regdesk.domain.wording import without_options
 from regdesk.storage.workspace import Workspace
+from regdesk.ui.advice import advised
 from regdesk.ui.session import Session
 from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row, scrolling
 
@@ -102,7 +102,7 @@ class LatestJob:
 def in_words(session: Session, error: Exception) -> str:
     """For a step to show. A fault of regdesk's own gets the usual dialog as well."""
     if isinstance(error, UserError):
-        return without_options(str(error))
+        return advised(error.message)
     if isinstance(error, Cancelled):
         return "Cancelled."
     session.jobs.failed.emit(error)

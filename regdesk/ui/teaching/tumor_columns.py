@@ -66,6 +66,6 @@ def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[Labe
         "Use these",
         accepted,
     )
-    question.say(found.problem * found.answerable)
+    question.say(str(found.problem) if found.answerable else "")
     dialog.adjustSize()
     boxes["join_on"].setFocus()

@@ -111,7 +111,7 @@ class Wizard(QWidget):
             return None
         agreed = self.encoder.hub.agreed.isChecked()
         return TrainingRequest(
-            self.method.aim, self.method.recipe(found.material.task, self.encoder.encoder, agreed), found
+            self.method.goal, self.method.config(found.material.task, self.encoder.encoder, agreed), found
         )
 
     def _move(self, by: int) -> None:
@@ -123,7 +123,7 @@ class Wizard(QWidget):
         if step is self.data:
             self.hardware.stop_work()
         elif step is self.hardware and (course := self._course) and course.gathered.cohort:
-            self.hardware.measure(course.recipe, course.gathered.cohort)
+            self.hardware.measure(course.config, course.gathered.cohort)
         self._update()
         if self.isVisible():  # Else the user is at work on another page.
             self.enter()
@@ -136,13 +136,13 @@ class Wizard(QWidget):
             mark.setText(f"{steps.index(each) + 1}  {each.title}" if each in steps else "")
             restyle(mark, "this step" if each is step else "step")
         planning = step in (self.encoder, self.hardware, self.method)
-        obstacle = _TOO_FEW if course and course.recipe.method not in (None, *course.gathered.methods) else ""
+        obstacle = _TOO_FEW if course and course.config.method not in (None, *course.gathered.methods) else ""
         self.data.card.setVisible(step is self.data)
         self.plan.setVisible(planning)
         if course and planning:
             caution = _DISCARDS * (self._fine_tunes and self.run.has_checkpoint)
-            self.method.show_what_applies(course.recipe)
-            self.plan.show_course(course, self.hardware.estimate(course.recipe), obstacle or caution)
+            self.method.show_what_applies(course.config)
+            self.plan.show_course(course, self.hardware.estimate(course.config), obstacle or caution)
         stopped = step is self.run and not running
         can_start = stopped or (planning and not (self._fine_tunes and step is self.encoder))
         self._close.setVisible(not running)
@@ -158,7 +158,7 @@ class Wizard(QWidget):
         self._start.setText("Re&sume" if self.run.can_resume else "&Start again" if stopped else "&Start")
         self._start.setEnabled(not obstacle and (stopped or not self._fine_tunes or bool(self.hardware.found)))
         self._save_job.setVisible(self._fine_tunes and step in (self.hardware, self.method))
-        self._save_job.setEnabled(bool(course and course.aim.gives_a_model) and not obstacle)
+        self._save_job.setEnabled(bool(course and course.goal.gives_a_model) and not obstacle)
         self._save.setVisible(step is self.compare)
         self._activate.setVisible(step is self.compare and bool(self.compare.version))
         self.noted.emit(self.run.note if step is self.run else "ready" * (step is self.compare))

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from regdesk.domain.dates import parse_date
 from regdesk.domain.filter import Filter
+from regdesk.domain.messages import Reason
+from regdesk.domain.messages.reasons import kind_of_reason
 from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.session import Session
@@ -79,7 +81,7 @@ class FilterBar(QWidget):
             lab=self._lab.currentData(),
             since=_typed_date(self._since),
             until=until and until + "-12-31"[len(until) - 4 :],
-            reason=standing if self._for_review else "",
+            reason=self._reason,
             import_key=self._import_key,
         )
 
@@ -93,9 +95,13 @@ class FilterBar(QWidget):
             choice.setCurrentIndex(0)
         self.changed.emit()
 
+    @property
+    def _reason(self) -> Reason | None:
+        return Reason.__members__.get(self._standing.currentData()) if self._for_review else None
+
     def _offer_choices(self) -> None:
-        overview, reason = self._session.overview, self._standing.currentData()
-        reasons = [(each, each) for each in sorted({*overview.reasons, *filter(None, [reason])})]
+        overview, reason = self._session.overview, self._reason
+        reasons = sorted((kind_of_reason(each), each.name) for each in {*overview.reasons, *filter(None, [reason])})
         statuses = [(words, status.value) for status, words in STATUS.items()]
         self._offer_tasks(overview.tasks)
         for box, everything, entries in (

@@ -32,10 +32,10 @@ def job_file(tmp_path):
     folder.mkdir()
     _, reports, _, tumors = write_registry(folder, patients(160))
     tuning = FineTuningConfig(layers=1, distil=True, keep_large=True)
-    recipe = TrainingConfig(
+    config = TrainingConfig(
         encoder=str(tiny_encoder(folder / "encoder")), method=Method.PROPAGATION, effort=0.02, tuning=tuning
     )
-    job = Job(recipe, [reports], choices=LayoutOptions(columns={Role.TEXT: ("text",)}), labels=LabelsFile(tumors))
+    job = Job(config, [reports], choices=LayoutOptions(columns={Role.TEXT: ("text",)}), labels=LabelsFile(tumors))
     save_job(job, folder / "job.json")
     assert load_job(folder / "job.json") == job
     return folder.rename(tmp_path / "server") / "job.json"

@@ -1,6 +1,7 @@
 import openpyxl
 import pytest
 
+from regdesk.domain.messages import ProvenanceNote
 from regdesk.domain.progress import silent
 from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.evaluation.result_table import EvaluationReport, ResultTable
@@ -16,7 +17,7 @@ PROVENANCE = Provenance(
     [ReportProvenance("A", "P1", 0.25, 0.125, False), ReportProvenance("B", "P1", 0.75, 0.5, True)],
     [
         *(CodeProvenance(f"Q{number}", "GI", Support.EXPLAINED, (f"S{number}",)) for number in range(150)),
-        CodeProvenance("P1", "BR", Support.CONTRADICTED, ("B", "A"), "The reports say LU"),
+        CodeProvenance("P1", "BR", Support.CONTRADICTED, ("B", "A"), ProvenanceNote.READ_AS(codes="LU")),
         CodeProvenance("=P2", "", Support.LEFT_OUT),
     ],
 )
@@ -46,7 +47,7 @@ def test_provenance_is_exported(taught, models, refusal, folder, tmp_path, csv_r
     assert "findings.xlsx" in refusal("models", "provenance", "-o", tmp_path / "out.xlsx", "-w", folder)
     assert "contradict it: 1." in models("provenance", taught, "-o", tmp_path / "out.xlsx")
     codes, reports = (list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "out.xlsx"))
-    assert codes[1] == ("P1", "BR", "the reports contradict it", "B; A", "The reports say LU")
+    assert codes[1] == ("P1", "BR", "the reports contradict it", "B; A", "They read as LU")
     assert reports[:2] == [("report_id", "patient_id", "attention", "relevance", "kept"), ("A", "P1", 0.25, 0.125, 0)]
     models("provenance", taught, "--reports", "-o", tmp_path / "out.csv")
     assert [each["kept"] for each in csv_rows(tmp_path / "out.csv")] == ["0", "1"]

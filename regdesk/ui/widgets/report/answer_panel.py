@@ -6,7 +6,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from regdesk.domain.result import RECODED, Answer, Result
+from regdesk.domain.messages import joined_text
+from regdesk.domain.result import Answer, Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.ui import wording
 from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row, tooltip
@@ -88,8 +89,8 @@ class AnswerPanel(QFrame):
     def show_result(self, result: Result) -> None:
         answer = result.answers[self.task.name]
         self.standing.setText(self._standing(answer, result.blind))
-        earlier = RECODED + answer.overruled if answer.overruled and not result.blind else ""
-        self.reason.setText(". ".join(filter(None, dict.fromkeys((answer.reason, earlier)))))
+        earlier = None if result.blind else answer.overruling
+        self.reason.setText(joined_text((answer.reason, earlier), ". "))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked = [code for code, _ in ranked]
         for at, (suggestion, (code, probability)) in enumerate(zip(self._suggestions, ranked, strict=False)):

@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
+from regdesk.domain.messages import joined_text
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
@@ -209,7 +210,9 @@ class ReportPane(QWidget):
         self.title.setText(wording.report_name(result))
         patient = f"Patient {report.patient_id}" if report.patient_id else "No patient id"
         self._facts.setText("  ·  ".join(filter(None, (patient, report.collected, report.lab, report.file))))
-        self.remarks.setText("\n".join(filter(None, (result.flags, result.notes and f"Note: {result.notes[-300:]}"))))
+        self.remarks.setText(
+            "\n".join(filter(None, (joined_text(result.flags), result.notes and f"Note: {result.notes[-300:]}")))
+        )
         self.remarks.setVisible(bool(self.remarks.text()))
         self._answers.show_result(result, self._tasks, self._open_tasks())
         suggested = literal(", ".join(self._suggested().values()))

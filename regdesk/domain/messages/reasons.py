@@ -1,0 +1,77 @@
+"""Why a report waits for review, and the notes that may go with it.
+
+Workspaces store these codes and their parameters' names, so neither may change. The wording may.
+"""
+
+from regdesk.domain.messages.message import MessageCode
+
+
+class Reason(MessageCode):
+    """Why an answer waits for a person. To add one, add a member here, and give it where the doubt arises."""
+
+    UNSURE = "Not sure enough to code alone"
+    COULD_BE = 'Could be "{first}" or "{second}"'
+    PROBABLY_NOTHING = "Probably nothing found, but not sure enough to rule it out"
+    CONFLICTING_ANSWERS = "The answers for this report contradict each other"
+    RARE_CLASS = "The model has seen too few reports like this to code them alone"
+    NO_TEXT = "The report has no text"
+    HEDGED = "The pathologist leaves open whether this is cancer"
+    BORDERLINE = "High-grade dysplasia or a borderline tumor: registries' rules differ"
+    TWO_CANCERS = "The report seems to diagnose two different cancers"
+    UNCERTAIN_SPREAD = "The pathologist leaves open whether this is a metastasis"
+    NO_DIAGNOSIS = "The text seems to hold no diagnosis"
+    NOT_PATHOLOGY = "This does not look like a pathology report"
+    OTHER_LANGUAGE = "The report does not seem to be in English"
+    GARBLED = "The text is too garbled to read"
+    SCREENED_OUT = "{concern}"
+    CANCELLED_BY_LAB = "The lab cancelled this report."
+    PRELIMINARY = "The lab marks this report as preliminary."
+    TEXT_IN_ATTACHMENT = "The report came as an attachment, not as text. Read it in the original."
+    MESSAGE_CUT_SHORT = "The file is cut short (truncated) at this message, so the end of the report may be missing."
+    PDF_WITHOUT_TEXT = "The PDF has no text layer: it is a scan or a picture. Read it in the original."
+    PDF_PAGES_WITHOUT_TEXT = "The PDF has no text layer on {scanned} of its {pages} pages. Read the original."
+    MAY_CONTINUE_BELOW = "The row below it lacks ids, and may be a part of this report."
+    MAY_START_ABOVE = "Its row lacks ids, and may be a part of the report above it."
+    LINE_NUMBERS_RESTART = "Its line or part numbers start again, so the text may hold two reports or two versions."
+    LINE_MISSING = "A row next to its lines could not be read, so part of the text may be missing."
+    BROKEN_ROW_BELOW = "The row below it is broken, and may hold more of its text."
+    SPOILED_ID = "A spreadsheet has spoiled its accession or patient id. Export it again with ids as text."
+    CELL_FULL = "Its text fills a spreadsheet cell to the limit, so the end may have been cut off."
+    AUDIT_SAMPLE = "Audit sample: code it as you read it"
+    AMENDED_ANSWER_DIFFERS = "Amended, and the earlier version read as {earlier}"
+    AMENDED_AFTER_DECISION = "Amended after it was decided as {decided}"
+    AMENDED_BEFORE_REVIEW = "Amended, and nobody has reviewed the earlier version"
+    AMENDED_DURING_AUDIT = "Amended while it was in an audit sample"
+    EARLIER_MODEL_DIFFERS = "An earlier model coded it as {earlier}"
+    SEVERAL_FINDINGS = "The reports give different answers: possibly a second primary"
+    REPORT_IN_REVIEW = "A report of this patient needs review"
+    LANGUAGE_MODEL_UNDECIDED = "The language model could not tell"
+    LANGUAGE_MODEL_UNCLEAR = "The language model gave no clear answer"
+    # A reason that a release before format 4 stored, in words that no code stands for.
+    RECORDED_REASON = "{text}"
+
+
+class Note(MessageCode):
+    """Worth telling about a report, but no reason for review."""
+
+    ATTACHMENT_NOT_READ = "The message has an attachment, which was not read."
+    UNREADABLE_DATE = "The date could not be read, and was left empty."
+    AMENDED = "Amended (version {version})"
+    SHARED_ACCESSION = "This accession is also under another patient"
+
+
+# For a list of reasons to filter by, where no parameters are at hand.
+_KINDS = {
+    Reason.COULD_BE: "Could be either of two answers",
+    Reason.SCREENED_OUT: "Another concern of the model's",
+    Reason.PDF_PAGES_WITHOUT_TEXT: "The PDF has no text layer on some pages",
+    Reason.AMENDED_ANSWER_DIFFERS: "Amended, and the earlier version read otherwise",
+    Reason.AMENDED_AFTER_DECISION: "Amended after it was decided",
+    Reason.EARLIER_MODEL_DIFFERS: "An earlier model coded it otherwise",
+    Reason.RECORDED_REASON: "Another reason",
+}
+
+
+def kind_of_reason(reason: Reason) -> str:
+    """Words that fit every message with this code, whatever its parameters."""
+    return _KINDS.get(reason) or str(reason())
