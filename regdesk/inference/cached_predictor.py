@@ -5,13 +5,14 @@ It answers only where reading the report would give the same suggestion, and wou
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regdesk.domain.messages import Message
 from regdesk.domain.prediction import needed_confidence
+from regdesk.domain.task import Task
 from regdesk.inference import deferral
 from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, TaskSpec, frozen_head_name
 from regdesk.inference.model import Model
@@ -28,6 +29,15 @@ class TaskPredictions:
     logits: Floats
     attention: Floats
     reasons: list[tuple[Message | None, bool]]  # Each with whether it is firm.
+    suggested: list[str]
+    confidence: Floats
+
+    @classmethod
+    def from_scores(
+        cls, task: Task, logits: Floats, attention: Floats, reasons: list[tuple[Message | None, bool]]
+    ) -> Self:
+        """Works out the suggestions and their confidence from the logits."""
+        return cls(logits, attention, reasons, *deferral.suggestions(task, softmax(logits)))
 
 
 @dataclass(frozen=True)
@@ -89,7 +99,9 @@ class CachedPredictor:
             unknown |= abs(concern - screen.threshold) < slack
             plain = (shares[name].max(1) >= needed) & (concern < screen.threshold)
             asked = {each: shares[each] for each in self._needs(spec)} | {screen.task.name: screened}
-            found[name] = TaskPredictions(own.logits, own.attention, self._reasons(spec, asked, plain))
+            found[name] = TaskPredictions.from_scores(
+                spec.task, own.logits, own.attention, self._reasons(spec, asked, plain)
+            )
         return found, unknown
 
     def _needs(self, spec: TaskSpec) -> list[str]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from regdesk.domain.messages import Message, Reason
+from regdesk.domain.task import Task
 from regdesk.inference.manifest import Manifest, ScreenSpec, TaskSpec, frozen_head_name
+from regdesk.inference.runtime import Floats
 
 _RIVAL_SHARE = 0.15
 _SCREEN_REASONS = {
@@ -34,6 +38,13 @@ def reasons(manifest: Manifest, probabilities: Mapping[str, Sequence[float]]) ->
         )
         found[name] = (forced_review or _doubt(spec, ranked[name]), bool(forced_review))
     return found
+
+
+def suggestions(task: Task, probabilities: Floats) -> tuple[list[str], Floats]:
+    """Each report's likeliest code, and its probability. Of equals, the last code in the alphabet is suggested."""
+    codes = np.array(list(task.classes), object)
+    order = codes.argsort()[::-1]
+    return codes[order][probabilities[:, order].argmax(1)].tolist(), probabilities.max(1)
 
 
 def _ranked(spec: TaskSpec, probabilities: Sequence[float]) -> list[tuple[float, str]]:

@@ -14,10 +14,10 @@ from sqlalchemy import Connection
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress
 from regdesk.domain.result import Answer, Result
+from regdesk.domain.task import Task
 from regdesk.inference.cached_predictor import CachedPredictor, TaskPredictions
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.model import Model, ModelOutput
-from regdesk.inference.runtime import softmax
 from regdesk.services.models.activation import ActivationSummary, put_in_force
 from regdesk.services.pipeline.classify import on_every_core
 from regdesk.services.pipeline.concurrency import store_meanwhile
@@ -78,7 +78,7 @@ def _recall(
                 own = journal.thresholds(db).get(model.version, {})
                 found = shelves.recallable(db, (some[0], some[-1]), outgoing.version, names, recall.encoder)
             found = [row for row in found if row[0] in left]
-            rows = _recalled(found, recall, model, names, own) if found else []
+            rows = _recalled(found, recall, model, outgoing.tasks, own) if found else []
             left.difference_update(row[0] for row in rows)
             yield (start + len(some)) / len(keys), rows
 
@@ -92,13 +92,13 @@ def _recall(
 
 
 def _recalled(
-    found: Sequence[Any], recall: CachedPredictor, model: Model, earlier_tasks: Sequence[str], own: dict[str, float]
+    found: Sequence[Any], recall: CachedPredictor, model: Model, earlier_tasks: Sequence[Task], own: dict[str, float]
 ) -> list[tuple[Any, ...]]:
     """Rows for the shelf, a column at a time: half a million reports leave no time for an object each."""
     keys, versions, vectors, *columns = zip(*found, strict=True)
     width = len(shelves.RECALLED)
     earlier = {
-        task: dict(zip(shelves.RECALLED, columns[at * width : (at + 1) * width], strict=True))
+        task.name: dict(zip(shelves.RECALLED, columns[at * width : (at + 1) * width], strict=True))
         for at, task in enumerate(earlier_tasks)
     }
 
@@ -106,29 +106,27 @@ def _recalled(
         return np.frombuffer(b"".join(blobs), kind).astype(np.float32).reshape(len(keys), -1)
 
     stored = {
-        task: TaskPredictions(
+        task.name: TaskPredictions.from_scores(
+            task,
             matrix(was["scores"], "f"),
             np.array(was["attention"]),
             list(zip(map(decode, was["reason"]), was["forced_review"], strict=True)),
         )
-        for task, was in earlier.items()
+        for task, was in zip(earlier_tasks, earlier.values(), strict=True)
     }
     said, unknown = recall.predict(matrix(vectors, "<f2"), stored, own)
     rows: list[tuple[Any, ...]] = []
     # With no task changed, one is shelved as it is, to show that the report is done.
     for task in [each for each in model.tasks if each.name in said] or model.tasks[:1]:
         now = said.get(task.name) or stored[task.name]
-        shares, was = softmax(now.logits), earlier[recall.evidence_of.get(task.name, task.name)]
-        codes = np.array(list(task.classes), object)
-        order = codes.argsort()[::-1]  # Of equal shares, reading suggests the last code in the alphabet.
-        suggested = codes[order][shares[:, order].argmax(1)].tolist()
+        was = earlier[recall.evidence_of.get(task.name, task.name)]
         scores = np.ascontiguousarray(now.logits).view(f"V{now.logits[0].nbytes}")[:, 0].tolist()
         shelved: dict[str, Sequence[Any]] = {
             "report": keys,
             "scores": scores,
             "attention": now.attention.tolist(),
-            "suggested": suggested,
-            "confidence": shares.max(1).tolist(),
+            "suggested": now.suggested,
+            "confidence": now.confidence.tolist(),
             "reason": [encode(each) for each, _ in now.reasons],
             "forced_review": [each for _, each in now.reasons],
             **{name: was[name] for name in ("evidence", "evidence_start")},
