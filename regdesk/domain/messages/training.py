@@ -6,6 +6,9 @@ from regdesk.domain.messages.message import MessageCode
 class TrainingProblem(MessageCode):
     """Why a model cannot be trained."""
 
+    JOB_TOO_NEW = "{path} was saved by a newer regdesk. Upgrade regdesk here, or save the job again with this version."
+    JOB_NEEDS_ONE_SOURCE = "it must name either reports or a workspace"
+    JOB_CANNOT_CROSS_VALIDATE = "its aim is cross-validation, which needs reports in files and not a workspace"
     BAD_TASK_NAME = '"{name}" cannot name a task. Give the column of labels another name.'
     TASK_COLUMNS_CLASH = (
         '"{name}" cannot name a task: the model has the task {task}, and in the results both would have a column '

@@ -34,7 +34,9 @@ class ThresholdRule(StrEnum):
     KNEE = "knee"
 
 
-MOST_LAYERS, MOST_EPOCHS, LARGEST_BATCH, MOST_ACCUMULATION = 100, 100, 1024, 1024
+MAX_LAYERS, MAX_EPOCHS, MAX_BATCH_SIZE, MAX_ACCUMULATION = 100, 100, 1024, 1024
+MIN_EFFORT, MAX_EFFORT = 0.01, 100
+MIN_THRESHOLD, MAX_SEED = 0.5, 2**32
 _REPORTS_PER_UPDATE = 32
 
 
@@ -60,10 +62,10 @@ class FineTuningConfig:
 
     def __post_init__(self) -> None:
         limits = {
-            "layers": MOST_LAYERS,
-            "epochs": MOST_EPOCHS,
-            "batch_size": LARGEST_BATCH,
-            "accumulation": MOST_ACCUMULATION,
+            "layers": MAX_LAYERS,
+            "epochs": MAX_EPOCHS,
+            "batch_size": MAX_BATCH_SIZE,
+            "accumulation": MAX_ACCUMULATION,
         }
         for name, most in limits.items():
             if (value := getattr(self, name)) is not None and not 1 <= value <= most:

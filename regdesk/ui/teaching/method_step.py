@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSpinBox
 
 from regdesk.evaluation.audit import STANDARD
 from regdesk.services.training.config import (
-    MOST_EPOCHS,
-    MOST_LAYERS,
+    MAX_EPOCHS,
+    MAX_LAYERS,
     FineTuningConfig,
     InstanceRanking,
     Method,
@@ -58,7 +58,7 @@ class MethodStep(Step):
         self._target.setSpecialValueText("No lower than the active model's")
         self._effort = QDoubleSpinBox(minimum=0.01, maximum=100, singleStep=0.25)
         self._seed = QSpinBox(maximum=2**31 - 1)
-        self._layers, self._epochs = QSpinBox(minimum=1, maximum=MOST_LAYERS), QSpinBox(minimum=1, maximum=MOST_EPOCHS)
+        self._layers, self._epochs = QSpinBox(minimum=1, maximum=MAX_LAYERS), QSpinBox(minimum=1, maximum=MAX_EPOCHS)
         numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
             "Confidence": self._confidence,
             "Target accuracy": self._target,

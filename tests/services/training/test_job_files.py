@@ -2,21 +2,31 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import openpyxl
 import pytest
 
+from regdesk.domain.dates import DateOrder
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.opening import open_source
-from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.options import LabelLayoutOptions, LayoutOptions, Role
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.services.patients.registry_tumors import LabelsFile
 from regdesk.services.pipeline.reading import open_sources
-from regdesk.services.training.config import FineTuningConfig, Method, TrainingConfig
+from regdesk.services.training.config import (
+    FineTuningConfig,
+    InstanceRanking,
+    Method,
+    Precision,
+    ThresholdRule,
+    TrainingConfig,
+)
 from regdesk.services.training.job_files import Job, load_job, save_job
 from regdesk.services.training.run import TrainingGoal
 from regdesk.services.training.sources import CohortPreview, TrainingSources
@@ -25,10 +35,12 @@ from tests.intake.files import COLON, write_xlsx
 from tests.training.registry import patients, write_registry
 from tests.training.tiny import tiny_encoder
 
+SAVED_BY_0_3_0 = Path(__file__).with_name("jobs-0.3.0")
+
 
 @pytest.fixture
 def job_file(tmp_path):
-    folder = tmp_path / "desk"
+    folder = tmp_path / "desktop"
     folder.mkdir()
     _, reports, _, tumors = write_registry(folder, patients(160))
     tuning = FineTuningConfig(layers=1, distil=True, keep_large=True)
@@ -69,7 +81,72 @@ def test_a_moved_job_runs_in_two_processes_and_leaves_only_its_model(job_file, r
     assert all(row["tumor_group_suggested"] for row in csv_rows(tmp_path / "out.csv"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_every_field_of_a_job_that_0_3_0_saved_is_read(tmp_path):
+    (tmp_path / "encoder").mkdir()
+    tuning = FineTuningConfig(
+        layers=2,
+        first_512=True,
+        epochs=4,
+        precision=Precision.BFLOAT16,
+        batch_size=8,
+        accumulation=3,
+        download=True,
+        distil=True,
+        keep_large=True,
+    )
+    config = TrainingConfig(
+        task="site",
+        method=Method.PROPAGATION,
+        encoder=(tmp_path / "encoder").as_posix(),
+        ranking=InstanceRanking.ATTENTION,
+        threshold=0.95,
+        target=0.98,
+        effort=0.5,
+        seed=7,
+        tuning=tuning,
+    )
+    columns = {
+        Role.REPORT_ID: ("Accession",),
+        Role.PATIENT_ID: ("MRN",),
+        Role.COLLECTED: ("Prélevé",),
+        Role.LAB: (),
+        Role.TEXT: ("Gross", "Diagnosis"),
+        Role.LINE: ("Line",),
+    }
+    label_choices = LabelLayoutOptions(
+        "Folio", "Tumors", "Topo", "Morph", "Beh", "Team", DateOrder.YEAR_FIRST, "laterality"
+    )
+    assert load_job(Path(shutil.copy(SAVED_BY_0_3_0 / "files.json", tmp_path))) == Job(
+        config=config,
+        reports=[tmp_path / "reports.xlsx", tmp_path / "2024" / "more.csv"],
+        choices=LayoutOptions("Jan", columns, DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST, ("Feb", "Mar"), ("Side",)),
+        labels=LabelsFile(tmp_path / "tumors.xlsx", label_choices, tmp_path / "groups.csv"),
+        model=tmp_path / "current",
+        goal=TrainingGoal.COMPARE,
+        type_column="Cancer type",
+    )
+    job = load_job(SAVED_BY_0_3_0 / "workspace.json")
+    assert job == Job(TrainingConfig(threshold=ThresholdRule.KNEE), [], workspace=SAVED_BY_0_3_0 / "registry")
+    assert job.config.threshold is ThresholdRule.KNEE
+
+
+@pytest.mark.parametrize("name", ["files.json", "workspace.json"])
+def test_a_job_is_saved_byte_for_byte_as_0_3_0_saved_it(tmp_path, name):
+    (tmp_path / "encoder").mkdir()
+    save_job(load_job(Path(shutil.copy(SAVED_BY_0_3_0 / name, tmp_path))), tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (SAVED_BY_0_3_0 / name).read_bytes()
+
+
+def test_the_job_in_the_manual_loads(tmp_path):
+    pages = (Path(__file__).parents[3] / "docs").glob("*.md")
+    (example,) = [line for page in pages for line in page.read_text("utf-8").splitlines() if '{"recipe"' in line]
+    (tmp_path / "job.json").write_text(example)
+    assert load_job(tmp_path / "job.json") == Job(
+        TrainingConfig(encoder="minilm-folder"), [tmp_path / "reports.csv"], labels=LabelsFile(tmp_path / "tumors.csv")
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_job_edited_in_notepad_is_the_same_job(job_file, encoding):
     job = replace(load_job(job_file), reports=[job_file.parent / "année" / "reports.csv"])
     job_file.write_text(job_file.read_text().replace("reports.csv", "année\\\\reports.csv"), encoding)
@@ -77,13 +154,43 @@ def test_a_job_edited_in_notepad_is_the_same_job(job_file, encoding):
 
 
 @pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{\n "recipe": {},\n "reports": ["C:\\Users\\a.csv"]\n}', "at line 3"),
+        (b'{"recipe": {"a\\nb": 1}}', "at recipe"),
+        (b"", "not a job"),
+        (b"[]", "not a job"),
+        (bytes(range(256)), "not a job"),
+        (b'{"x":' + b"[" * 100_000, "not a job"),
+    ],
+    ids=["backslash", "line break", "empty", "list", "binary", "deep"],
+)
+def test_a_file_that_is_no_job_is_refused_in_one_line(tmp_path, regdesk, content, message):
+    (tmp_path / "job.json").write_bytes(content)
+    ran = regdesk("train", "--job", tmp_path / "job.json")
+    assert (ran.code, ran.err.count("\n")) == (1, 1) and message in ran.err
+
+
+@pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda job: job["recipe"]["tuning"].update(epoch=2), "recipe.tuning.epoch"),
-        (lambda job: job["recipe"]["tuning"].update(layers=0), "from 1 to 100 for layers"),
-        (lambda job: job["recipe"].update(threshold=0.1), "threshold must be"),
+        (
+            lambda job: job["recipe"]["tuning"].update(epoch=2),
+            "recipe.tuning: Object contains unknown field `epoch`",
+        ),
+        (lambda job: job["recipe"]["tuning"].update(layers=0), "at recipe.tuning.layers: Expected `int` >= 1"),
+        (lambda job: job["recipe"]["tuning"].update(batch_size=1025), "at recipe.tuning.batch_size"),
+        (lambda job: job["recipe"].update(threshold=0.1), "at recipe.threshold: Expected `float` >= 0.5"),
+        (lambda job: job["recipe"].update(target=1), "at recipe.target"),
+        (lambda job: job["recipe"].update(effort=0), "at recipe.effort"),
+        (lambda job: job["recipe"].update(effort="nan"), "at recipe.effort"),
+        (lambda job: job["recipe"].update(seed=-1), "at recipe.seed"),
+        (lambda job: job["recipe"].update(method="best"), "at recipe.method"),
+        (lambda job: job["choices"].update(columns={"body": []}), "at choices.columns"),
         (lambda job: job.update(reports=[]), "either reports or a workspace"),
-        (lambda job: job.update(format=2), "newer regdesk"),
+        (lambda job: job.update(workspace="registry"), "either reports or a workspace"),
+        (lambda job: job.update(reports=[], workspace="registry", aim="per-type"), "needs reports in files"),
+        (lambda job: job.update(format=2, new_field=1), "newer regdesk"),
         (lambda job: job.clear(), "recipe"),
     ],
 )
@@ -110,9 +217,9 @@ def test_no_option_is_silently_ignored(regdesk, tmp_path, arguments, message):
 
 
 def test_a_workspace_job_learns_from_the_workspace(job_file, regdesk, tmp_path):
-    job, session = load_job(job_file), tmp_path / "workspace"
-    assert regdesk("import", *job.reports, "-w", session).code == 0
-    save_job(Job(TrainingConfig(method=Method.SUPERVISED), workspace=session, labels=job.labels), job_file)
+    job, workspace = load_job(job_file), tmp_path / "workspace"
+    assert regdesk("import", *job.reports, "-w", workspace).code == 0
+    save_job(Job(TrainingConfig(method=Method.SUPERVISED), workspace=workspace, labels=job.labels), job_file)
     ran = regdesk("train", "--job", job_file)
     assert "Too few labels" in ran.err and "Matched 319 of 319 reports" in ran.err
 
