@@ -1,6 +1,7 @@
-"""Writes a file whole or not at all."""
+"""Writes a file whole or not at all. Unfinished work may hold patient data, so it never goes to the temp folder."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,11 @@ from regdesk.domain.messages import ExportProblem
 
 @contextmanager
 def staged_file(path: Path) -> Iterator[Path]:
-    """Gives a file to write. It lies beside the destination, never in the temp folder: it may hold patient data."""
-    staged = path.with_name(f".regdesk-{os.urandom(6).hex()}.part")
+    """Gives an empty file beside `path`, which replaces `path` if the block succeeds and is deleted if it fails.
+
+    An OSError, in the block or in the replacing, becomes a UserError that names `path`.
+    """
+    staged = _staging_name(path)
     try:
         staged.touch(exist_ok=False)  # tempfile would make it private, and it would stay so under its real name.
         try:
@@ -28,3 +32,18 @@ def staged_file(path: Path) -> Iterator[Path]:
         raise UserError(ExportProblem.FILE_LOCKED(file=path.name)) from error
     except OSError as error:
         raise UserError(ExportProblem.WRITE_FAILED(file=path.name, cause=error.strerror)) from error
+
+
+@contextmanager
+def staging_folder(path: Path) -> Iterator[Path]:
+    """Gives an empty, private folder beside `path`, which is deleted with its contents when the block ends."""
+    folder = _staging_name(path)
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)  # A virus scanner's hold on it must not cost a finished export.
+
+
+def _staging_name(path: Path) -> Path:
+    return path.with_name(f".regdesk-{os.urandom(6).hex()}.part")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from regdesk.domain.progress import Progress, tracked
 from regdesk.export.rows import Coded, Columns, RowLayout
-from regdesk.export.summary import Counts, add_summary
-from regdesk.export.tables import Cell, OutputTable, further_sheets, is_csv, write_tables
+from regdesk.export.summary import Counts, add_summary_sheet, write_summary
+from regdesk.export.tables import Cell, OutputTable, add_tables, check_destination, further_sheets, is_csv, write_tables
+from regdesk.export.workbook import Workbook, write_workbook
 from regdesk.storage.sqlite.spool import Spool
 
 
@@ -20,7 +21,15 @@ def write_results(
     progress: Progress,
     appendices: Sequence[OutputTable] = (),
 ) -> Counts:
-    counts, for_review, in_workbook = Counts(), Spool[list[Cell]](), not is_csv(path)
+    """Saves a row for each report or patient in `coded`, which is read once, and returns how many there were.
+
+    `unit` is REPORTS or PATIENTS, to match `coded`, and `total` is its length. Only a workbook holds `facts`, as
+    labelled lines of its Summary, and `appendices`, as its last sheets.
+    """
+    check_destination(path)
+    in_workbook = not is_csv(path)
+    counts = Counts()
+    review_rows = Spool[list[Cell]]()
 
     def rows() -> Iterator[list[Cell]]:
         for each in tracked(coded, total, "Writing the results", progress):
@@ -31,16 +40,21 @@ def write_results(
                 for task, answer in each.answers.items():
                     counts.answers[task, answer.likely, answer.status] += 1
                 if waiting:
-                    for_review.append(row)
+                    review_rows.append(row)
             yield row
 
+    headers = unit.headers(columns)
+    results = OutputTable("Results", headers, rows(), columns.widths)
     if note := further_sheets(path, total).strip():
         facts = {**facts, "Sheets": f"{note} The counts below are of them all."}
-    headers = unit.headers(columns)
-    tables = [
-        OutputTable("Results", headers, rows(), columns.widths),
-        OutputTable("Needs review", headers, for_review, columns.widths),
-        *appendices,
-    ]
-    write_tables(path, tables, lambda book: add_summary(book, unit.name, columns.tasks, counts, facts), progress)
+
+    def fill(workbook: Workbook) -> None:
+        summary = add_summary_sheet(workbook)  # It comes first, but is filled last, once the rows have been counted.
+        add_tables(workbook, [results, OutputTable("Needs review", headers, review_rows, columns.widths), *appendices])
+        write_summary(workbook, summary, unit.name, columns.tasks, counts, facts)
+
+    if in_workbook:
+        write_workbook(path, fill, progress)
+    else:
+        write_tables(path, [results])
     return counts

@@ -1,101 +1,114 @@
-"""The workbook's first sheet: what was coded, by which model, and how far to trust it."""
+"""The first sheet of a workbook of results: what was coded, by which model, and how far to trust it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from regdesk import __version__
 from regdesk.domain.result import Status
 from regdesk.domain.task import Task
-from regdesk.export.tables import ACCENT
+from regdesk.export.workbook import ACCENT_COLOR, HEADER_STYLE, Workbook, Worksheet, write_text
 
-if TYPE_CHECKING:
-    from regdesk.export.workbook import Workbook
-
+_SHEET_NAME = "Summary"
 _STATUS_COLUMNS = {
     "Auto-coded": (Status.AUTO,),
     "Decided by a person": (Status.CONFIRMED, Status.CORRECTED),
     "Needs review": (Status.REVIEW,),
 }
-_COLORS = (ACCENT, "#5BA37F", "#E0A030")
+_STATUS_COLORS = (ACCENT_COLOR, "#5BA37F", "#E0A030")
 
 
 @dataclass
 class Counts:
+    """How many rows of results were written, and how many of them wait for review."""
+
     total: int = 0
     waiting: int = 0
-    answers: Counter[tuple[str, str, Status]] = field(default_factory=Counter)  # By task, likely code and status.
+    # By task name, likely code and status. They are counted only for a workbook.
+    answers: Counter[tuple[str, str, Status]] = field(default_factory=Counter)
 
 
-def add_summary(
-    workbook: "Workbook", unit: str, tasks: Sequence[Task], counts: Counts, facts: Mapping[str, str]
+def add_summary_sheet(workbook: Workbook) -> Worksheet:
+    """Adds the sheet that `write_summary` fills."""
+    return workbook.add_titled_sheet(_SHEET_NAME, "Pathology reports coded by regdesk")
+
+
+def write_summary(
+    workbook: Workbook, sheet: Worksheet, unit: str, tasks: Sequence[Task], counts: Counts, facts: Mapping[str, str]
 ) -> None:
-    """`unit` is what a row of the results is: "Reports" or "Patients"."""
-    book = workbook.book
-    sheet = book.add_worksheet("Summary")
-    sheet.hide_gridlines(2)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
+    """Writes the totals and `facts`, a table of counts for each task, and a chart of the first task's.
+
+    `unit` is what a row of the results stands for: "Reports" or "Patients".
+    """
     sheet.set_column(0, 0, 32)
     sheet.set_column(1, 4, 19)
-    sheet.write_string(0, 0, "Pathology reports coded by regdesk", book.add_format({"bold": True, "font_size": 16}))
     lines = {
         unit: f"{counts.total:,}: {counts.total - counts.waiting:,} coded, {counts.waiting:,} for review",
         **facts,
         "Made": f"{datetime.now():%Y-%m-%d %H:%M}, by regdesk {__version__}",
     }
-    label, wrapped = (
-        book.add_format({"bold": True, "valign": "top"}),
-        book.add_format({"text_wrap": True, "valign": "top"}),
-    )
+    bold = workbook.book.add_format({"bold": True, "valign": "top"})
+    wrapped = workbook.book.add_format({"text_wrap": True, "valign": "top"})
     for row, (name, fact) in enumerate(lines.items(), start=2):
         sheet.set_row(row, 15 * (len(fact) // 80 + 1))
-        sheet.write_string(row, 0, name, label)
+        write_text(sheet, row, 0, name, bold)
         sheet.merge_range(row, 1, row, 4, "", wrapped)
-        sheet.write_string(row, 1, fact, wrapped)
+        write_text(sheet, row, 1, fact, wrapped)
 
-    top = len(lines) + 3
-    sheet.insert_chart(2, 6, _chart(book, tasks[0], top, unit))
+    header_row = len(lines) + 3
+    sheet.insert_chart(2, 6, _status_chart(workbook, header_row, tasks[0], counts, unit))
     for task in tasks:
-        top = _write_counts(workbook, sheet, top, task, counts.answers) + 2
-    sheet.write_string(top, 0, "Those that need review are counted under their suggestion, which is not yet a code.")
+        header_row = _write_task_counts(workbook, sheet, header_row, task, counts) + 2
+    note = "Those that need review are counted under their suggestion, which is not yet a code."
+    write_text(sheet, header_row, 0, note)
 
 
-def _write_counts(
-    workbook: "Workbook", sheet: Any, top: int, task: Task, counts: Counter[tuple[str, str, Status]]
-) -> int:
-    book = workbook.book
-    right = book.add_format({"bold": True, "font_color": "white", "bg_color": ACCENT, "align": "right"})
-    sheet.write_string(top, 0, task.title, workbook.header)
-    sheet.write_row(top, 1, [*_STATUS_COLUMNS, "Total"], right)
-    number = book.add_format({"num_format": "#,##0"})
-    codes = [*task.choices, *sorted({code for name, code, _ in counts if name == task.name} - {*task.choices})]
-    rows = [
-        [sum(counts[task.name, code, each] for each in statuses) for statuses in _STATUS_COLUMNS.values()]
-        for code in codes
-    ]
-    for row, (code, values) in enumerate(zip(codes, rows, strict=True), start=top + 1):
-        workbook.write_text(sheet, row, 0, task.describe(code) + f" ({code})" * (task.describe(code) != code))
+def _write_task_counts(workbook: Workbook, sheet: Worksheet, header_row: int, task: Task, counts: Counts) -> int:
+    """Writes a row for each code, with a column for each status, and returns the index of the row of totals."""
+    add_format = workbook.book.add_format
+    write_text(sheet, header_row, 0, task.title, workbook.header_format)
+    sheet.write_row(header_row, 1, [*_STATUS_COLUMNS, "Total"], add_format({**HEADER_STYLE, "align": "right"}))
+    other_codes = {code for name, code, _ in counts.answers if name == task.name}.difference(task.choices)
+    codes = [*task.choices, *sorted(other_codes)]
+    rows = [_counts_by_status(counts, task, code) for code in codes]
+    number = add_format({"num_format": "#,##0"})
+    for row, (code, values) in enumerate(zip(codes, rows, strict=True), start=header_row + 1):
+        write_text(sheet, row, 0, _code_title(task, code))
         sheet.write_row(row, 1, [*values, sum(values)], number)
     totals = [sum(column) for column in zip(*rows, strict=True)]
-    last = top + len(rows) + 1
-    sheet.write_row(
-        last, 0, ["Total", *totals, sum(totals)], book.add_format({"bold": True, "top": 1, "num_format": "#,##0"})
-    )
-    return last
+    totals_row = header_row + len(rows) + 1
+    ruled_number = add_format({"bold": True, "top": 1, "num_format": "#,##0"})
+    sheet.write_row(totals_row, 0, ["Total", *totals, sum(totals)], ruled_number)
+    return totals_row
 
 
-def _chart(book: Any, task: Task, top: int, unit: str) -> Any:
-    chart = book.add_chart({"type": "bar", "subtype": "stacked"})
-    first, last = top + 1, top + len(task.classes)
-    for column, color in enumerate(_COLORS, start=1):
+def _counts_by_status(counts: Counts, task: Task, code: str) -> list[int]:
+    """One count for each of _STATUS_COLUMNS."""
+    return [sum(counts.answers[task.name, code, each] for each in statuses) for statuses in _STATUS_COLUMNS.values()]
+
+
+def _code_title(task: Task, code: str) -> str:
+    description = task.describe(code)
+    return code if description == code else f"{description} ({code})"
+
+
+def _status_chart(workbook: Workbook, header_row: int, task: Task, counts: Counts, unit: str) -> Any:
+    """Stacked bars of the task's table of counts, whose header is in `header_row`."""
+    chart = workbook.book.add_chart({"type": "bar", "subtype": "stacked"})
+    first_row, last_row = header_row + 1, header_row + len(task.classes)
+    rows = [_counts_by_status(counts, task, code) for code in task.classes]
+    for column, (status, color) in enumerate(zip(_STATUS_COLUMNS, _STATUS_COLORS, strict=True), start=1):
         chart.add_series(
             {
-                "name": ["Summary", top, column],
-                "categories": ["Summary", first, 0, last, 0],
-                "values": ["Summary", first, column, last, column],
+                "name": [_SHEET_NAME, header_row, column],
+                "categories": [_SHEET_NAME, first_row, 0, last_row, 0],
+                "values": [_SHEET_NAME, first_row, column, last_row, column],
+                # A chart holds a copy of its cells for previews, and XlsxWriter cannot read streamed cells back.
+                "name_data": [status],
+                "categories_data": [_code_title(task, code) for code in task.classes],
+                "values_data": [row[column - 1] for row in rows],
                 "fill": {"color": color},
                 "gap": 50,
             }

@@ -1,85 +1,159 @@
-"""An Excel workbook: its sheets, styles and filters are made in memory, and its tables' rows stream into them."""
+"""An Excel workbook, streamed to disk by XlsxWriter, in which a user's text stays text."""
 
+import gc
 import re
-from io import BytesIO
-from itertools import islice
+import traceback
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
-import xlsxwriter
-from xlsxwriter.utility import xl_range
+from regdesk.atomic_file import staged_file, staging_folder
+from regdesk.domain.progress import Progress, silent
 
-from regdesk.domain.progress import Progress, tracked
-from regdesk.export.sheet_rows import STYLES, TEXT, SheetRows
-from regdesk.export.tables import ACCENT
+# XlsxWriter has no type annotations.
+Worksheet = Any
+Format = Any
 
-_ROWS_AT_A_TIME = 32
+ACCENT_COLOR = "#1F5F8B"
+HEADER_STYLE = {"bold": True, "font_color": "white", "bg_color": ACCENT_COLOR}
+
+_CELL_LIMIT = 32_767  # In UTF-16 units.
+_CUT_MARK = " [cut here: too long for an Excel cell]"
+_TYPICAL_COMPRESSION = 7  # Bytes of a sheet's XML for each byte in the saved file.
+# A workbook stores the character U+0001 as _x0001_, so XlsxWriter protects text that looks like such an escape.
+# It overlooks a look-alike that shares its last underscore with another, or with a real escape.
+_OVERLAPPING_ESCAPES = re.compile("_x[0-9A-Fa-f]{4}(?:_x[0-9A-Fa-f]{4}|[\0-\x08\x0b-\x1f\ufffe\uffff])")
+_AROUND_AN_ESCAPES_X = re.compile("(?<=_)(x)(?=[0-9A-Fa-f]{4})")
 
 
 class Workbook:
-    def __init__(self) -> None:
-        self._frame = BytesIO()
-        self.book = xlsxwriter.Workbook(self._frame, {"in_memory": True})
-        self.header = self.book.add_format({"bold": True, "font_color": "white", "bg_color": ACCENT})
-        self._styles = {mark: self.book.add_format({"valign": "top", **style}) for mark, style in STYLES.items()}
-        self._rows: dict[str, SheetRows] = {}  # By their sheet's name in the ZIP file.
+    """A workbook that is being written. `book` is XlsxWriter's own object, for formats and charts.
 
-    def add_rows(self, rows: SheetRows) -> None:
-        table, last = rows.table, len(rows.xml)
-        sheet = self.book.add_worksheet(rows.name)
-        self._rows[f"xl/worksheets/sheet{len(self.book.worksheets())}.xml"] = rows
-        sheet.freeze_panes(1, 1)
-        sheet.repeat_rows(0)
-        sheet.repeat_columns(0)
+    Sheets appear in the order they are added, and can be filled in any order. Each must be filled from top to bottom:
+    a row goes to disk when a lower one is begun, and XlsxWriter silently ignores later writes to it.
+    """
+
+    def __init__(self, book: Any) -> None:
+        self.book = book
+        self.header_format = book.add_format(HEADER_STYLE)
+
+    def add_sheet(self, name: str) -> Worksheet:
+        """An empty sheet that prints in landscape, and does not flag ids such as 007 as mistyped numbers."""
+        sheet = self.book.add_worksheet(name)
         sheet.set_landscape()
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-        for column, header in enumerate(table.headers):
-            width = table.widths.get(header) or _fitting_width(rows, column)
-            # Else Excel would turn a chosen code such as 01 or 1-2 into a number or a date.
-            sheet.set_column(column, column, width, self._styles[TEXT] if header in table.choices else None)
-            self.write_text(sheet, 0, column, header, self.header)
-        for column, style in enumerate(self._styles.values()):  # _fill learns their numbers from this row.
-            sheet.write_blank(1, column, None, style)
-        sheet.autofilter(0, 0, last, len(table.headers) - 1)
-        for header, choices in table.choices.items():
-            column = table.headers.index(header)
-            sheet.data_validation(1, column, max(last, 1), column, {"validate": "list", "source": choices})
+        return sheet
 
-    def write_text(self, sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter takes such a string for its own rich-text markup, and would write it unescaped.
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style or self._styles[TEXT])
-        else:
-            sheet.write_string(row, column, text, style)
-
-    def save(self, path: Path, progress: Progress) -> None:
-        self.book.close()
-        with ZipFile(self._frame) as frame, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for name in frame.namelist():
-                rows = self._rows.get(name)
-                # Older spreadsheet programs refuse ZIP64, so it is used only where a sheet needs it.
-                with archive.open(name, "w", force_zip64=bool(rows and rows.size * 1.05 > ZIP64_LIMIT)) as member:
-                    if rows:
-                        _fill(member, frame.read(name), rows, progress)
-                    else:
-                        member.write(frame.read(name))
+    def add_titled_sheet(self, name: str, title: str) -> Worksheet:
+        """A sheet that reads as a page: `title` in its first row, no gridlines, and one page wide in print."""
+        sheet = self.add_sheet(name)
+        sheet.hide_gridlines(2)
+        sheet.fit_to_pages(1, 0)
+        write_text(sheet, 0, 0, title, self.book.add_format({"bold": True, "font_size": 16}))
+        return sheet
 
 
-def _fill(member: IO[bytes], frame: bytes, rows: SheetRows, progress: Progress) -> None:
-    """Writes the sheet with its real rows in place of the row of styles."""
-    above, styled, below = re.split(rb'(<row r="2".*?</row>)', frame)
-    numbers = list(zip(map(str.encode, STYLES), re.findall(rb' s="(\d+)"', styled), strict=True))
-    used = xl_range(0, 0, len(rows.xml), len(rows.table.headers) - 1)
-    member.write(re.sub(rb'(?<=<dimension ref=")[^"]+', used.encode(), above))
-    remaining = tracked(rows.xml, len(rows.xml), "Saving the workbook", progress)
-    while block := b"".join(islice(remaining, _ROWS_AT_A_TIME)):
-        for mark, number in numbers:
-            block = block.replace(mark, number)
-        member.write(block)
-    member.write(below)
+def write_workbook(path: Path, fill: Callable[[Workbook], None], progress: Progress = silent) -> None:
+    """Saves the sheets that `fill` adds, whole or not at all. `progress` covers the saving, and can cancel it.
+
+    Rows wait unencrypted in a folder beside `path`, which is removed whatever happens.
+    `fill` must keep no reference to the workbook or its sheets: see `_close_abandoned_files`.
+    """
+    with staged_file(path) as staged, staging_folder(path) as folder, staged.open("wb") as file:
+        output = _WatchedOutput(file, folder, progress)
+        try:
+            _fill_and_save(output, folder, fill)
+        except BaseException as error:
+            output.abandon()
+            _close_abandoned_files(error)
+            raise
 
 
-def _fitting_width(rows: SheetRows, column: int) -> int:
-    content = max((len(str(row[column] or "")) for row in rows.sample), default=0)
-    return min(max(len(rows.table.headers[column]) + 4, content + 2), 60)  # The header shares its cell with a button.
+def write_text(sheet: Worksheet, row: int, column: int, text: str, cell_format: Format = None) -> None:
+    """Writes `text` as text, even if it looks like a formula, link or number. Rows and columns count from 0.
+
+    Text that is too long for a cell is cut, with a visible mark.
+    """
+    if len(text) * 2 > _CELL_LIMIT or not text.isascii():
+        text = _storable(text)
+    if "_x" in text and _OVERLAPPING_ESCAPES.search(text):
+        # Escapes are read within one run of text, so none is seen across runs.
+        # A control character in such a cell shows as its escape.
+        sheet.write_rich_string(row, column, *_AROUND_AN_ESCAPES_X.split(text), *filter(None, [cell_format]))
+    else:
+        sheet.write_string(row, column, text, cell_format)
+
+
+def _storable(text: str) -> str:
+    """The text within a cell's limit, with U+FFFD for any lone surrogate, which an undecodable file name can hold."""
+    units = text.encode("utf-16-le", errors="surrogatepass")
+    if len(units) <= _CELL_LIMIT * 2:
+        return units.decode("utf-16-le", errors="replace")
+    start = units[: (_CELL_LIMIT - len(_CUT_MARK)) * 2].decode("utf-16-le", errors="replace")
+    return start.removesuffix("\ufffd") + _CUT_MARK  # The cut may fall inside an emoji.
+
+
+class _WatchedOutput:
+    """The file that XlsxWriter zips into. Its writes are the only chance to report progress, or cancel, meanwhile."""
+
+    def __init__(self, file: IO[bytes], staging: Path, progress: Progress) -> None:
+        self._file: IO[bytes] | None = file
+        self._staging, self._progress = staging, progress
+        self._position = self._written = self._expected_size = 0
+
+    def abandon(self) -> None:
+        """Drops all further writes. A half-written ZipFile tries to finish itself as it is collected."""
+        self._file = None
+
+    def write(self, data: bytes) -> int:
+        if self._file and data:
+            if not self._expected_size:  # Every part of the workbook is staged before the first write.
+                staged_size = sum(part.stat().st_size for part in self._staging.iterdir())
+                self._expected_size = staged_size // _TYPICAL_COMPRESSION
+            self._progress("Saving the workbook", min(self._written / self._expected_size, 0.99))
+            self._written += self._file.write(data)
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, position: int) -> int:
+        self._position = self._file.seek(position) if self._file else position
+        return self._position
+
+    def tell(self) -> int:
+        return self._position
+
+    def flush(self) -> None:
+        """The file is flushed as it is closed."""
+
+
+def _fill_and_save(output: _WatchedOutput, staging: Path, fill: Callable[[Workbook], None]) -> None:
+    import xlsxwriter  # Here, so that start-up and CSV exports do without it.
+    from xlsxwriter.exceptions import FileCreateError
+
+    options = {
+        "constant_memory": True,
+        "tmpdir": str(staging),
+        "remove_timezone": True,
+        "use_zip64": True,  # This only allows it. Older spreadsheet programs refuse it, and small files do without.
+    }
+    book = xlsxwriter.Workbook(output, options)
+    fill(Workbook(book))
+    try:
+        book.close()
+    except FileCreateError as wrapper:
+        # The OSError inside says what went wrong, such as a full disk.
+        raise wrapper.args[0] from None
+
+
+def _close_abandoned_files(error: BaseException | None) -> None:
+    """Closes XlsxWriter's staged files after `error`, since Windows cannot delete a file that is open.
+
+    XlsxWriter has no call that gives up on a workbook. Its files close when it is collected, and only the
+    finished frames in the error's traceback still refer to it.
+    """
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        while error:
+            traceback.clear_frames(error.__traceback__)
+            error = error.__context__
+        gc.collect()

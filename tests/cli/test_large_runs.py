@@ -55,7 +55,7 @@ def test_what_waits_on_disk_is_encrypted_and_leaves_no_file():
     on_disk = b"".join(link.read_bytes() for link in links)
     assert len(on_disk) > 10_000_000 and b"carcinoma" not in on_disk
     assert all(link.stat().st_nlink == 0 for link in links)
-    assert [waiting[at].split()[1] for at in (1499, 0, 700)] == ["1499", "0", "700"]
+    assert [waiting[index].split()[1] for index in (1499, 0, 700)] == ["1499", "0", "700"]
 
 
 def test_results_past_excels_limit_continue_say_so_and_read_back(regdesk, given, tmp_path, short_sheets):
@@ -70,6 +70,7 @@ def test_results_past_excels_limit_continue_say_so_and_read_back(regdesk, given,
         ("Needs review (continued 2)", "A1:X3"),
         ("Needs review (continued 3)", "A1:X2"),
     ]
+    assert book.active.title == book.sheetnames[0] == "Summary"
     summary = {row[0]: row[1:5] for row in book["Summary"].values}
     assert ("they fill 3 sheets" in summary["Sheets"][0], summary["Total"][3]) == (True, 5)
     assert read(output).texts == ["GI positive", "LU unsure", "GI unsure", "ME unsure", "LU unsure"]

@@ -26,3 +26,4 @@ def test_names_stay_text_in_cells_sheet_names_and_charts(tmp_path):
     with ZipFile(tmp_path / "out.xlsx") as parts:
         chart = parts.read("xl/charts/chart2.xml").decode()
     assert chart.count("<c:f>") == chart.count("<c:f>'Chart data'!") == 3 * 3 + 2
+    assert chart.count("<c:v>0.5</c:v>") == 3  # The copy of the figures that a preview draws from.
