@@ -37,6 +37,7 @@ class ThresholdRule(StrEnum):
 MAX_LAYERS, MAX_EPOCHS, MAX_BATCH_SIZE, MAX_ACCUMULATION = 100, 100, 1024, 1024
 MIN_EFFORT, MAX_EFFORT = 0.01, 100
 MIN_THRESHOLD, MAX_SEED = 0.5, 2**32
+HELD_OUT_SHARE = 0.2  # Of patients, whatever the cohort's size. Raising it would hold out some that models trained on.
 _REPORTS_PER_UPDATE = 32
 
 

@@ -1,17 +1,19 @@
-"""A piece of training work, and what comes of it."""
+"""Everything that the training code is handed for one run."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from regdesk.domain.cohort import Cohort
-from regdesk.services.training.config import TrainingConfig
+from regdesk.services.training.config import HELD_OUT_SHARE, TrainingConfig
 
 
 class TrainingGoal(StrEnum):
-    TRAIN = "train"
+    """What a run is for. The values are written in job files."""
+
+    TRAIN = "train"  # Trains one model.
     COMPARE = "compare"  # Trains by every method, and keeps the one that does best.
-    CROSS_VALIDATE = "cross-validate"  # Five folds by patient. It keeps no model.
+    CROSS_VALIDATE = "cross-validate"  # Measures on five folds by patient, and keeps no model.
     PER_TYPE = "per-type"  # The same, with one model per cancer type beside the pooled one.
 
     @property
@@ -21,9 +23,13 @@ class TrainingGoal(StrEnum):
 
 @dataclass(frozen=True)
 class TrainingRun:
+    """The input of `run_training`. It is pickled for a child process."""
+
     goal: TrainingGoal
     config: TrainingConfig
     cohort: Cohort
     current: Path  # The model to compare with. The new one keeps its other tasks.
     folder: Path  # Exists and is private. The model is written in it, and scratch files too.
-    checkpoints: Path | None = None  # Set by the study itself, for a fine-tuning run and all its folds.
+    # `run_training` sets these two itself.
+    checkpoints: Path | None = None  # The checkpoint folder of a fine-tuning run and all its folds.
+    held_out_share: float = HELD_OUT_SHARE  # Less, if the current model trained on some of those patients.
