@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from tokenizers import Tokenizer
 
-from regdesk.inference.manifest import EncoderSpec, Files, content_of, part
+from regdesk.inference.manifest import EncoderSpec, Files, path_or_bytes, read_file
 from regdesk.inference.runtime import Floats, open_session
 from regdesk.inference.tokens import Tokens, WordTokenizer, batches_of_like_length, padded
 
@@ -25,8 +25,8 @@ class EncoderOutput:
 
 class Encoder:
     def __init__(self, files: Files, spec: EncoderSpec) -> None:
-        self.tokenize = WordTokenizer(Tokenizer.from_str(content_of(files, spec.tokenizer).decode()))
-        self._session = open_session(part(files, spec.file))
+        self.tokenize = WordTokenizer(Tokenizer.from_str(read_file(files, spec.tokenizer).decode()))
+        self._session = open_session(path_or_bytes(files, spec.file))
         self._max_tokens = spec.max_tokens or TOKENS_AT_ONCE
         # A second reader is quantized with one scale per batch, so neighbors would sway a report's answer.
         self._batch_tokens = 1 if spec.max_tokens else _BATCH_TOKENS

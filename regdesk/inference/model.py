@@ -15,7 +15,7 @@ from regdesk.domain.prediction import Prediction
 from regdesk.inference import deferral
 from regdesk.inference.encoder import Encoder, EncoderOutput
 from regdesk.inference.evidence import passage
-from regdesk.inference.manifest import Cascade, Files, HeadSpec, Manifest, part
+from regdesk.inference.manifest import Cascade, Files, HeadSpec, Manifest, path_or_bytes
 from regdesk.inference.package import read_model
 from regdesk.inference.runtime import Floats, open_session, softmax
 from regdesk.paths import STARTER_MODEL
@@ -71,7 +71,7 @@ class Model:
         self.tasks = [spec.task for spec in self.manifest.tasks]
         self._files = files
         self._cascades = self.manifest.cascades
-        self._heads = {head.file: open_session(part(files, head.file)) for head in self.manifest.heads}
+        self._heads = {head.file: open_session(path_or_bytes(files, head.file)) for head in self.manifest.heads}
         self._encoders: dict[str, Encoder] = {}
         self._loading = Lock()
 
@@ -85,13 +85,9 @@ class Model:
             if not np.isfinite(self._score(asking_both, [words], [reading], {}).logits).all():
                 return False
         self.predict(_TRIAL)
-        wording = [each for task in tasks for each in (task.name, task.title, *task.classes, *task.classes.values())]
-        return (
-            all(isinstance(each, str) for each in wording)
-            and all(1 < len(task.classes) <= MOST_CLASSES and all(task.classes) for task in tasks)
-            and all(task.nothing_found in (None, *task.classes) for task in tasks)
-            and all(threshold >= 0 for spec in manifest.tasks for threshold in spec.thresholds.values())
-            and isinstance(manifest.training, dict)
+        return all(
+            1 < len(task.classes) <= MOST_CLASSES and all(task.classes) and task.nothing_found in (None, *task.classes)
+            for task in tasks
         )
 
     def encoder(self, name: str) -> Encoder:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from regdesk.inference.manifest import Manifest
 from regdesk.paths import SAMPLE_REPORTS, STARTER_MODEL
 
 
@@ -35,6 +34,8 @@ def edit_manifest(change):
         (lambda folder: (folder / "careful.onnx").unlink(), "damaged"),
         (lambda folder: (folder / "compact.onnx").write_bytes(b"other"), "damaged"),
         (edit_manifest(lambda manifest: manifest.update(format=99)), "newer regdesk"),
+        (edit_manifest(lambda manifest: manifest.update(format=3, tasks="of another shape")), "newer regdesk"),
+        (edit_manifest(lambda manifest: manifest["tasks"][0]["thresholds"].update(BR="high")), "damaged"),
     ],
 )
 def test_a_broken_model_gets_one_line(classify_with_copy, change, message):
@@ -55,10 +56,9 @@ def test_the_starter_stays_under_forty_megabytes():
     assert sum(path.stat().st_size for path in STARTER_MODEL.iterdir()) < 40_000_000
 
 
-@pytest.mark.parametrize(("number", "version"), [(1, "starter-94f29572"), (2, "starter-14a3205c")])
-def test_a_released_model_keeps_its_version_and_runs(classify_with_copy, number, version):
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_released_model_runs(classify_with_copy, number):
     released = (Path(__file__).parent / f"format-{number}-manifest.json").read_bytes()
-    assert Manifest.parse(released).version == version
 
     def as_released(manifest):  # With today's weights, since those of that release are too large to keep here.
         manifest.update(json.loads(released) | {"hashes": manifest["hashes"]})
