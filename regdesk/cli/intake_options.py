@@ -9,7 +9,7 @@ import typer
 
 from regdesk.cli.wording import OPTIONS
 from regdesk.domain.dates import DateOrder
-from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutOptions, Role, Setting
+from regdesk.intake.options import NO_COLUMN, ROW_ORDER, Role, Setting, layout_options
 
 
 def _option(about: Role | Setting, help_text: str, metavar: str | None = "NAME") -> Any:
@@ -30,7 +30,7 @@ LineColumnOption = Annotated[
 DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "For files whose dates leave it open.", None)]
 
 
-def choices_from_options(
+def _declared_options(
     sheet: SheetOption = None,
     id_column: IdColumnOption = None,
     patient_column: PatientColumnOption = None,
@@ -39,31 +39,18 @@ def choices_from_options(
     text_column: TextColumnOption = None,
     line_column: LineColumnOption = None,
     date_order: DateOrderOption = None,
-) -> LayoutOptions:
-    single = {
-        Role.REPORT_ID: id_column,
-        Role.PATIENT_ID: patient_column,
-        Role.COLLECTED: date_column,
-        Role.LAB: lab_column,
-        Role.LINE: line_column,
-    }
-    columns: dict[Role, tuple[str, ...]] = {
-        role: () if name.lower() in (NO_COLUMN, "") else (name,) for role, name in single.items() if name is not None
-    }
-    if text_column:
-        columns[Role.TEXT] = tuple(text_column)
-    first, *more = dict.fromkeys(sheet or [""])
-    return LayoutOptions(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
+) -> None:
+    """Only this signature is used. It declares the arguments of `layout_options` to typer."""
 
 
 def with_layout_options(command: Callable[..., None]) -> Callable[..., None]:
     """Shows typer these options in place of the command's `choices` parameter, which then receives them."""
-    options = inspect.signature(choices_from_options).parameters
+    options = inspect.signature(_declared_options).parameters
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "choices"]
 
     @wraps(command)
     def run(**given: Any) -> None:
-        choices = choices_from_options(**{name: given.pop(name) for name in options})
+        choices = layout_options(**{name: given.pop(name) for name in options})
         command(**given, choices=choices)
 
     vars(run)["__signature__"] = inspect.Signature([*own, *options.values()])

@@ -19,14 +19,20 @@ class UserError(Exception):
 
     @property
     def code(self) -> str:
+        """Names the problem, such as "password_protected". It stays the same when the wording changes."""
         return self.message.code.key
 
     @property
     def params(self) -> dict[str, Any]:
+        """The values in the message, by name, such as {"limit": 2000}."""
         return self.message.params
 
     def __str__(self) -> str:
         return self.message.text(self.advice)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles a subclass whatever arguments its constructor takes, so that errors can pass between processes."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class ModelError(UserError):

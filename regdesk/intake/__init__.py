@@ -1,1 +1,9 @@
-"""Reads the files that registries have."""
+"""Reads the files that registries have.
+
+`opening.open_source` takes a file of reports to a `Source`, whose `read` gives each report or rejected row.
+
+    formats/   finds a file's format and reads it: a table as rows of text, and any other file as reports
+    columns/   works out which column of a table holds what
+    tables/    turns a table's rows into reports
+    registry/  reads the registry's own coded tumors
+"""

@@ -1,20 +1,21 @@
-"""The way in for files of reports."""
+"""Finds files of reports, and opens each as a Source."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from regdesk.domain.errors import UserError
-from regdesk.domain.messages import FileProblem
-from regdesk.intake.columns.names import Name
+from regdesk.domain.messages import FileProblem, Message
+from regdesk.intake.columns.names import ColumnKind
 from regdesk.intake.columns.saved_layouts import save_layout
 from regdesk.intake.failures import UnreadableFileError, system_errors
 from regdesk.intake.formats.detection import FileFormat, detect_format
-from regdesk.intake.formats.documents import DocumentSource
+from regdesk.intake.formats.documents import DocumentSource, read_plain_text
+from regdesk.intake.formats.readers import open_reader
 from regdesk.intake.options import LayoutOptions, Role
 from regdesk.intake.source import Source
-from regdesk.intake.tables.table import InputTable, open_tables
+from regdesk.intake.tables.table import InputTable, tables_from_sheets
 from regdesk.intake.tables.table_source import TableSource
 
 __all__ = ["Source", "find_files", "open_source", "remember"]
@@ -24,45 +25,54 @@ _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 
 
 def find_files(paths: Iterable[Path]) -> list[Path]:
-    """Expands folders, in order of name. Every file counts, so that one of the wrong kind is reported."""
+    """Gives the files among `paths`, and those under each folder in order of name.
+
+    Every file counts, so that one of the wrong kind is reported. Raises UnreadableFileError for a path that is missing,
+    and for a folder that is empty or cannot be opened.
+    """
     found: list[Path] = []
     for path in paths:
-        if not path.exists():
-            raise UserError(FileProblem.NO_SUCH_PATH(path=path))
+        with system_errors(path):
+            exists = path.exists()
+        if not exists:
+            raise _bad_path(path, FileProblem.NO_SUCH_PATH(path=path))
         files = list(_files_under(path)) if path.is_dir() else [path]
         if not files:
-            raise UserError(FileProblem.EMPTY_FOLDER(folder=path))
+            raise _bad_path(path, FileProblem.EMPTY_FOLDER(folder=path))
         found += files
     return found
 
 
-def open_source(path: Path, choices: LayoutOptions = LayoutOptions()) -> Source:  # noqa: B008 (frozen, so safe to share)
+def open_source(path: Path, options: LayoutOptions = LayoutOptions()) -> Source:  # noqa: B008 (frozen, so safe to share)
+    """Opens one file, whatever its format. Raises UnreadableFileError if it holds no reports that can be read."""
     with system_errors(path):
-        kind, encoding = detect_format(path)
-        if kind is FileFormat.NAACCR or (kind is FileFormat.ARCHIVE and ".xml." in path.name.lower()):
-            raise UnreadableFileError(path, FileProblem.TUMORS_NOT_REPORTS())
-        if kind is FileFormat.ARCHIVE:
-            raise UnreadableFileError(path, FileProblem.COMPRESSED_FILE())
-        if kind is FileFormat.HL7:
-            from regdesk.intake.formats.hl7_source import Hl7Source
-
-            return Hl7Source(path, encoding)
-        if kind is FileFormat.PDF:
-            return DocumentSource(path, kind, encoding)
-        tables = open_tables(path, kind, encoding)
-        if kind is not FileFormat.TEXT:
-            return TableSource(kind, tables, choices)
-        if path.suffix.lower() in _TABLE_SUFFIXES or _is_table(tables[0], choices):
-            return TableSource("Table in a text file", tables, choices)
+        file_format, encoding = detect_format(path)
+        reader = open_reader(path, file_format, encoding)
+        if isinstance(reader, Source):
+            return reader
+        if reader is None:
+            holds_tumors = file_format is FileFormat.NAACCR or ".xml." in path.name.lower()
+            problem = FileProblem.TUMORS_NOT_REPORTS if holds_tumors else FileProblem.COMPRESSED_FILE
+            raise UnreadableFileError(path, problem())
+        tables = tables_from_sheets(path, reader)
+        if file_format is not FileFormat.TEXT:
+            return TableSource(file_format, tables, options)
+        if path.suffix.lower() in _TABLE_SUFFIXES or _is_table(tables[0], options):
+            return TableSource("Table in a text file", tables, options)
         if path.suffix.lower() in (".txt", ".text", ""):
-            return DocumentSource(path, kind, encoding)
+            return DocumentSource(path, "Text document", partial(read_plain_text, encoding=encoding))
         raise UnreadableFileError(path, FileProblem.UNKNOWN_FORMAT())
 
 
 def remember(source: Source) -> None:
-    """Keeps a table's columns for the next file with the same headers."""
+    """Saves the roles of a table's columns, to be used for the next file with the same headers."""
     if isinstance(source, TableSource) and not source.questions:
         save_layout(source.layout.table, source.layout.columns)
+
+
+def _bad_path(path: Path, reason: Message) -> UnreadableFileError:
+    """For a reason that names the path itself, so that the message does not start with it as well."""
+    return UnreadableFileError(path, reason, message=reason)
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
@@ -73,18 +83,23 @@ def _files_under(folder: Path) -> Iterator[Path]:
             if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
                 yield Path(parent, name)
     if unopened:
-        raise UserError(FileProblem.FOLDER_UNREADABLE(folder=folder))
+        raise _bad_path(folder, FileProblem.FOLDER_UNREADABLE(folder=folder))
 
 
-def _is_table(table: InputTable, choices: LayoutOptions) -> bool:
-    """Tells Excel's Unicode text from one report, which may well start with a small table of its own."""
-    chosen = choices.columns.get(Role.TEXT)
+def _is_table(table: InputTable, options: LayoutOptions) -> bool:
+    """Whether a text file is a table, such as Excel's Unicode text, and not one report.
+
+    A report may well start with a small table of its own.
+    """
+    chosen = options.columns.get(Role.TEXT)
     if table.written_headers == [Role.TEXT] or (chosen and table.width > 1 and table.find(chosen[0]) is not None):
         return True
     if table.width < 2 or any(header.endswith(":") for header in table.written_headers):
         return False
-    if table.recognized >= 2:
-        return table.regularity >= 0.8 or bool(table.named(Name.TEXT) and table.named(Name.ACCESSION, Name.PATIENT))
-    labels = sum(value.endswith(":") for value in table.values(0))
+    if table.known_headers >= 2:
+        return table.regularity >= 0.8 or bool(
+            table.named(ColumnKind.TEXT) and table.named(ColumnKind.ACCESSION, ColumnKind.PATIENT)
+        )
+    has_labels = any(value.endswith(":") for value in table.values(0))
     has_ids = any(re.fullmatch(r"\S*\d{2}\S*", cell) for cells in table.sample[:1] for cell in cells)
-    return table.regularity >= 0.95 and len(table.sample) >= 2 and has_ids and not labels
+    return table.regularity >= 0.95 and len(table.sample) >= 2 and has_ids and not has_labels

@@ -1,6 +1,6 @@
-"""What the columns of a table mean, what the user has said about them, and what is still open."""
+"""A table's layout: the roles that columns can have, the user's options, and the questions that are still open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -12,6 +12,8 @@ ROW_ORDER = "row-order"  # As the line column: rows with one accession are its l
 
 
 class Role(StrEnum):
+    """What a column of a table of reports holds."""
+
     REPORT_ID = "report_id"
     PATIENT_ID = "patient_id"
     COLLECTED = "collected"
@@ -21,6 +23,8 @@ class Role(StrEnum):
 
 
 class Setting(StrEnum):
+    """What a user can say about a file, besides the roles of its columns."""
+
     SHEET = "sheet"
     DATE_ORDER = "date_order"
 
@@ -34,8 +38,23 @@ class LabelSetting(StrEnum):
     GROUP = "group"
 
 
+# The argument of layout_options that sets each.
+ARGUMENT_NAMES: Mapping[Role | Setting, str] = {
+    Role.REPORT_ID: "id_column",
+    Role.PATIENT_ID: "patient_column",
+    Role.COLLECTED: "date_column",
+    Role.LAB: "lab_column",
+    Role.TEXT: "text_column",
+    Role.LINE: "line_column",
+    Setting.SHEET: "sheet",
+    Setting.DATE_ORDER: "date_order",
+}
+
+
 @dataclass(frozen=True)
 class LayoutQuestion:
+    """Something about a table's layout that cannot be guessed, with its possible answers."""
+
     text: Message
     candidates: tuple[str, ...]
     about: Role | Setting
@@ -48,7 +67,10 @@ class LayoutQuestion:
 
 @dataclass(frozen=True)
 class LayoutOptions:
-    """Whatever is left out is guessed."""
+    """What the user has said about a table of reports. Whatever is left out is guessed.
+
+    Job files hold these fields by name.
+    """
 
     sheet: str | None = None
     columns: Mapping[Role, tuple[str, ...]] = field(default_factory=dict)  # Headers; () means no such column.
@@ -58,6 +80,7 @@ class LayoutOptions:
     labels: tuple[str, ...] = ()  # Headers of columns that may hold the right answers. No role is guessed for them.
 
     def answered(self, question: LayoutQuestion, *answers: str) -> "LayoutOptions":
+        """Gives a copy of these options with the answers to `question` filled in."""
         if isinstance(question.about, Role):
             names = tuple(answer for answer in answers if answer != NO_COLUMN)
             return replace(self, columns={**self.columns, question.about: names})
@@ -66,9 +89,41 @@ class LayoutOptions:
         return replace(self, date_order=DateOrder(answers[0]))
 
 
+def layout_options(
+    *,
+    sheet: Sequence[str] | None = None,
+    id_column: str | None = None,
+    patient_column: str | None = None,
+    date_column: str | None = None,
+    lab_column: str | None = None,
+    text_column: Sequence[str] | None = None,
+    line_column: str | None = None,
+    date_order: DateOrder | None = None,
+) -> LayoutOptions:
+    """Builds LayoutOptions from the arguments that the command line and `regdesk.classify` share.
+
+    A column is a header or a number. None leaves it to be guessed, and NO_COLUMN or "" says that there is none.
+    `sheet` and `text_column` are lists. `date_order` applies only to files whose own dates leave the order open.
+    """
+    single = {
+        Role.REPORT_ID: id_column,
+        Role.PATIENT_ID: patient_column,
+        Role.COLLECTED: date_column,
+        Role.LAB: lab_column,
+        Role.LINE: line_column,
+    }
+    columns: dict[Role, tuple[str, ...]] = {
+        role: () if name.lower() in (NO_COLUMN, "") else (name,) for role, name in single.items() if name is not None
+    }
+    if text_column:
+        columns[Role.TEXT] = tuple(text_column)
+    first, *more = dict.fromkeys(sheet or [""])
+    return LayoutOptions(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
+
+
 @dataclass(frozen=True)
 class LabelLayoutOptions:
-    """The same for a file of coded tumors. The columns are named by header, or NO_COLUMN."""
+    """What the user has said about a file of coded tumors. Each column is a header, or NO_COLUMN."""
 
     join_on: str | None = None
     sheet: str | None = None

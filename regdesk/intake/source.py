@@ -10,54 +10,57 @@ from regdesk.domain.dates import DateOrder
 from regdesk.domain.messages import FileProblem
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
-from regdesk.intake.failures import LayoutError, system_errors
+from regdesk.intake.failures import open_questions, system_errors
 from regdesk.intake.options import LayoutQuestion, Role
 
 
 class Source(ABC):
+    """An opened file of reports, or one sheet of it. A subclass implements `_read`."""
+
     # Only tables fill these.
-    sheets: Sequence[str] = ()
-    sheet: str | None = None
+    sheets: Sequence[str] = ()  # The names of all the workbook's sheets.
+    sheet: str | None = None  # The one that is read.
     headers: Sequence[str] = ()
-    preview: Sequence[Sequence[str]] = ()
-    columns: Mapping[Role, tuple[str, ...]] = {}
+    preview: Sequence[Sequence[str]] = ()  # The first rows.
+    columns: Mapping[Role, tuple[str, ...]] = {}  # The headers that have each role.
     extra_headers: Sequence[str] = ()  # The keys of Report.extra.
     date_order: DateOrder | None = None
-    questions: Sequence[LayoutQuestion] = ()
-    doubts: Sequence[LayoutQuestion] = ()  # Worth asking only before reports are stored for good.
-    report_sheets: Sequence[str] = ()  # Those that may hold reports, whether or not they are read.
+    questions: Sequence[LayoutQuestion] = ()  # These must be answered before anything is read.
+    doubts: Sequence[LayoutQuestion] = ()  # Questions that matter only if the reports are to be stored.
+    report_sheets: Sequence[str] = ()  # The other sheets that may hold reports, whether or not they are read.
     continued_on: Sequence[str] = ()  # Sheets with the rest of the same table.
 
-    def __init__(self, path: Path, kind: str) -> None:
+    def __init__(self, path: Path, format_name: str, size: int | None = None) -> None:
         self.path = path
-        self.kind = kind
-        self.size = path.stat().st_size
+        self.format_name = format_name  # In a user's words, such as "Excel workbook".
+        self.size = path.stat().st_size if size is None else size  # Its share of a progress bar.
         self.fraction_read = 0.0
 
-    def check_settled(self, for_keeps: bool = False) -> None:
-        if questions := self.questions or (self.doubts if for_keeps else ()):
-            raise LayoutError(
-                self.path, FileProblem.OPEN_QUESTIONS(questions=tuple(each.unanswered for each in questions))
-            )
+    def check_settled(self, before_storing: bool = False) -> None:
+        """Raises LayoutError if a question about the layout is open. With `before_storing`, `doubts` count too."""
+        if self.questions:
+            raise open_questions(self.path, self.questions)
+        if before_storing and self.doubts:
+            raise open_questions(self.path, self.doubts)
 
     def read(self) -> Iterator[Report | Reject]:
-        """Streams the file from its start. Raises Unreadable where the rest of it cannot be read."""
+        """Streams the file from its start. Raises UnreadableFileError where the rest of it cannot be read."""
         self.check_settled()
         self.fraction_read = 0.0
         with system_errors(self.path):
             for item in self._read():
-                too_long = isinstance(item, Report) and len(item.text) > limits.REPORT_CHARACTERS
-                yield (
-                    Reject(item.file, item.place, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
-                    if too_long
-                    else item
-                )
+                if isinstance(item, Report) and len(item.text) > limits.REPORT_CHARACTERS:
+                    yield Reject(item.file, item.place, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
+                else:
+                    yield item
         self.fraction_read = 1.0
 
     @abstractmethod
-    def _read(self) -> Iterator[Report | Reject]: ...
+    def _read(self) -> Iterator[Report | Reject]:
+        """Gives each report or reject in the file's order, and keeps `fraction_read` up to date."""
 
     @cached_property
     def _digest(self) -> str:
+        """The hash of the file's content, which identifies reports that have no ids."""
         with self.path.open("rb") as stream:
             return file_digest(stream, "sha256").hexdigest()

@@ -26,7 +26,7 @@ ROWS = [
 
 
 @dataclass
-class Reading:
+class ReportsRead:
     reports: list
     account: ReadAccount
 
@@ -43,15 +43,15 @@ class Reading:
         return self.account.new, self.account.duplicate, self.account.amended, self.account.rejected
 
 
-def read(*paths, **choices):
+def read(*paths, **options):
     account = ReadAccount()
-    arrivals = read_reports(open_sources(paths, LayoutOptions(**choices), account), account)
-    return Reading([arrival.report for arrival in arrivals], account)
+    incoming = read_reports(open_sources(paths, LayoutOptions(**options), account), account)
+    return ReportsRead([each.report for each in incoming], account)
 
 
-def refusal(*paths, **choices):
+def refusal(*paths, **options):
     with pytest.raises(UserError) as caught:
-        read(*paths, **choices)
+        read(*paths, **options)
     assert "\n" not in caught.value.message.text(ADVICE)
     return caught.value.message.text(ADVICE)
 

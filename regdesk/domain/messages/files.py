@@ -18,7 +18,9 @@ class FileProblem(MessageCode):
         "The batch has no closing count (BTS), so the file may be cut short (truncated). Ask for it again."
     )
     FOOTER_ROW = "The row is a total or a footer."
+    EMPTY_ROW = "The row is empty."
     IN_FILE = "{file}: {problem}"
+    IN_FILE_OF_FOLDER = "File {number}, in {folder}: {problem}"
     DAMAGED_FILE = "The file is damaged or cut short (truncated). Copy or export it again."
     PAST_LIMIT = "{limit} That is past regdesk's limit, and may mean damage. Export it again, in parts."
     PASSWORD_PROTECTED = "The file is password-protected. Open it and save a copy without the password."
@@ -50,6 +52,8 @@ class FileProblem(MessageCode):
         "apart."
     )
     NO_SUCH_PATH = "There is no file or folder {path}. Check its name."
+    NO_PATHS = "No file or folder was given."
+    NOT_A_PATH = "Input {number} names no file or folder. It is not quoted, since it may be a report's text."
     EMPTY_FOLDER = "The folder {folder} holds no files. Choose the one with the reports."
     COMPRESSED_FILE = "This is a compressed file. Unpack it, and give the files or their folder."
     UNKNOWN_FORMAT = "This is neither a table nor HL7 messages. If it is one report, save it as .txt."

@@ -1,4 +1,4 @@
-"""Which column holds what, by name and by content. A coin toss becomes a question."""
+"""Guesses which column holds what, by header and by content. Where two fit equally well, it asks."""
 
 import re
 from collections.abc import Callable, Mapping, Set
@@ -6,19 +6,16 @@ from itertools import dropwhile, pairwise
 
 from regdesk.domain.dates import parse_date, possible_orders
 from regdesk.domain.messages import FileProblem, Message
-from regdesk.intake.columns.names import Name, squeeze
+from regdesk.intake.columns.names import ACCESSION_VALUE, LINE_NUMBER_VALUE, PART_VALUE, ColumnKind, squeeze
 from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutQuestion, Role
 from regdesk.intake.tables.table import InputTable
 
-Columns = dict[Role, tuple[int, ...]]
+ColumnPositions = dict[Role, tuple[int, ...]]  # Counted from 0. A role with no column has ().
 BY_ROW_ORDER = -1  # Stands for the line column where rows are joined as they come.
-ACCESSION = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d{2,4}[-_:/ ][A-Za-z]{0,2}\d{2,}[-\w]*")
-LINE_NUMBER = re.compile(r"\d{1,9}(\.\d*)?([eE]\+?0?\d)?")
-PART = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re.A)
 
 _PART_HEADER = re.compile("(specimen|spec|sample|part|jar|container)+(letter|label|id|no|nr|num|number)?")
 _ID_HEADER = re.compile("patient|chart|client|person|(id|no|nr|num|number|ref|reference)$")
-_PROSE_WORDS = 4
+_PROSE_WORDS = 4  # A column with this many words to a cell, on average, is prose.
 _TITLES = {
     Role.REPORT_ID: "the accession number",
     Role.PATIENT_ID: "the patient's id",
@@ -30,140 +27,184 @@ _TITLES = {
 
 
 class ColumnGuess:
+    """Finds the columns of each role that is not `given`, leaving out the columns in `labels`.
+
+    The result is in `columns`. A role that could not be decided has no column there, and an entry in `questions`.
+    """
+
     def __init__(
         self, table: InputTable, given: Mapping[Role, tuple[int, ...]], labels: Set[int] = frozenset()
     ) -> None:
         self._table, self._labels = table, labels
-        self.columns: Columns = dict(given)
+        self.columns: ColumnPositions = dict(given)
         self.questions: list[LayoutQuestion] = []
-        self._guessed = set() if table.is_results else set(Role).difference(given)
+        self._guessed_roles = set() if table.is_results else set(Role).difference(given)
         guesses = {
             Role.TEXT: self._text,
             Role.PATIENT_ID: self._patient,
             Role.REPORT_ID: self._accession,
             Role.COLLECTED: self._date,
-            Role.LAB: lambda: self._one_of(Role.LAB, self._free(Name.LAB)),
+            Role.LAB: lambda: self._one_of(Role.LAB, self._unassigned(ColumnKind.LAB)),
             Role.LINE: self._line,
         }
         for role, guess in guesses.items():
             if role not in given:
-                self.columns[role] = self._exported(role) if table.is_results else tuple(guess())
+                self.columns[role] = self._results_column(role) if table.is_results else tuple(guess())
 
     @property
     def has_text(self) -> bool:
         return bool(self.columns[Role.TEXT]) or any(question.about is Role.TEXT for question in self.questions)
 
     def doubts(self) -> list[LayoutQuestion]:
-        """Where no column was found for an id, and one that is left over could hold it."""
-        spare = self._free(None, Name.MAYBE_ACCESSION, Name.MAYBE_PATIENT)
-        names = [self._table.headers[column] for column in spare if self._could_be_id(column)]
+        """Gives a question for each id that has no column, if some unused column could hold it."""
+        unused = self._unassigned(None, ColumnKind.MAYBE_ACCESSION, ColumnKind.MAYBE_PATIENT)
+        names = [self._table.headers[column] for column in unused if self._could_be_id(column)]
         return [
             LayoutQuestion(FileProblem.IS_THERE_A_COLUMN(content=_TITLES[role]), (*names, NO_COLUMN), role)
             for role in (Role.REPORT_ID, Role.PATIENT_ID)
-            if names and role in self._guessed and not self.columns[role]
+            if names and role in self._guessed_roles and not self.columns[role]
         ]
 
     def _could_be_id(self, column: int) -> bool:
         shortest = 1 if _ID_HEADER.search(squeeze(self._table.headers[column])) else 4
-        return self._all(
+        return self._most_cells(
             column, lambda value: len(value) >= shortest and _is_code(value) and not _is_spelled_date(value)
         )
 
-    def _exported(self, role: Role) -> tuple[int, ...]:
-        """In regdesk's results every role has its own name, and all other columns only ride along."""
+    def _results_column(self, role: Role) -> tuple[int, ...]:
+        """Finds a role's column in regdesk's own results, where each has the role's name and nothing is guessed."""
         column = self._table.find(role.value)
         return () if column is None or role is Role.LINE else (column,)
 
     def _text(self) -> list[int]:
-        whole = [column for column in self._free(Name.TEXT) if not self._all(column, _is_code) or self._is_text(column)]
-        wordy = [column for column in whole if self._words(column) >= _PROSE_WORDS]
-        if wordy or any(map(self._is_text, whole)) or (whole and not self._prose(Name.DIAGNOSIS, None)):
+        """Finds a column with the whole text, or else the report's sections, or else the only column of prose."""
+        whole = [
+            column
+            for column in self._unassigned(ColumnKind.TEXT)
+            if not self._most_cells(column, _is_code) or self._is_named_text(column)
+        ]
+        wordy = [column for column in whole if self._mean_words(column) >= _PROSE_WORDS]
+        if (
+            wordy
+            or any(map(self._is_named_text, whole))
+            or (whole and not self._prose_columns(ColumnKind.DIAGNOSIS, None))
+        ):
             return self._whole_text(whole, wordy)
         sections = [
             column
-            for column in self._free(Name.TEXT, Name.DIAGNOSIS, Name.SECTION, Name.ADDENDUM)
-            if not self._all(column, _is_code) and not self._all(column, PART.fullmatch)
+            for column in self._unassigned(
+                ColumnKind.TEXT, ColumnKind.DIAGNOSIS, ColumnKind.SECTION, ColumnKind.ADDENDUM
+            )
+            if not self._most_cells(column, _is_code) and not self._most_cells(column, PART_VALUE.fullmatch)
         ]
-        coded_tumors = self._table.named(Name.SITE) and self._table.named(Name.HISTOLOGY)
-        if coded_tumors and not self._prose(Name.DIAGNOSIS):
+        coded_tumors = self._table.named(ColumnKind.SITE) and self._table.named(ColumnKind.HISTOLOGY)
+        if coded_tumors and not self._prose_columns(ColumnKind.DIAGNOSIS):
             return []
-        unnamed = self._prose(None, Name.HISTOLOGY)
-        diagnosis = [column for column in self._free(Name.DIAGNOSIS) if column in sections and self._words(column)]
-        if diagnosis and all(self._words(column) < max(map(self._words, sections)) for column in unnamed):
+        unnamed = self._prose_columns(None, ColumnKind.HISTOLOGY)
+        diagnosis = [
+            column
+            for column in self._unassigned(ColumnKind.DIAGNOSIS)
+            if column in sections and self._mean_words(column)
+        ]
+        if diagnosis and all(self._mean_words(column) < max(map(self._mean_words, sections)) for column in unnamed):
             return sections
-        worded = sorted({*unnamed, *whole, *(column for column in sections if self._words(column) >= 2)})
-        if len(worded) == 1 and self._words(worded[0]) >= _PROSE_WORDS:
-            return worded
-        if worded := worded or [column for column in self._free(None) if self._words(column) > 2]:
-            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), worded)
+        with_words = sorted({*unnamed, *whole, *(column for column in sections if self._mean_words(column) >= 2)})
+        if len(with_words) == 1 and self._mean_words(with_words[0]) >= _PROSE_WORDS:
+            return with_words
+        if with_words := with_words or [column for column in self._unassigned(None) if self._mean_words(column) > 2]:
+            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), with_words)
         return []
 
     def _whole_text(self, whole: list[int], wordy: list[int]) -> list[int]:
-        """An addendum belongs to the text. A diagnosis that the text lacks may do so too, or may be a label."""
+        """Picks among the columns named like a whole text, of which `wordy` hold prose, and adds any addenda.
+
+        A diagnosis column that the text does not contain may be part of the report or a label, so that is a question.
+        """
         if len({squeeze(self._table.written_headers[column]).rstrip("0123456789") for column in whole}) > 1:
             whole = self._one_of(Role.TEXT, wordy or whole)
         if not whole:
             return []
-        apart = [
+        separate_diagnoses = [
             column
-            for column in self._prose(Name.DIAGNOSIS)
+            for column in self._prose_columns(ColumnKind.DIAGNOSIS)
             if not all(row[column].strip() in row[whole[0]] for row in self._table.sample)
         ]
-        addenda = [column for column in self._free(Name.ADDENDUM) if not self._all(column, _is_mark)]
-        if apart and not self._is_text(whole[0]):
-            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), sorted(whole + apart + addenda))
+        addenda = [column for column in self._unassigned(ColumnKind.ADDENDUM) if not self._most_cells(column, _is_flag)]
+        if separate_diagnoses and not self._is_named_text(whole[0]):
+            self._ask(Role.TEXT, FileProblem.WHICH_TEXT_COLUMNS(), sorted(whole + separate_diagnoses + addenda))
             return []
         return whole + addenda
 
     def _patient(self) -> list[int]:
-        numbered = [column for column in self._free(Name.MAYBE_PATIENT) if self._all(column, _has_digit)]
-        return self._one_of(Role.PATIENT_ID, self._free(Name.PATIENT), numbered)
+        numbered = [
+            column for column in self._unassigned(ColumnKind.MAYBE_PATIENT) if self._most_cells(column, _has_digit)
+        ]
+        return self._one_of(Role.PATIENT_ID, self._unassigned(ColumnKind.PATIENT), numbered)
 
     def _accession(self) -> list[int]:
-        coded = [column for column in self._free(Name.TEXT, Name.SECTION) if self._all(column, _is_code)]
-        shaped = [column for column in self._free(None) if self._all(column, ACCESSION.fullmatch)]
-        likely = [column for column in coded if self._all(column, ACCESSION.fullmatch)] + shaped
-        named = [column for column in self._free(Name.ACCESSION) if not self._numbers_parts(column)]
-        return self._one_of(Role.REPORT_ID, named, self._free(Name.MAYBE_ACCESSION) + likely)
+        coded = [
+            column
+            for column in self._unassigned(ColumnKind.TEXT, ColumnKind.SECTION)
+            if self._most_cells(column, _is_code)
+        ]
+        shaped = [column for column in self._unassigned(None) if self._most_cells(column, ACCESSION_VALUE.fullmatch)]
+        likely = [column for column in coded if self._most_cells(column, ACCESSION_VALUE.fullmatch)] + shaped
+        named = [column for column in self._unassigned(ColumnKind.ACCESSION) if not self._counts_specimens(column)]
+        return self._one_of(Role.REPORT_ID, named, self._unassigned(ColumnKind.MAYBE_ACCESSION) + likely)
 
     def _date(self) -> list[int]:
-        named = (self._free(name) for name in (Name.COLLECTED, Name.PROCEDURE_DATE, Name.LATER_DATE))
+        named = (
+            self._unassigned(kind) for kind in (ColumnKind.COLLECTED, ColumnKind.PROCEDURE_DATE, ColumnKind.LATER_DATE)
+        )
         if chosen := self._one_of(Role.COLLECTED, *named):
             return chosen
         if any(question.about is Role.COLLECTED for question in self.questions):
             return []
-        dated = [column for column in self._free(None) if self._all(column, _is_spelled_date)]
+        dated = [column for column in self._unassigned(None) if self._most_cells(column, _is_spelled_date)]
         return dated if len(dated) == 1 else []
 
     def _line(self) -> list[int]:
-        named = [column for column in self._free(Name.LINE) if self._all(column, LINE_NUMBER.fullmatch)]
+        """Finds the column that numbers lines or specimen parts, in a table that gives a report several rows."""
+        named = [
+            column
+            for column in self._unassigned(ColumnKind.LINE)
+            if self._most_cells(column, LINE_NUMBER_VALUE.fullmatch)
+        ]
         if not self.columns[Role.REPORT_ID]:  # Only numbers that start again can then mark where a report ends.
             return self._one_of(Role.LINE, [column for column in named if self._table.values(column).count("1") > 1])
         parts = [
             column
-            for column in self._free(*Name, None)
-            if _PART_HEADER.fullmatch(squeeze(self._table.headers[column])) and self._all(column, PART.fullmatch)
+            for column in self._unassigned(*ColumnKind, None)
+            if _PART_HEADER.fullmatch(squeeze(self._table.headers[column]))
+            and self._most_cells(column, PART_VALUE.fullmatch)
         ]
         if named or parts:
             return self._one_of(Role.LINE, named, parts[:1])
-        ids = [*self.columns[Role.REPORT_ID], *self.columns[Role.PATIENT_ID]]
-        rows = list(dropwhile(lambda row: not row[ids[0]].strip(), self._table.sample))
-        continuing = sum(
-            (not any(row[at].strip() for at in ids) or (row[ids[0]] != "" and all(row[at] == above[at] for at in ids)))
-            and any(row[at] != above[at] for at in self.columns[Role.TEXT])
-            for above, row in pairwise(rows)
-        )
-        if continuing and self._free(Name.SECTION_NAME):
+        continuing = self._count_continuing_rows()
+        if continuing and self._unassigned(ColumnKind.SECTION_NAME):
             return [BY_ROW_ORDER]
-        if continuing >= max(3, len(self._table.sample) / 3) and all(
-            at != ids[0] for _, at in self._table.sheet.merged
-        ):
-            text = FileProblem.ARE_ROWS_LINES()
-            self.questions.append(LayoutQuestion(text, (ROW_ORDER, NO_COLUMN), Role.LINE))
+        if continuing >= max(3, len(self._table.sample) / 3):
+            merged_columns = {column for _, column in self._table.sheet.merged}
+            if self.columns[Role.REPORT_ID][0] not in merged_columns:  # Merged cells would answer the question.
+                self.questions.append(LayoutQuestion(FileProblem.ARE_ROWS_LINES(), (ROW_ORDER, NO_COLUMN), Role.LINE))
         return []
 
+    def _count_continuing_rows(self) -> int:
+        """Counts the first rows that have other text than the row above, and either its ids or none."""
+        ids = [*self.columns[Role.REPORT_ID], *self.columns[Role.PATIENT_ID]]
+        count = 0
+        for above, row in pairwise(dropwhile(lambda row: not row[ids[0]].strip(), self._table.sample)):
+            no_ids = not any(row[column].strip() for column in ids)
+            same_ids = row[ids[0]] != "" and all(row[column] == above[column] for column in ids)
+            if (no_ids or same_ids) and any(row[column] != above[column] for column in self.columns[Role.TEXT]):
+                count += 1
+        return count
+
     def _one_of(self, role: Role, *tiers: list[int]) -> list[int]:
-        """From the first tier that has a column with values in it. Columns that say the same are no choice."""
+        """Gives [column] from the first of `tiers` that has a filled column, or [] with a question if it has several.
+
+        Columns with the same values count as one. If all are empty, the first is taken.
+        """
         for tier in tiers:
             filled = {tuple(self._table.values(column)): column for column in reversed(tier)}
             filled.pop((), None)
@@ -177,30 +218,31 @@ class ColumnGuess:
     def _ask(self, role: Role, text: Message, columns: list[int]) -> None:
         self.questions.append(LayoutQuestion(text, tuple(self._table.headers[column] for column in columns), role))
 
-    def _free(self, *names: Name | None) -> list[int]:
+    def _unassigned(self, *kinds: ColumnKind | None) -> list[int]:
+        """Gives the columns of these kinds that have no role yet. None stands for a header that is not known."""
         taken = set(self._labels).union(*self.columns.values())
-        return [column for column, name in enumerate(self._table.names) if name in names and column not in taken]
+        return [column for column, kind in enumerate(self._table.kinds) if kind in kinds and column not in taken]
 
-    def _prose(self, *names: Name | None) -> list[int]:
-        return [column for column in self._free(*names) if self._words(column) >= _PROSE_WORDS]
+    def _prose_columns(self, *kinds: ColumnKind | None) -> list[int]:
+        return [column for column in self._unassigned(*kinds) if self._mean_words(column) >= _PROSE_WORDS]
 
-    def _words(self, column: int) -> float:
+    def _mean_words(self, column: int) -> float:
         values = self._table.values(column)
         return sum(value.count(" ") + value.count("\xa0") + 1 for value in values) / max(len(values), 1)
 
-    def _all(self, column: int, test: Callable[[str], object]) -> bool:
-        """Allows for a few odd cells."""
+    def _most_cells(self, column: int, test: Callable[[str], object]) -> bool:
+        """Whether at least three quarters of a column's filled cells pass `test`, which allows for a few odd ones."""
         values = self._table.values(column)
         return bool(values) and sum(bool(test(value)) for value in values) >= 0.75 * len(values)
 
-    def _is_text(self, column: int) -> bool:
+    def _is_named_text(self, column: int) -> bool:
         return squeeze(self._table.headers[column]) == Role.TEXT
 
-    def _numbers_parts(self, column: int) -> bool:
-        """A "Specimen No" of 1, 2, 1, 1 counts the jars of each case. As an accession it would merge reports."""
+    def _counts_specimens(self, column: int) -> bool:
+        """Whether it counts jars, like a "Specimen No" of 1, 2, 1, 1. As an accession it would merge reports."""
         values = self._table.values(column)
         is_specimen = squeeze(self._table.headers[column]).startswith(("specimen", "sample"))
-        return is_specimen and self._all(column, lambda value: len(value) < 3) and len(set(values)) < len(values)
+        return is_specimen and self._most_cells(column, lambda value: len(value) < 3) and len(set(values)) < len(values)
 
 
 def _has_digit(value: str) -> bool:
@@ -215,13 +257,13 @@ def _is_code(value: str) -> bool:
     return _is_single_word(value) and _has_digit(value)
 
 
-def _is_mark(value: str) -> bool:
-    """Such as "Yes" or a date, but not "Melanoma"."""
+def _is_flag(value: str) -> bool:
+    """Whether a cell only marks that there is an addendum, such as "Yes" or a date, but not "Melanoma"."""
     return _is_code(value) or (len(value) < 6 and _is_single_word(value))
 
 
 def _is_spelled_date(value: str) -> bool:
-    """Plain numbers do not count, since an id can look like 20200314."""
+    """Whether it is a date with separators. Plain numbers do not count, since an id can look like 20200314."""
     if len(value) > 40 or not re.search(r"\d[-/. ]\w+[-/., ]+\d", value):
         return False
     try:

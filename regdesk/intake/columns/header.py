@@ -1,38 +1,47 @@
-"""Which of a sheet's first rows names its columns."""
+"""Finds the row that names a sheet's columns, below any title."""
 
 import re
 from collections import Counter
 
-from regdesk.intake.columns.names import count_known, recognize
+from regdesk.intake.columns.names import count_known, kind_of_header
 from regdesk.intake.formats.sheet import Row
 
 _LONGEST_HEADER = 80
 
 
 def find_header(rows: list[Row]) -> Row:
-    """The row with the most known names, or else the first full row of labels. Row 0 means that there is none."""
+    """Gives the row with the most known names, or else the first full row if it holds no data.
+
+    If there is no header, gives an empty row with the number 0.
+    """
     if not rows:
         return Row(0, [])
-    usual = max(Counter(filled(row.cells) for row in rows).items(), key=lambda seen: (seen[1], seen[0]))[0]
-    full = [row for row in rows if filled(row.cells) >= usual]
-    best = max(rows, key=lambda row: (max(_known_names(row.cells), 0), filled(row.cells)))
-    if _known_names(best.cells) > (0 if best in full or (best is rows[0] and usual < 3) else 1):
+    rows_by_width = Counter(count_filled(row.cells) for row in rows)
+    usual_width = max(rows_by_width, key=lambda width: (rows_by_width[width], width))
+    full = [row for row in rows if count_filled(row.cells) >= usual_width]
+    best = max(rows, key=lambda row: (max(_known_names(row.cells), 0), count_filled(row.cells)))
+    may_be_a_title = best not in full and (best is not rows[0] or usual_width >= 3)
+    if _known_names(best.cells) >= (2 if may_be_a_title else 1):
         return best
-    if not data_cells(full[0].cells):
+    if not count_data_cells(full[0].cells):
         return full[0]
     return best if _known_names(best.cells) > 0 else Row(0, [])
 
 
 def _known_names(cells: list[str]) -> int:
-    return count_known(recognize(cell) for cell in cells if 0 < len(cell) <= _LONGEST_HEADER) - data_cells(cells) // 2
+    """Scores a row as a header: its known column names, less half of its cells that look like data."""
+    return (
+        count_known(kind_of_header(cell) for cell in cells if 0 < len(cell) <= _LONGEST_HEADER)
+        - count_data_cells(cells) // 2
+    )
 
 
-def data_cells(cells: list[str]) -> int:
-    """Cells that are too long, or too numeric, to name a column."""
+def count_data_cells(cells: list[str]) -> int:
+    """Counts the cells that are too long, or too numeric, to name a column."""
     return sum(
         len(cell) > _LONGEST_HEADER or len(cell.split()) > 5 or bool(re.search(r"\d{3}", cell)) for cell in cells
     )
 
 
-def filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)

@@ -1,10 +1,14 @@
-"""The names that labs and registries give their columns."""
+"""The names that labs and registries give their columns, and what the values in some of them look like."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
+
+ACCESSION_VALUE = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d{2,4}[-_:/ ][A-Za-z]{0,2}\d{2,}[-\w]*")  # S25-0142
+LINE_NUMBER_VALUE = re.compile(r"\d{1,9}(\.\d*)?([eE]\+?0?\d)?")
+PART_VALUE = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re.A)  # A, Part B, 2.
 
 _ID = "(id|no|nr|num|number|identifier)"
 _DATE = "(date|dt|datetime|dttm|datetimeof)"
@@ -14,8 +18,8 @@ _WORDING = "(final|path|pathology|pathologic)?(diagnosis|diagnoses|dx|report|res
 _TAIL = r"(text|description|descr?|findings?|exam|examination|section|details?|information|info)?s?\d*"
 
 
-class Name(Enum):
-    """Each value is a pattern over a header with its case, accents, spaces and punctuation removed."""
+class ColumnKind(Enum):
+    """What a header says that its column holds. Each value is a pattern over the header as `squeeze` gives it."""
 
     ACCESSION = (
         f"{_OF}?(report|specimen|case|sample|acc){_ID}|{_OF}?(accession|accn){_ID}?|{_OF}{_ID}"
@@ -79,16 +83,20 @@ class Name(Enum):
 
 
 def squeeze(header: str) -> str:
+    """Normalizes a header for comparing: no case, accents, spaces or punctuation. "Case #" gives "caseno"."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", header.replace("#", "no").replace("°", "o")).casefold())
 
 
 @lru_cache(maxsize=4096)
-def recognize(header: str) -> Name | None:
-    """A remark in brackets counts where it means something, as in "Date (birth)" but not "Date (dd/mm/yyyy)"."""
+def kind_of_header(header: str) -> ColumnKind | None:
+    """Gives the first kind that a header fits, or None.
+
+    A remark in brackets counts where it means something, as in "Date (birth)" but not "Date (dd/mm/yyyy)".
+    """
     spellings = (squeeze(header), squeeze(re.sub(r"(?<=.)\(.*\)", "", header)))
-    return next((name for spelling in spellings for name in Name if re.fullmatch(name.value, spelling)), None)
+    return next((kind for spelling in spellings for kind in ColumnKind if re.fullmatch(kind.value, spelling)), None)
 
 
-def count_known(names: Iterable[Name | None]) -> int:
-    """The patterns for results and for personal details fit too much to show that a row is a header."""
-    return sum(name not in (None, Name.NOT_A_REPORT, Name.RESULT) for name in names)
+def count_known(kinds: Iterable[ColumnKind | None]) -> int:
+    """Counts the kinds that show a row to be a header. Those for results and personal details fit too much to count."""
+    return sum(kind not in (None, ColumnKind.NOT_A_REPORT, ColumnKind.RESULT) for kind in kinds)

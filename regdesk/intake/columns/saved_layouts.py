@@ -6,14 +6,14 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import FileProblem
-from regdesk.intake.columns.guessing import BY_ROW_ORDER, Columns
+from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnPositions
 from regdesk.intake.columns.names import squeeze
 from regdesk.intake.options import Role
 from regdesk.intake.tables.table import InputTable
 from regdesk.paths import settings_folder
 
 
-def save_layout(table: InputTable, columns: Columns) -> None:
+def save_layout(table: InputTable, columns: ColumnPositions) -> None:
     if not table.has_header:  # Nothing would tell such a file from the next one of the same width.
         return
     path = _layout_file(table)
@@ -24,8 +24,8 @@ def save_layout(table: InputTable, columns: Columns) -> None:
         raise UserError(FileProblem.LAYOUT_NOT_SAVED(folder=path.parent, cause=error.strerror)) from None
 
 
-def recall_layout(table: InputTable) -> Columns:
-    """Empty if there is none. A damaged one counts as none, and the columns are guessed again."""
+def load_layout(table: InputTable) -> ColumnPositions:
+    """Gives the layout that was saved for these headers, or {}. A damaged one counts as none."""
     try:
         saved = json.loads(_layout_file(table).read_text(encoding="utf-8"))
         columns = {Role(role): tuple(map(int, positions)) for role, positions in saved.items()}

@@ -20,7 +20,10 @@ class Readable(Protocol):
 
 @contextmanager
 def open_zip(path: Path) -> Iterator[ZipFile]:
-    """ZipFile never unpacks more than a member declares, so the declared sizes can be checked first."""
+    """Opens a ZIP file, unless it has a password or would unpack past the limits.
+
+    ZipFile never unpacks more than a member declares, so the declared sizes can be checked first.
+    """
     with parser_errors(path), ZipFile(path) as archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise password_protected(path)
@@ -29,7 +32,7 @@ def open_zip(path: Path) -> Iterator[ZipFile]:
 
 
 class Gunzipped:
-    """A gzip file declares no size that can be trusted, so it is checked as it unpacks."""
+    """Unpacks a gzip stream, checking the limits as it goes, since gzip declares no size that can be trusted."""
 
     def __init__(self, path: Path, packed: IO[bytes]) -> None:
         self._path, self._packed, self._stream = path, packed, gzip.GzipFile(fileobj=packed)
@@ -40,17 +43,17 @@ class Gunzipped:
         return block
 
 
-class _Metered:
-    """The parser keeps all that lies between two wanted elements, so that stretch has a limit."""
+class _LimitedStream:
+    """Limits the bytes that are read between two wanted XML elements, since the parser keeps them all in memory."""
 
     def __init__(self, path: Path, stream: Readable) -> None:
         self._path, self._stream = path, stream
-        self.held = 0
+        self.bytes_pending = 0
 
     def read(self, size: int, /) -> bytes:
         block = self._stream.read(size)
-        self.held += len(block)
-        if self.held > limits.XML_RECORD_BYTES:
+        self.bytes_pending += len(block)
+        if self.bytes_pending > limits.XML_RECORD_BYTES:
             raise past_limit(self._path, FileProblem.RECORD_TOO_LARGE(limit=limits.XML_RECORD_BYTES))
         return block
 
@@ -59,9 +62,9 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
     """Streams the named elements, in any namespace. Each is dropped from memory after its "end" event."""
     from lxml import etree
 
-    metered = _Metered(path, stream)
+    limited = _LimitedStream(path, stream)
     events = etree.iterparse(
-        metered,
+        limited,
         events=("start", "end") if starts else ("end",),
         tag=[f"{{*}}{tag}" for tag in tags],
         resolve_entities=False,
@@ -73,7 +76,7 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
             for number, (event, element) in enumerate(events):
                 if number == 0 and element.getroottree().docinfo.doctype:
                     raise UnreadableFileError(path, FileProblem.XML_DOCTYPE())
-                metered.held = 0
+                limited.bytes_pending = 0
                 yield event, element
                 if event == "end":
                     element.clear()

@@ -1,4 +1,4 @@
-"""What a file is, by its first bytes, since names often mislead."""
+"""Finds a file's format from its first bytes, since names often mislead."""
 
 import mmap
 import re
@@ -12,6 +12,8 @@ from regdesk.intake.formats.text import count_controls, find_encoding, open_text
 
 
 class FileFormat(StrEnum):
+    """The formats that regdesk reads. Each value is the name that a user sees."""
+
     XLSX = "Excel workbook"
     XLS = "Excel 97-2003 workbook"
     ODS = "OpenDocument spreadsheet"
@@ -29,15 +31,18 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)", re.I)
 
 
 def detect_format(path: Path) -> tuple[FileFormat, str]:
-    """The kind, and for text its encoding. Refuses what regdesk cannot read."""
+    """Gives the format and the encoding, which is "" for a binary format.
+
+    Raises UnreadableFileError, saying what the file is, if regdesk cannot read it.
+    """
     if path.exists() and not path.is_file():
         raise UnreadableFileError(path, FileProblem.NOT_A_FILE())
     with path.open("rb") as stream:
         head = stream.read(_HEAD)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _zip_kind(path), ""
+        return _zip_format(path), ""
     if head.startswith(b"\xd0\xcf\x11\xe0"):
-        return _compound_kind(path), ""
+        return _compound_format(path), ""
     if head.startswith(b"\x1f\x8b"):
         return FileFormat.ARCHIVE, ""
     if head.lstrip().startswith(b"%PDF-") or (path.suffix.lower() == ".pdf" and b"%PDF-" in head):
@@ -47,10 +52,10 @@ def detect_format(path: Path) -> tuple[FileFormat, str]:
     if head.startswith(b"{\\rtf"):
         raise UnreadableFileError(path, FileProblem.OFFICE_DOCUMENT())
     encoding = find_encoding(path)
-    return _text_kind(path, head, encoding), encoding
+    return _text_format(path, head, encoding), encoding
 
 
-def _text_kind(path: Path, head: bytes, encoding: str) -> FileFormat:
+def _text_format(path: Path, head: bytes, encoding: str) -> FileFormat:
     with open_text(path, encoding) as stream:
         start = stream.read(_HEAD)
     if len(start) < _HEAD and not start.strip():
@@ -69,7 +74,7 @@ def _text_kind(path: Path, head: bytes, encoding: str) -> FileFormat:
     return FileFormat.TEXT
 
 
-def _zip_kind(path: Path) -> FileFormat:
+def _zip_format(path: Path) -> FileFormat:
     with open_zip(path) as archive:
         names = set(archive.namelist())
         if "xl/workbook.bin" in names:
@@ -83,7 +88,7 @@ def _zip_kind(path: Path) -> FileFormat:
     return FileFormat.ARCHIVE
 
 
-def _compound_kind(path: Path) -> FileFormat:
+def _compound_format(path: Path) -> FileFormat:
     """Old Office files, and new ones with a password, share one container; the names of its parts tell them apart."""
     with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if content.find("EncryptedPackage".encode("utf-16-le")) >= 0:

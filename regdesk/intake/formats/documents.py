@@ -1,31 +1,29 @@
-"""A text or PDF file that is one report."""
+"""A file that is one report, such as a text or PDF file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from regdesk.domain.messages import FileProblem
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
-from regdesk.intake.columns.guessing import ACCESSION
+from regdesk.intake.columns.names import ACCESSION_VALUE
 from regdesk.intake.failures import UnreadableFileError
-from regdesk.intake.formats.detection import FileFormat
 from regdesk.intake.formats.text import open_text, tidy
 from regdesk.intake.source import Source
 
+# Takes a file. Gives its text, and the reason why a person must look at it, if there is one.
+DocumentReader = Callable[[Path], tuple[str, Message | None]]
+
 
 class DocumentSource(Source):
-    def __init__(self, path: Path, kind: FileFormat, encoding: str) -> None:
-        super().__init__(path, kind if kind is FileFormat.PDF else "Text document")
-        self._encoding = encoding
+    """Gives the whole file as one report, whose id is the file's name."""
+
+    def __init__(self, path: Path, format_name: str, read_document: DocumentReader) -> None:
+        super().__init__(path, format_name)
+        self._read_document = read_document
 
     def _read(self) -> Iterator[Report | Reject]:
-        if self.kind == FileFormat.PDF:
-            from regdesk.intake.formats.pdf import read_pdf
-
-            text, problem = read_pdf(self.path)
-        else:
-            with open_text(self.path, self._encoding) as stream:
-                text, problem = stream.read(limits.REPORT_CHARACTERS + 1), None
+        text, problem = self._read_document(self.path)
         if len(text) > limits.REPORT_CHARACTERS:
             raise UnreadableFileError(self.path, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
         name = tidy(self.path.stem.encode(errors="replace").decode())
@@ -36,5 +34,11 @@ class DocumentSource(Source):
             place="whole file",
             file_digest=self._digest,
             problem=problem,
-            named_by_file=not ACCESSION.fullmatch(name),
+            named_by_file=not ACCESSION_VALUE.fullmatch(name),
         )
+
+
+def read_plain_text(path: Path, encoding: str) -> tuple[str, None]:
+    """Reads one character past the limit at most, which is enough to refuse a longer file."""
+    with open_text(path, encoding) as stream:
+        return stream.read(limits.REPORT_CHARACTERS + 1), None

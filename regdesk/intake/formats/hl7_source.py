@@ -8,7 +8,7 @@ from pathlib import Path
 from regdesk.domain.messages import FileProblem, Reason
 from regdesk.domain.report import Reject, Report
 from regdesk.intake.formats.detection import FileFormat
-from regdesk.intake.formats.hl7_message import BadMessage, Hl7Message
+from regdesk.intake.formats.hl7_message import Hl7Message, Hl7MessageError
 from regdesk.intake.formats.text import bounded_lines, open_text
 from regdesk.intake.source import Source
 
@@ -21,6 +21,8 @@ _FRAMING = "\r\n\v\x1c\x1a\ufeff"  # Left by network capture, and by joining fil
 
 
 class Hl7Source(Source):
+    """Gives each message's reports, and a reject for a damaged message or a batch whose count is wrong."""
+
     def __init__(self, path: Path, encoding: str) -> None:
         super().__init__(path, FileFormat.HL7)
         self._encoding = encoding
@@ -29,21 +31,21 @@ class Hl7Source(Source):
         messages = 0
         batch_start: int | None = None  # How many messages came before the batch that is still open.
         for segments, is_last in self._blocks():
-            kind = segments[0][:3]
-            if kind == "MSH":
+            segment_type = segments[0][:3]
+            if segment_type == "MSH":
                 messages += 1
                 cut_short = is_last and (batch_start is not None or _ends_abruptly(segments))
                 yield from self._message(segments, f"message {messages}", cut_short)
-            elif kind == "BHS":
+            elif segment_type == "BHS":
                 batch_start = messages
-            elif kind == "BTS":
+            elif segment_type == "BTS":
                 declared = re.match(r"BTS.(\d{1,9})", segments[0])
                 found = messages - (batch_start or 0)
                 if declared and int(declared[1]) != found:
                     reason = FileProblem.HL7_BATCH_MISCOUNTED(declared=declared[1], found=found)
                     yield Reject(self.path.name, f"batch ending at message {messages}", reason)
                 batch_start = None
-            if kind != "MSH" and any(segment.startswith(("OBR", "OBX")) for segment in segments):
+            if segment_type != "MSH" and any(segment.startswith(("OBR", "OBX")) for segment in segments):
                 reason = FileProblem.HL7_NO_HEADER()
                 yield Reject(self.path.name, f"after message {messages}", reason)
         if batch_start is not None:
@@ -51,7 +53,7 @@ class Hl7Source(Source):
             yield Reject(self.path.name, "end of the file", reason)
 
     def _blocks(self) -> Iterator[tuple[list[str], bool]]:
-        """Each message, or segment of the envelope, and whether the file ends with it."""
+        """Gives (segments, is_last) for each message, and for each header or trailer of a batch."""
         segments: list[str] = []
         with open_text(self.path, self._encoding) as stream:
             for raw in bounded_lines(self.path, stream):
@@ -72,7 +74,7 @@ class Hl7Source(Source):
     def _message(self, segments: list[str], place: str, cut_short: bool) -> Iterator[Report | Reject]:
         try:
             reports = Hl7Message(segments).reports()
-        except BadMessage as error:
+        except Hl7MessageError as error:
             yield Reject(self.path.name, place, Reason.MESSAGE_CUT_SHORT() if cut_short else error.message)
             return
         for number, report in enumerate(reports, 1):
@@ -86,6 +88,6 @@ class Hl7Source(Source):
 
 
 def _ends_abruptly(segments: list[str]) -> bool:
-    """The last result stops before its status (OBX-11), though the one above it has one."""
+    """Whether the last OBX segment stops before its status (OBX-11), though the one above it has one."""
     *_, above, last = [0, 0, *(segment.count(segment[3:4]) for segment in segments if segment.startswith("OBX"))]
     return segments[-1].startswith("OBX") and last < 11 <= above

@@ -1,4 +1,7 @@
-"""OpenDocument spreadsheets. They store each cell as it is shown, which keeps an id's zeros; libraries drop that."""
+"""OpenDocument spreadsheets, read from their XML.
+
+They store each cell as it is shown, which keeps an id's zeros. Libraries drop that.
+"""
 
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -39,6 +42,7 @@ class _OdsSheet(Sheet):
                 column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
 
     def _row_elements(self) -> Iterator[tuple[range, Element, float]]:
+        """Gives each row element of this sheet, as (the row numbers that it stands for, element, fraction read)."""
         inside, numbers = False, range(1)
         for starts_sheet, element, fraction in _walk(self.path):
             if starts_sheet:
@@ -51,7 +55,7 @@ class _OdsSheet(Sheet):
 
 
 def _walk(path: Path) -> Iterator[tuple[bool, Element, float]]:
-    """Each sheet as it starts and each row as it ends, with the fraction of the file read."""
+    """Gives (is_sheet, element, fraction read) for each sheet as it starts, and each row as it ends."""
     with open_zip(path) as archive, archive.open("content.xml") as stream:
         size = archive.getinfo("content.xml").file_size
         for event, element in xml_events(path, stream, "table", "table-row", starts=True):

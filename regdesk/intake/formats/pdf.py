@@ -14,7 +14,7 @@ _STAMP_CHARACTERS = 200  # A fax header or a page number can be the only text on
 
 
 def read_pdf(path: Path) -> tuple[str, Message | None]:
-    """The text, and what a person must know about pages that gave none."""
+    """Gives the text of all pages, and a reason for review if some or all of them are scans with no text."""
     pages, scans, length = [], 0, 0
     try:
         with path.open("rb") as stream, closing(pdfium.PdfDocument(stream)) as document:
@@ -25,7 +25,7 @@ def read_pdf(path: Path) -> tuple[str, Message | None]:
                 with closing(_page_as_shown(document, number)) as page:
                     # PDFium marks a hyphen at the end of a line with this code, and joins the two lines.
                     text = page.get_textpage().get_text_range().replace("\ufffe", "-").replace("\x02", "-")
-                    scans += len(text.strip()) < _STAMP_CHARACTERS and _is_pictured(page)
+                    scans += len(text.strip()) < _STAMP_CHARACTERS and _looks_scanned(page)
                 pages.append(text)
                 if (length := length + len(text)) > limits.REPORT_CHARACTERS:
                     break
@@ -39,7 +39,10 @@ def read_pdf(path: Path) -> tuple[str, Message | None]:
 
 
 def _page_as_shown(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
-    """What was typed into a form or a text box is not page text until it is flattened, and the page loaded again."""
+    """Loads a page with what was typed into its forms and text boxes.
+
+    That is not part of the page's text until the page has been flattened, and loaded again.
+    """
     page = document[number]
     if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
         return page
@@ -47,7 +50,8 @@ def _page_as_shown(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
     return document[number]
 
 
-def _is_pictured(page: pdfium.PdfPage) -> bool:
+def _looks_scanned(page: pdfium.PdfPage) -> bool:
+    """Whether images cover more than a quarter of the page."""
     covered = 0.0
     for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         bounds, group = image.get_bounds(), image

@@ -1,4 +1,4 @@
-"""Rows of text, whatever file they came from."""
+"""Rows of text cells, whatever format they came from, and how a number or date becomes such a cell."""
 
 import re
 from abc import ABC, abstractmethod
@@ -12,15 +12,20 @@ from regdesk.domain.messages import Message
 
 
 class Row(NamedTuple):
-    number: int  # As a spreadsheet shows it.
+    number: int  # As a spreadsheet shows it, counting from 1.
     cells: list[str]
     fault: Message | None = None  # Why the cells cannot be trusted.
 
 
 class Sheet(ABC):
-    """Holds no file open between readings, since Windows would lock it."""
+    """One sheet of a workbook, or a whole file of delimited text. A subclass implements `rows`.
 
-    delimited = False
+    It holds no file open between passes, since Windows would lock it.
+    """
+
+    delimited = False  # Whether a stray separator can shift a row's cells.
+    in_workbook = True  # Whether it has a name to be chosen by.
+    header: Row | None = None  # Set only where it need not be searched for. It is then not among `rows`.
 
     def __init__(self, path: Path, name: str = "") -> None:
         self.path = path
@@ -29,20 +34,29 @@ class Sheet(ABC):
 
     @abstractmethod
     def rows(self) -> Generator[Row]:
-        """Starts from the top each time. Empty rows may be left out."""
+        """Gives the rows, from the top at each call. Empty rows may be left out."""
+
+    def size(self) -> int:
+        """The file's size in bytes."""
+        return self.path.stat().st_size
+
+    def last_saved(self) -> tuple[int, int]:
+        """The file's time of last change, and its size. They differ once it has been saved again."""
+        status = self.path.stat()
+        return status.st_mtime_ns, status.st_size
 
     @cached_property
     def merged(self) -> dict[tuple[int, int], int]:
-        """The last row of each cell that is merged downward, by its row and column. May read the sheet once more."""
+        """Maps the (row, column) of each cell that is merged downward to its last row. May take another pass."""
         return {(first, column): last for first, last, column in self._merges() if last > first}
 
     def _merges(self) -> Iterable[tuple[int, int, int]]:
-        """First row, last row and column."""
+        """Gives (first row, last row, column) for each range of merged cells."""
         return ()
 
 
 def date_text(days: float, from_1904: bool) -> str:
-    """A workbook counts days from its epoch, and a fraction alone is a time of day."""
+    """Turns a workbook's count of days since its epoch into an ISO date, or a fraction alone into a time of day."""
     if not 0 < days < 1_000_000:
         return number_text(days)
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
@@ -51,7 +65,7 @@ def date_text(days: float, from_1904: bool) -> str:
 
 
 def number_text(number: float, number_format: str = "") -> str:
-    """As the user sees it, so that 1234 shown as 0001234 keeps its zeros."""
+    """Spells a number as a spreadsheet shows it, so that 1234 with the format 0000000 keeps its zeros."""
     if number % 1:
         return f"{number:.15g}"  # A spreadsheet shows no more digits than these.
     written = str(int(number))
@@ -65,7 +79,10 @@ def number_text(number: float, number_format: str = "") -> str:
 
 @lru_cache(maxsize=256)
 def _digit_places(number_format: str) -> tuple[str | None, ...]:
-    """For a format of zeros and fixed text, such as "S24-"0000: None for each digit, and the text between."""
+    """Parses a format of zeros and fixed text, such as "S24-"0000, into None for each digit and the text between.
+
+    Gives () for any other format.
+    """
     positive = re.sub(r"\[[^\]]*\]", "", number_format).split(";")[0]
     tokens = re.findall(r'0|"[^"]*"|\\.|[-/ ]', positive)
     if "".join(tokens) != positive or "0" not in tokens:

@@ -1,4 +1,4 @@
-"""Text from bytes, and the one form in which text is kept."""
+"""Decodes text files, and normalizes text."""
 
 import re
 import unicodedata
@@ -19,6 +19,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def find_encoding(path: Path) -> str:
+    """Gives the name of a text file's encoding, as `open` takes it."""
     from charset_normalizer import from_bytes
 
     with path.open("rb") as stream:  # Only a block with more than ASCII in it tells encodings apart.
@@ -34,6 +35,7 @@ def open_text(path: Path, encoding: str) -> TextIO:
 
 
 def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
+    """Gives the lines of `stream`. Raises UnreadableFileError at one that is past the limit."""
     for line in iter(partial(stream.readline, limits.LINE_CHARACTERS), ""):
         if len(line) == limits.LINE_CHARACTERS:
             raise past_limit(path, FileProblem.LINE_TOO_LONG(limit=limits.LINE_CHARACTERS))
@@ -41,11 +43,15 @@ def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:
 
 
 def count_controls(raw: bytes) -> int:
+    """Counts control characters other than tabs and line feeds."""
     return len(raw) - len(raw.translate(None, _CONTROL_BYTES))
 
 
 def tidy(text: str) -> str:
-    """One report is one text in every format: plain spaces and breaks, no control characters, composed accents."""
+    """Normalizes text, so that a report reads the same from every format.
+
+    The result is stripped, with plain spaces and line breaks, no control characters, and composed accents.
+    """
     if count_controls(text.encode(errors="replace")):  # Several times quicker than a search by pattern.
         text = _CONTROL.sub(" ", _LINE_BREAK.sub("\n", text))
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()

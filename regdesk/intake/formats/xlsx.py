@@ -1,4 +1,7 @@
-"""Excel workbooks, streamed. Libraries hold all their text in memory, or hide the formats that give ids their zeros."""
+"""Excel workbooks, streamed from their XML.
+
+Libraries hold all of a workbook's text in memory, or hide the number formats that give ids their zeros.
+"""
 
 import posixpath
 import re
@@ -28,14 +31,14 @@ def xlsx_sheets(path: Path) -> list[Sheet]:
 
 
 class _Book:
-    """What the sheets share."""
+    """What a workbook's sheets share: its strings, number formats and epoch. A part is a file in its ZIP archive."""
 
     def __init__(self, path: Path, archive: ZipFile) -> None:
         self._path, self._archive = path, archive
         self._members = {member.lower(): member for member in archive.namelist()}  # Links ignore letter case.
         (main,) = self._linked("", "officeDocument").values()
         worksheets = self._linked(main, "worksheet")
-        self.sheets: dict[str, str] = {}  # The part that holds each.
+        self.sheets: dict[str, str] = {}  # The part that holds each sheet, by the sheet's name.
         self._from_1904 = False
         for element in self._elements(main, "workbookPr", "sheet"):
             self._from_1904 |= element.get("date1904") in ("1", "true")
@@ -46,7 +49,8 @@ class _Book:
         self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
 
     def text(self, cell: Element) -> str:
-        kind, value, formula = cell.get("t"), "", ""
+        """Gives a cell's content as the user sees it, but with dates in ISO form."""
+        cell_type, value, formula = cell.get("t"), "", ""
         for child in cell:
             if child.tag.endswith("}v"):
                 value = child.text or ""
@@ -56,13 +60,13 @@ class _Book:
                 formula = child.text or ""
         if formula and value in ("", "0", "0.0", "#NAME?") and _NO_FORMULA.search(formula):
             return f"={_unescape(formula)}"
-        if not value or kind in ("str", "e", "inlineStr"):
+        if not value or cell_type in ("str", "e", "inlineStr"):
             return _unescape(value)
-        if kind == "s":
+        if cell_type == "s":
             return self._strings[int(value)]
-        if kind == "b":
+        if cell_type == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
-        if kind == "d":
+        if cell_type == "d":
             return value[:10] if value[4:5] == "-" else value.removeprefix("T")
         style = int(cell.get("s") or 0)
         number_format, is_date = self._formats[style] if style < len(self._formats) else ("", False)
@@ -70,7 +74,7 @@ class _Book:
         return date_text(number, self._from_1904) if is_date else number_text(number, number_format)
 
     def _number_formats(self, part: str) -> Iterator[tuple[str, bool]]:
-        """Of each cell style, with whether it shows a date."""
+        """Gives (number format, whether it shows a date) for each cell style, in order."""
         codes = dict.fromkeys(map(str, _BUILT_IN_DATES), "ymd")
         elements = self._elements(part, "numFmt", "xf", "cellXfs")
         for element in takewhile(lambda each: not each.tag.endswith("}cellXfs"), elements):
@@ -80,18 +84,21 @@ class _Book:
                 code = codes.get(element.get("numFmtId"), "")
                 yield code, bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
 
-    def _shared(self, main: str, kind: str) -> list[str]:
-        """Some programs link to such a part and never write it. Others write it and leave out the link."""
-        parts = self._linked(main, kind).values() or [f"xl/{kind}.xml"]
+    def _shared(self, main: str, part_type: str) -> list[str]:
+        """Finds the part that holds the styles or the shared strings, if there is one.
+
+        Some programs link to such a part and never write it. Others write it and leave out the link.
+        """
+        parts = self._linked(main, part_type).values() or [f"xl/{part_type}.xml"]
         return [part for part in parts if part.lower() in self._members]
 
-    def _linked(self, part: str, kind: str) -> dict[str, str]:
-        """The parts of one kind that `part` refers to, by the id of the link."""
+    def _linked(self, part: str, part_type: str) -> dict[str, str]:
+        """Gives the parts of one type that `part` refers to, by the id of the link."""
         folder, name = posixpath.split(part)
         targets = {
             link.get("Id"): posixpath.normpath(posixpath.join(folder, link.get("Target"))).lstrip("/").lower()
             for link in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship")
-            if link.get("Type").endswith(f"/{kind}")
+            if link.get("Type").endswith(f"/{part_type}")
         }
         return {link: self._members.get(target, target) for link, target in targets.items()}
 

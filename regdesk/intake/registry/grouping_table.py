@@ -14,7 +14,10 @@ HEADERS = ("sites", "histologies", "behaviors", "group", "note")
 
 
 def load_grouping(path: Path | None = None) -> Grouping:
-    """The bundled table, or a registry's own. One bad row refuses it, since the rows below would take its tumors."""
+    """Reads a registry's own table, or the bundled one if `path` is None.
+
+    One bad row refuses the whole table, since the rows below it would take its tumors.
+    """
     path = path or RESOURCES / "tumor_groups.csv"
     with system_errors(path):
         for table in open_tables(path, *detect_format(path)):

@@ -11,6 +11,7 @@ from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.archives import Element, Gunzipped, Readable, open_zip, xml_events
 
+# The ids that tumors can be joined to reports on: the report's field, and the NAACCR items that hold it.
 _KEYS = {
     "pathReportNumber": (ReportField.REPORT_ID, [f"pathReportNumber{number}" for number in range(1, 6)]),
     "medicalRecordNumber": (ReportField.PATIENT_ID, ["medicalRecordNumber"]),
@@ -21,6 +22,7 @@ _EXTRA = ("laterality", "sequenceNumberCentral")
 
 
 def read_naaccr(path: Path, grouping: Grouping) -> TumorFile:
+    """Reads every patient's tumors, and gives each the group that `grouping` has for its codes."""
     tumors, patients = [], 0
     for stream in _documents(path):
         for _, patient in xml_events(path, stream, "Patient"):
@@ -35,6 +37,7 @@ def read_naaccr(path: Path, grouping: Grouping) -> TumorFile:
 
 
 def _documents(path: Path) -> Iterator[Readable]:
+    """Gives each XML document in the file as a stream of bytes."""
     with path.open("rb") as file:
         magic = file.read(2)
         file.seek(0)

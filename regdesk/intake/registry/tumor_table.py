@@ -10,33 +10,36 @@ from regdesk.domain.report import Reject
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor, parse_behavior, parse_morphology, parse_site
 from regdesk.intake.columns.dates import DateColumn
-from regdesk.intake.columns.names import Name, squeeze
+from regdesk.intake.columns.names import ColumnKind, squeeze
 from regdesk.intake.failures import FileError, LayoutError, UnreadableFileError
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions, LabelSetting
 from regdesk.intake.tables.table import InputTable, choose_sheet
 
-_KEY_FIELDS: dict[Name | None, tuple[ReportField, ...]] = {
-    Name.ACCESSION: (ReportField.REPORT_ID,),
-    Name.PATIENT: (ReportField.PATIENT_ID,),
-    Name.MAYBE_PATIENT: (ReportField.PATIENT_ID,),
-    Name.MAYBE_ACCESSION: tuple(ReportField),
+_KEY_FIELDS: dict[ColumnKind | None, tuple[ReportField, ...]] = {
+    ColumnKind.ACCESSION: (ReportField.REPORT_ID,),
+    ColumnKind.PATIENT: (ReportField.PATIENT_ID,),
+    ColumnKind.MAYBE_PATIENT: (ReportField.PATIENT_ID,),
+    ColumnKind.MAYBE_ACCESSION: tuple(ReportField),
 }
-_NOT_KEPT = (Name.SOCIAL_SECURITY, Name.NOT_A_REPORT, Name.TEXT)
+_NOT_KEPT = (ColumnKind.SOCIAL_SECURITY, ColumnKind.NOT_A_REPORT, ColumnKind.TEXT)
 _DELETED = "2"  # CanReg5's record status.
 
 
 def read_tumor_table(
-    tables: list[InputTable], choices: LabelLayoutOptions, grouping: Grouping, regroup: bool
+    tables: list[InputTable], options: LabelLayoutOptions, grouping: Grouping, regroup: bool
 ) -> TumorFile:
-    """With `regroup`, the grouping outranks a tumor group column, wherever a tumor has codes."""
-    return _TumorTable(_find_sheet(tables, choices), choices).read(grouping, regroup)
+    """Reads the tumors from whichever of a file's tables holds them.
+
+    With `regroup`, the grouping outranks a tumor group column, wherever a tumor has codes.
+    """
+    return _TumorTable(_find_sheet(tables, options), options).read(grouping, regroup)
 
 
-def _find_sheet(tables: list[InputTable], choices: LabelLayoutOptions) -> InputTable:
-    if choices.sheet is not None:
-        return choose_sheet(tables, choices.sheet)
-    coded = [table for table in tables if table.sample and table.named(Name.GROUP, Name.SITE)]
+def _find_sheet(tables: list[InputTable], options: LabelLayoutOptions) -> InputTable:
+    if options.sheet is not None:
+        return choose_sheet(tables, options.sheet)
+    coded = [table for table in tables if table.sample and table.named(ColumnKind.GROUP, ColumnKind.SITE)]
     keyed = [table for table in coded if table.named(*_KEY_FIELDS)] or coded
     if len(keyed) > 1 and not all(table.is_results for table in keyed):
         names = tuple(table.sheet.name for table in keyed)
@@ -45,33 +48,37 @@ def _find_sheet(tables: list[InputTable], choices: LabelLayoutOptions) -> InputT
 
 
 class _TumorTable:
-    def __init__(self, table: InputTable, choices: LabelLayoutOptions) -> None:
+    def __init__(self, table: InputTable, options: LabelLayoutOptions) -> None:
         self._table, self._file = table, table.sheet.path.name
         if not table.sample:
             raise UnreadableFileError(table.sheet.path, FileProblem.NO_TUMOR_ROWS())
-        self._site = self._column(Name.SITE, choices.site, LabelSetting.SITE, lambda cell: parse_site(_whole(cell)))
-        self._histology = self._column(Name.HISTOLOGY, choices.histology, LabelSetting.HISTOLOGY, parse_morphology)
-        self._behavior = self._column(Name.BEHAVIOR, choices.behavior, LabelSetting.BEHAVIOR, parse_behavior)
+        self._site = self._column(
+            ColumnKind.SITE, options.site, LabelSetting.SITE, lambda cell: parse_site(_without_point_zero(cell))
+        )
+        self._histology = self._column(
+            ColumnKind.HISTOLOGY, options.histology, LabelSetting.HISTOLOGY, parse_morphology
+        )
+        self._behavior = self._column(ColumnKind.BEHAVIOR, options.behavior, LabelSetting.BEHAVIOR, parse_behavior)
         has_codes = None not in (self._site, self._histology)
-        self._group = self._column(Name.GROUP, choices.group, LabelSetting.GROUP, group_code)
-        if has_codes and choices.group is None and not self._is_tumor_group(self._group):
+        self._group = self._column(ColumnKind.GROUP, options.group, LabelSetting.GROUP, group_code)
+        if has_codes and options.group is None and not self._is_tumor_group(self._group):
             self._group = None
-        self._task = table.find(choices.task) if choices.task and choices.task != TUMOR_GROUP.name else None
+        self._task = table.find(options.task) if options.task and options.task != TUMOR_GROUP.name else None
         if not has_codes and self._group is None and self._task is None:
             raise UnreadableFileError(
                 table.sheet.path,
                 FileProblem.NO_CODE_COLUMNS(columns=table.listing()),
             )
         self._site_has_points = has_codes and self._sites_have_points()
-        self._status = next(iter(table.named(Name.RECORD_STATUS)), None)
-        self._diagnosed = next(iter(table.named(Name.DIAGNOSED)), None)
-        self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, choices.date_order)
+        self._status = next(iter(table.named(ColumnKind.RECORD_STATUS)), None)
+        self._diagnosed = next(iter(table.named(ColumnKind.DIAGNOSED)), None)
+        self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, options.date_order)
         if self._dates and self._dates.question:
             raise LayoutError(table.sheet.path, self._dates.question.unanswered)
         self._keys: dict[str, list[int]] = {}
         for column in table.named(*_KEY_FIELDS):  # pathReportNumber1 to 5 are one key.
             self._keys.setdefault(re.sub(r"(?<=[a-z])[1-5]$", "", table.headers[column]), []).append(column)
-        if choices.join_on and (chosen := table.find(choices.join_on)) is not None:
+        if options.join_on and (chosen := table.find(options.join_on)) is not None:
             self._keys[table.headers[chosen]] = [chosen]
 
     def read(self, grouping: Grouping, regroup: bool) -> TumorFile:
@@ -80,7 +87,7 @@ class _TumorTable:
         others = sorted(set(range(table.width)).difference(used - {self._task}, *self._keys.values()))
         tumors, rejects = [], []
         for number, cells, fault in table.rows():
-            if not fault and _whole(_cell(cells, self._status)) == _DELETED:
+            if not fault and _without_point_zero(_cell(cells, self._status)) == _DELETED:
                 fault = FileProblem.DELETED_RECORD()
             if fault:
                 rejects.append(Reject(self._file, f"row {number}", fault))
@@ -94,25 +101,28 @@ class _TumorTable:
             tumors.append(
                 Tumor(keys, group, coding.site, coding.morphology, self._date(cells), extra, f"row {number}", problem)
             )
-        compared = {key: _KEY_FIELDS.get(table.names[at[0]], tuple(ReportField)) for key, at in self._keys.items()}
+        compared = {
+            key: _KEY_FIELDS.get(table.kinds[columns[0]], tuple(ReportField)) for key, columns in self._keys.items()
+        }
         return TumorFile(self._file, compared, tumors, rejects)
 
     def _column(
-        self, name: Name, chosen: str | None, about: LabelSetting, parse: Callable[[str], object]
+        self, kind: ColumnKind, chosen: str | None, about: LabelSetting, parse: Callable[[str], object]
     ) -> int | None:
+        """Gives the column that the user chose, or else the one of this kind whose values `parse` accepts, if any."""
         table = self._table
         if chosen == NO_COLUMN:
             return None
         if chosen is not None:
             return table.chosen(chosen, about)
-        fitting = [column for column in table.named(name) if any(map(parse, table.values(column)))]
+        fitting = [column for column in table.named(kind) if any(map(parse, table.values(column)))]
         if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
             headers = tuple(table.headers[column] for column in fitting)
             raise LayoutError(table.sheet.path, FileProblem.WHICH_CODE_COLUMN(about=about, candidates=headers))
         return fitting[0] if fitting else None
 
     def _is_tumor_group(self, column: int | None) -> bool:
-        """A bare "Group" beside ICD-O-3 codes may be a stage group or a study arm."""
+        """Whether it holds tumor groups. A bare "Group" beside ICD-O-3 codes may be a stage group or a study arm."""
         return column is not None and (
             squeeze(self._table.headers[column]) != "group"
             or any(group_code(value) in TUMOR_GROUP.classes for value in self._table.values(column))
@@ -121,7 +131,7 @@ class _TumorTable:
     def _sites_have_points(self) -> bool:
         """Whether 50 in this column means C50.0, whose ".0" a spreadsheet dropped, or CanReg5's C05.0."""
         assert self._site is not None
-        numbers = [_whole(value) for value in self._table.values(self._site) if value[0].isdecimal()]
+        numbers = [_without_point_zero(value) for value in self._table.values(self._site) if value[0].isdecimal()]
         if any(re.fullmatch(r"\d\d?[.,]\d", number) for number in numbers):
             return True
         if numbers and max(map(len, numbers)) < 3 and squeeze(self._table.headers[self._site]) != "top":
@@ -129,7 +139,7 @@ class _TumorTable:
         return False
 
     def _site_code(self, cells: list[str]) -> str:
-        site = _whole(_cell(cells, self._site))
+        site = _without_point_zero(_cell(cells, self._site))
         return f"{site}.0" if self._site_has_points and site.isdecimal() and len(site) < 3 else site
 
     def _date(self, cells: list[str]) -> str:
@@ -142,5 +152,5 @@ def _cell(cells: list[str], column: int | None) -> str:
     return "" if column is None else tidy(cells[column])
 
 
-def _whole(number: str) -> str:
+def _without_point_zero(number: str) -> str:
     return number.removesuffix(".0") if number[:1].isdecimal() else number

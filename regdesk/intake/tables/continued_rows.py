@@ -9,8 +9,8 @@ from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.sheet import Row, Sheet
 
 
-def unmerged(sheet: Sheet, rows: Iterable[Row], columns: Sequence[int]) -> Iterator[tuple[Row, set[int]]]:
-    """Repeats a merged cell of these columns in each row that it covers. Each row comes with the columns so filled."""
+def fill_merged_cells(sheet: Sheet, rows: Iterable[Row], columns: Sequence[int]) -> Iterator[tuple[Row, set[int]]]:
+    """Copies a merged cell of these columns into each row that it covers. Gives (row, the columns so filled)."""
     above: dict[int, Row] = {}
     for row in rows:
         covered = set()
@@ -23,9 +23,12 @@ def unmerged(sheet: Sheet, rows: Iterable[Row], columns: Sequence[int]) -> Itera
         yield row, covered
 
 
-def doubting_blank_ids(items: Iterable[Report | Reject]) -> Iterator[Report | Reject]:
-    """Nothing says whether a row without ids goes on with the report above it, so both need a person."""
-    held: Report | None = None
+def flag_rows_without_ids(items: Iterable[Report | Reject]) -> Iterator[Report | Reject]:
+    """Passes reports on, with a reason for review on each that lacks its ids and on the one above it.
+
+    Nothing says whether such a row goes on with the report above, so both need a person.
+    """
+    pending: Report | None = None
     ids_above = ("", "")
     try:
         for item in items:
@@ -34,13 +37,13 @@ def doubting_blank_ids(items: Iterable[Report | Reject]) -> Iterator[Report | Re
                 if item.patient_id or item.report_id not in ("", ids_above[0]):
                     ids_above = ids
                 elif item.text and ids != ids_above:
-                    held = held and replace(held, problem=held.problem or Reason.MAY_CONTINUE_BELOW())
+                    pending = pending and replace(pending, problem=pending.problem or Reason.MAY_CONTINUE_BELOW())
                     item = replace(item, problem=item.problem or Reason.MAY_START_ABOVE())
-            yield from filter(None, [held])
-            held = item if isinstance(item, Report) else None
-            if not held:
+            yield from filter(None, [pending])
+            pending = item if isinstance(item, Report) else None
+            if not pending:
                 yield item
     except UnreadableFileError:
-        yield from filter(None, [held])
+        yield from filter(None, [pending])
         raise
-    yield from filter(None, [held])
+    yield from filter(None, [pending])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from regdesk.domain.messages import Message, Reason
-from regdesk.intake.columns.guessing import BY_ROW_ORDER, LINE_NUMBER, PART
+from regdesk.intake.columns.guessing import BY_ROW_ORDER
+from regdesk.intake.columns.names import LINE_NUMBER_VALUE, PART_VALUE
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.tables.table import HEADER_FAULTS
 
@@ -14,21 +15,25 @@ _Key = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Lines:
+class ReportRows:
+    """The rows that make one report, in reading order, and a reason for review if they may be incomplete."""
+
     rows: list[Row]
     problem: Message | None = None
 
 
 @dataclass(frozen=True)
 class LineJoiner:
-    rows: Callable[[], Iterator[Row]]
-    ids: list[int]  # The columns that all lines of one report share.
-    has_accession: bool
-    line: int
-    text: tuple[int, ...]
-    has_sections: bool
+    """Groups a table's rows into reports."""
 
-    def join(self) -> Iterator[Lines | Row]:
+    rows: Callable[[], Iterator[Row]]  # Starts a new pass over the table.
+    ids: list[int]  # The columns that all lines of one report share.
+    has_accession: bool  # Whether the first of `ids` is the accession.
+    line: int  # The column of line numbers, or BY_ROW_ORDER.
+    text: tuple[int, ...]  # The columns of text.
+    has_sections: bool  # Whether a column names each row's section.
+
+    def join(self) -> Iterator[ReportRows | Row]:
         """Gives each report once its last row has passed, and faulty rows as they come.
 
         Counting the rows first lets a sheet that was sorted by another column come out right, while a file
@@ -58,6 +63,7 @@ class LineJoiner:
             yield from self._versions(rows, Reason.LINE_MISSING())
 
     def _keyed_rows(self) -> Iterator[tuple[_Key | None, Row]]:
+        """Gives each row with a key that all rows of its report share. A faulty row has None."""
         key: _Key = (0,)
         ids_above = ("",) * len(self.ids)
         number_above = 0.0
@@ -77,15 +83,18 @@ class LineJoiner:
             yield key, row
 
     def _number(self, row: Row, above: float) -> float:
-        """A row with no number of its own stays just below the row above it."""
+        """Gives a row's line number or part as a number. A row with none sorts just after `above`."""
         written = "" if self.line == BY_ROW_ORDER else row.cells[self.line].strip()
-        if LINE_NUMBER.fullmatch(written):
+        if LINE_NUMBER_VALUE.fullmatch(written):
             return float(written)
-        part = PART.fullmatch(written)
+        part = PART_VALUE.fullmatch(written)
         return int(part[1], 10 if part[1].isdigit() else 36) if part else above + 1e-6
 
-    def _versions(self, rows: list[Row], problem: Message | None) -> Iterator[Lines]:
-        """Numbers that start again mark a new section, or the report sent once more."""
+    def _versions(self, rows: list[Row], problem: Message | None) -> Iterator[ReportRows]:
+        """Sorts the rows of one key by number, and splits them if the report was sent more than once.
+
+        Numbers that start again mark a repeat where the words are much the same, and otherwise a new section.
+        """
         runs: list[dict[float, Row]] = [{}]
         number = 0.0
         for row in rows:
@@ -98,7 +107,7 @@ class LineJoiner:
             not self.has_sections
             and all(len(earlier & later) > len(earlier) / 3 for earlier, later in pairwise(wordings))
         ):
-            yield from (Lines(run, problem) for run in ordered)
+            yield from (ReportRows(run, problem) for run in ordered)
         else:
             joined = [row for run in ordered for row in run]
-            yield Lines(joined, problem or (None if self.has_sections else Reason.LINE_NUMBERS_RESTART()))
+            yield ReportRows(joined, problem or (None if self.has_sections else Reason.LINE_NUMBERS_RESTART()))

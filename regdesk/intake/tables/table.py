@@ -8,30 +8,39 @@ from pathlib import Path
 
 from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake import limits
-from regdesk.intake.columns.header import data_cells, filled, find_header
-from regdesk.intake.columns.names import Name, count_known, recognize, squeeze
+from regdesk.intake.columns.header import count_data_cells, count_filled, find_header
+from regdesk.intake.columns.names import ColumnKind, count_known, kind_of_header, squeeze
 from regdesk.intake.failures import LayoutError, UnreadableFileError
-from regdesk.intake.formats.delimited import SEPARATORS, DelimitedSheet
 from regdesk.intake.formats.detection import FileFormat
+from regdesk.intake.formats.readers import open_reader
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import LabelSetting, Role, Setting
 
 _SAMPLE_ROWS = 200
 _ROWS_SEARCHED_FOR_HEADER = 40
-HEADER_FAULTS = (
-    FileProblem.ROW_ABOVE_HEADER(),
-    FileProblem.HEADER_REPEATED(),
-)  # They cast no doubt on the rows around them.
+_HEADERS_LISTED = 30
+# Rows with these faults cast no doubt on the rows around them.
+HEADER_FAULTS = (FileProblem.ROW_ABOVE_HEADER(), FileProblem.HEADER_REPEATED())
 
 
 class InputTable:
+    """A sheet with its header found. Columns are counted from 0, and these lists have an entry for each:
+
+        written_headers  as in the file, and "" where there is none
+        headers          made unique and never empty, to name the column to a user
+        kinds            what each header says that the column holds, or None
+
+    `sample` holds the first rows below the header, with shape (rows, width). `regularity` is the share of them that
+    came with exactly `width` cells.
+    """
+
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self._saved = sheet, _last_saving(sheet.path)
+        self.sheet, self._last_saved = sheet, sheet.last_saved()
         with closing(sheet.rows()) as rows:
-            top = list(islice(filter(_has_content, rows), _SAMPLE_ROWS))
-        self._header = find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
-        self.has_header = self._header.number > 0
+            top = list(islice(filter(has_content, rows), _SAMPLE_ROWS))
+        self._header = sheet.header or find_header([row for row in top[:_ROWS_SEARCHED_FOR_HEADER] if not row.fault])
+        self.has_header = bool(self._header.cells)
         below = [row.cells for row in top if row.number > self._header.number and not row.fault]
         self.width = len(self._header.cells)
         if not (sheet.delimited and self.has_header):
@@ -39,14 +48,15 @@ class InputTable:
         if self.width > limits.COLUMNS:
             raise UnreadableFileError(sheet.path, FileProblem.TOO_MANY_COLUMNS(limit=limits.COLUMNS))
         self.written_headers = [" ".join(tidy(cell).split()) for cell in self._padded(self._header.cells)]
-        self.headers = _distinct(self.written_headers)
-        self.names = [recognize(header) for header in self.written_headers]
+        self.headers = _unique_headers(self.written_headers)
+        self.kinds = [kind_of_header(header) for header in self.written_headers]
         self.sample = [self._padded(cells) for cells in below]
         self.regularity = sum(len(cells) == self.width for cells in below) / len(below) if below else 1.0
 
     @property
-    def recognized(self) -> int:
-        return count_known(self.names)
+    def known_headers(self) -> int:
+        """How many of the headers are names that regdesk knows."""
+        return count_known(self.kinds)
 
     @property
     def is_results(self) -> bool:
@@ -55,15 +65,16 @@ class InputTable:
         tasks = (header.removesuffix("_suggested") for header in headers if header.endswith("_suggested"))
         return any(sum(header.startswith(task) for header in headers) > 1 for task in tasks)
 
-    def named(self, *names: Name | None) -> list[int]:
-        return [column for column, name in enumerate(self.names) if name in names]
+    def named(self, *kinds: ColumnKind | None) -> list[int]:
+        """Gives the columns whose headers are of these kinds."""
+        return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
     def values(self, column: int) -> list[str]:
-        """The filled cells among the first rows."""
+        """Gives a column's filled cells in `sample`, stripped."""
         return [value for cells in self.sample if (value := cells[column].strip())]
 
     def find(self, header: str) -> int | None:
-        """A column by the name or number that a user typed."""
+        """Gives the column that a user means by a header, or by a number counted from 1. None if there is none."""
         if header in self.headers:
             return self.headers.index(header)
         wanted = squeeze(header)
@@ -78,20 +89,28 @@ class InputTable:
         return column
 
     def listing(self) -> Message:
-        """The columns, for a message. A top row with no known name in it may be a patient's data, and is not quoted."""
-        if not self.recognized:
+        """Lists the columns for a message. A top row with no known name may be a patient's data, and is not quoted."""
+        if not self.known_headers:
             return FileProblem.COLUMNS_UNNAMED(columns=self.width)
-        return FileProblem.COLUMN_NAMES(headers=(*self.headers[:30], *["..."] * (self.width > 30)))
+        shown = self.headers if self.width <= _HEADERS_LISTED else [*self.headers[:_HEADERS_LISTED], "..."]
+        return FileProblem.COLUMN_NAMES(headers=tuple(shown))
 
     def rows(self, needed: int = 1) -> Iterator[Row]:
-        """Every row with content, at full width. A row of a text file must bring at least `needed` cells."""
-        if _last_saving(self.sheet.path) != self._saved:  # Its columns, or a workbook's numbered texts, may have moved.
+        """Gives every row with content, either with `width` cells or with a fault.
+
+        A row of delimited text with fewer than `needed` cells has a fault. Other short rows are padded.
+        """
+        if self.sheet.last_saved() != self._last_saved:  # Its columns, or a workbook's shared strings, may have moved.
             raise UnreadableFileError(self.sheet.path, FileProblem.FILE_CHANGED())
         header, width, delimited = self._header, self.width, self.sheet.delimited
-        for row in filter(_has_content, self.sheet.rows()):
+        for row in filter(has_content, self.sheet.rows()):
             number, cells, fault = row
             if number <= header.number:
-                if number < header.number and filled(cells) >= filled(header.cells) > 2 and data_cells(cells):
+                if (
+                    number < header.number
+                    and count_filled(cells) >= count_filled(header.cells) > 2
+                    and count_data_cells(cells)
+                ):
                     yield Row(number, cells, FileProblem.ROW_ABOVE_HEADER())
             elif fault:
                 yield row
@@ -99,7 +118,7 @@ class InputTable:
                 yield Row(number, cells, FileProblem.HEADER_REPEATED())
             elif len(cells) == width:
                 yield row
-            elif delimited and (len(cells) < needed or filled(cells[width:])):
+            elif delimited and (len(cells) < needed or count_filled(cells[width:])):
                 yield Row(number, cells, FileProblem.WRONG_CELL_COUNT(cells=len(cells), columns=width))
             else:
                 yield Row(number, self._padded(cells))
@@ -108,54 +127,51 @@ class InputTable:
         return cells[: self.width] + [""] * (self.width - len(cells))
 
 
-def _last_saving(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
+def open_tables(path: Path, file_format: FileFormat, encoding: str) -> list[InputTable]:
+    """Gives a table for each sheet of a file. Raises UnreadableFileError if its format holds no tables."""
+    sheets = open_reader(path, file_format, encoding)
+    if not isinstance(sheets, list):
+        raise UnreadableFileError(path, FileProblem.NOT_A_TABLE(format=file_format))
+    return tables_from_sheets(path, sheets)
 
 
-def open_tables(path: Path, kind: FileFormat, encoding: str) -> list[InputTable]:
-    """One table for each sheet. For text, the separator that makes most sense of the file."""
-    if kind is FileFormat.XLSX:
-        from regdesk.intake.formats.xlsx import xlsx_sheets as sheets
-    elif kind is FileFormat.XLS:
-        from regdesk.intake.formats.xls import xls_sheets as sheets
-    elif kind is FileFormat.ODS:
-        from regdesk.intake.formats.ods import ods_sheets as sheets
-    elif kind is FileFormat.TEXT:
-        readings = (InputTable(DelimitedSheet(path, encoding, separator)) for separator in SEPARATORS)
-        return [max(readings, key=_sense)]
-    else:
-        raise UnreadableFileError(path, FileProblem.NOT_A_TABLE(format=kind))
-    tables = [InputTable(sheet) for sheet in sheets(path)]
+def tables_from_sheets(path: Path, sheets: list[Sheet]) -> list[InputTable]:
+    """Gives a table for each sheet of a workbook, or the one table whose separator fits a text file best."""
+    tables = [InputTable(sheet) for sheet in sheets]
     if not tables:
         raise UnreadableFileError(path, FileProblem.NO_SHEETS())
-    return tables
+    return [max(tables, key=_separator_score)] if sheets[0].delimited else tables
 
 
 def choose_sheet(tables: list[InputTable], name: str) -> InputTable:
-    """A file without sheets ignores the name, so that one command can read workbooks and CSV files together."""
+    """Gives the table of the sheet with this name. Raises LayoutError if there is none.
+
+    A file without sheets ignores the name, so that one command can read workbooks and CSV files together.
+    """
     for table in tables:
-        if table.sheet.delimited or table.sheet.name.strip().casefold() == name.strip().casefold():
+        if not table.sheet.in_workbook or table.sheet.name.strip().casefold() == name.strip().casefold():
             return table
     sheets = ", ".join(table.sheet.name for table in tables)
     raise LayoutError(tables[0].sheet.path, FileProblem.NO_SUCH_SHEET(sheet=name, sheets=sheets))
 
 
-def _sense(table: InputTable) -> tuple[int, float, bool]:
-    if table.recognized:
-        return table.recognized, table.regularity, table.width > 1
+def _separator_score(table: InputTable) -> tuple[int, float, bool]:
+    """Higher for a separator that gives more known headers, and then for one that gives rows of even width."""
+    if table.known_headers:
+        return table.known_headers, table.regularity, table.width > 1
     return 0, table.regularity if table.width > 1 else 0.7, table.has_header
 
 
-def _has_content(row: Row) -> bool:
+def has_content(row: Row) -> bool:
+    """False for a row of blanks, a DOS end-of-file mark or a Markdown fence."""
     return any(cell and not cell.isspace() and cell not in ("\x1a", "```") for cell in row.cells)
 
 
-def _distinct(headers: list[str]) -> list[str]:
+def _unique_headers(headers: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
-    distinct = []
+    unique = []
     for position, written in enumerate(headers, 1):
         header = written or f"Column {position}"
-        distinct.append(f"{header} ({position})" if seen[header] else header)
+        unique.append(f"{header} ({position})" if seen[header] else header)
         seen[header] += 1
-    return distinct
+    return unique

@@ -31,7 +31,7 @@ def test_xlsx_with_notes_first_and_ids_padded_by_their_format(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", {1: "0000000"}, Notes=notes, Data=[["Extract"], [], HEADERS, *TYPED])
     assert read(path).rows == ROWS
     source = open_source(path)
-    assert (source.kind, source.sheets, source.sheet) == ("Excel workbook", ["Notes", "Data"], "Data")
+    assert (source.format_name, source.sheets, source.sheet) == ("Excel workbook", ["Notes", "Data"], "Data")
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from regdesk.cli.intake_options import choices_from_options
 from regdesk.intake.opening import open_source, remember
-from regdesk.intake.options import DateOrder, LayoutOptions, Role
+from regdesk.intake.options import DateOrder, LayoutOptions, Role, layout_options
 from tests.intake.files import COLON, HEADERS, ROWS, SKIN, read, refusal, write_csv
 
 TWO_IDS = [["Accession", "MRN", "PHN", "Report"], ["B25-01", "11", "9001", COLON], ["B25-02", "12", "9002", SKIN]]
@@ -77,8 +76,8 @@ def test_a_column_called_text_is_the_text_however_short(table):
 
 def test_options_outrank_the_guess(table):
     path = table([*HEADERS, "Other words"], ["B1", "7", "03/02/2025", COLON, SKIN])
-    choices = choices_from_options(patient_column="none", text_column=["other_words"], date_order=DateOrder.DAY_FIRST)
-    assert read(path, **vars(choices)).rows == [["B1", "", "2025-02-03", SKIN]]
+    options = layout_options(patient_column="none", text_column=["other_words"], date_order=DateOrder.DAY_FIRST)
+    assert read(path, **vars(options)).rows == [["B1", "", "2025-02-03", SKIN]]
 
 
 def test_a_column_that_is_not_there_is_named_with_those_that_are(table):

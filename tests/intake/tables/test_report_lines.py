@@ -5,8 +5,8 @@ HEADERS = ["accession", "mrn", "collected", "line", "text"]
 LINES = [[*row[:3], number, line] for row in ROWS for number, line in enumerate(row[3].split("\n"), 9)]
 
 
-def lines(tmp_path, rows, headers=HEADERS, **choices):
-    return read(write_csv(tmp_path / "a.csv", [headers, *rows]), **choices)
+def lines(tmp_path, rows, headers=HEADERS, **options):
+    return read(write_csv(tmp_path / "a.csv", [headers, *rows]), **options)
 
 
 def test_lines_are_joined_and_accounted_for(tmp_path):
