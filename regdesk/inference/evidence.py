@@ -6,33 +6,39 @@ import numpy as np
 
 from regdesk.inference.runtime import Floats
 
-_CORE_WORDS = 24  # The most words that the focus alone may claim.
-_REACH = 90  # Characters to look each way for the ends of the sentence.
-_LONGEST = 500
+_SMOOTHING = np.ones(5, np.float32)  # The peak is the middle of the five words that weigh most together.
+_WINDOW_WORDS = 24  # How many words around the peak may be picked for their weight.
+_STRONG = 0.4  # A word is picked if it has this fraction of the largest weight in that window.
+_SEARCH_CHARACTERS = 90  # How far to look, each way, for the ends of the picked words' sentences.
+_MAX_CHARACTERS = 500
 _SENTENCE_BREAK = re.compile(r"(?<=[.;!?|])\s+|\s*\n\s*")
 
 
 def passage(text: str, focus: Floats) -> tuple[int, str]:
-    """The start and the text of the sentences under the strongest stretch of `focus`, which has a weight per word."""
+    """The sentences where `focus` is strongest: their offset in `text`, and their text.
+
+    `focus` has shape (words,), with a weight for each of `text.split()`.
+    """
     if not len(focus):
         return 0, ""
-    peak = int(np.convolve(focus, np.ones(5, np.float32))[2 : 2 + len(focus)].argmax())
-    low = max(peak - _CORE_WORDS // 2, 0)
-    nearby = focus[low : low + _CORE_WORDS]
-    strong = np.flatnonzero(nearby >= nearby.max() * 0.4)
-    first, last = low + int(strong[0]), low + int(strong[-1])
+    peak = int(np.convolve(focus, _SMOOTHING)[2 : 2 + len(focus)].argmax())
+    window_start = max(peak - _WINDOW_WORDS // 2, 0)
+    window = focus[window_start : window_start + _WINDOW_WORDS]
+    strong = np.flatnonzero(window >= window.max() * _STRONG)
+    first, last = window_start + int(strong[0]), window_start + int(strong[-1])
 
-    rest = text.split(None, first)[-1]
-    start = len(text) - len(rest)
-    from_last = rest.split(None, last - first)[-1]
+    # From the indices of the first and last words to offsets in the text.
+    from_first = text.split(None, first)[-1]
+    start = len(text) - len(from_first)
+    from_last = from_first.split(None, last - first)[-1]
     end = len(text) - len(from_last) + len(from_last.split(None, 1)[0])
 
-    if breaks := list(_SENTENCE_BREAK.finditer(text, max(start - _REACH, 0), start)):
+    if breaks := list(_SENTENCE_BREAK.finditer(text, max(start - _SEARCH_CHARACTERS, 0), start)):
         start = breaks[-1].end()
-    elif start <= _REACH:
+    elif start <= _SEARCH_CHARACTERS:
         start = len(text) - len(text.lstrip())
-    if closing := _SENTENCE_BREAK.search(text, end, end + _REACH):
+    if closing := _SENTENCE_BREAK.search(text, end, end + _SEARCH_CHARACTERS):
         end = closing.start()
-    elif len(text) - end <= _REACH:
+    elif len(text) - end <= _SEARCH_CHARACTERS:
         end = len(text)
-    return start, text[start : min(end, start + _LONGEST)].rstrip()
+    return start, text[start : min(end, start + _MAX_CHARACTERS)].rstrip()

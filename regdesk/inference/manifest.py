@@ -124,6 +124,10 @@ class Manifest:
         heads = list(dict.fromkeys(head.file for head in self.heads))
         return heads + [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
 
+    def encoder_hash(self, name: str) -> str:
+        """The hash of the network of `encoders[name]`. Workspaces cache its embeddings under this."""
+        return self.hashes[self.encoders[name].file]
+
     def scoring(self, name: str) -> str:
         """A digest of `cascades[name]`. Cascades with equal digests, in any model, give equal logits and evidence."""
         cascade = self.cascades[name]

@@ -12,12 +12,12 @@ from regdesk.domain.messages import ModelProblem
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 
 MODEL_SUFFIX = ".regdesk-model"
-MOST_BYTES, MOST_FILES, MOST_MANIFEST_BYTES = 2_000_000_000, 500, 20_000_000
+MAX_BYTES, MAX_FILES, MAX_MANIFEST_BYTES = 2_000_000_000, 500, 20_000_000
 _PLAIN_NAME = re.compile(r'[^\\/:*?"<>|\x00-\x1f]{1,200}\.(onnx|json)')
 
 
 def read_model(path: Path) -> dict[str, bytes]:
-    """The files of a folder or of a shared file, by name."""
+    """The contents of a model's files by name, from its folder or its `.regdesk-model` file. Raises ModelError."""
     try:
         return _read_package(path) if path.is_file() else _read_folder(path)
     except OSError as error:
@@ -25,6 +25,7 @@ def read_model(path: Path) -> dict[str, bytes]:
 
 
 def write_package(files: Mapping[str, bytes], path: Path) -> None:
+    """Writes what `read_model` gave as a `.regdesk-model` file. The same model always gives the same bytes."""
     with staged_file(path) as staged, ZipFile(staged, "w") as archive:
         for name, content in sorted(files.items()):
             archive.writestr(ZipInfo(name), content)  # Weights hardly compress.
@@ -41,7 +42,7 @@ def _read_package(path: Path) -> dict[str, bytes]:
         with ZipFile(path) as archive:
             members = archive.infolist()
             _check_contents(path, [(each.filename, each.file_size) for each in members])
-            # Other methods cannot be stopped at the size that a member declares.
+            # Decompression by other methods cannot be stopped at the size that a member declares.
             if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or each.header_offset < 0 for each in members):
                 raise BadZipFile
             files = {each.filename: archive.open(each).read(each.file_size) for each in members}
@@ -50,24 +51,25 @@ def _read_package(path: Path) -> dict[str, bytes]:
             ModelProblem.DAMAGED_PACKAGE(file=path.name, suffix=MODEL_SUFFIX, manifest=MANIFEST_FILE)
         ) from None
     if set(files) != {MANIFEST_FILE, *Manifest.load(files, path.name).files}:
-        raise _odd(path)
+        raise _foreign_file_error(path)
     return files
 
 
 def _check_contents(path: Path, sizes: list[tuple[str, int]]) -> None:
-    too_large = sum(size for _, size in sizes) > MOST_BYTES or dict(sizes).get(MANIFEST_FILE, 0) > MOST_MANIFEST_BYTES
-    if too_large or len(sizes) > MOST_FILES:
+    """Refuses, before any is read, files that are too large or too many, or whose names are odd or repeated."""
+    too_large = sum(size for _, size in sizes) > MAX_BYTES or dict(sizes).get(MANIFEST_FILE, 0) > MAX_MANIFEST_BYTES
+    if too_large or len(sizes) > MAX_FILES:
         raise ModelError(
             ModelProblem.MODEL_TOO_LARGE(
                 file=path.name,
-                files=MOST_FILES,
-                gigabytes=MOST_BYTES / 1000000000.0,
-                manifest_megabytes=MOST_MANIFEST_BYTES / 1000000.0,
+                files=MAX_FILES,
+                gigabytes=MAX_BYTES / 1e9,
+                manifest_megabytes=MAX_MANIFEST_BYTES / 1e6,
             )
         )
     if len({name.casefold() for name, _ in sizes if _PLAIN_NAME.fullmatch(name)}) < len(sizes):
-        raise _odd(path)
+        raise _foreign_file_error(path)
 
 
-def _odd(path: Path) -> ModelError:
+def _foreign_file_error(path: Path) -> ModelError:
     return ModelError(ModelProblem.FOREIGN_FILE(file=path.name))

@@ -17,9 +17,11 @@ onnxruntime.disable_telemetry_events()
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 
 def open_session(file: Path | bytes) -> Any:
+    """An ONNX Runtime session on one CPU thread, from a file's path or its contents."""
     # ONNX may name another file to take weights from, anywhere on the disk, under the key "location". Protobuf puts
     # the key's length before it, and however that is written, it ends in one of these two bytes.
     if isinstance(file, bytes) and (b"\x08location" in file or b"\x00location" in file):
@@ -35,6 +37,7 @@ def open_session(file: Path | bytes) -> Any:
 
 
 def softmax(logits: Floats) -> Floats:
+    """Turns logits of shape (..., classes) into probabilities of the same shape."""
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
-    return shares
+    probabilities: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return probabilities

@@ -1,5 +1,6 @@
 """Turns a report's words into token ids, and remembers which word each token came from."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,16 +19,22 @@ _RULED_LINE = re.compile(r"([\W_])\1{2,}")  # A row of dashes would otherwise be
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    ids: Ints  # Never empty: a text with no tokens has one of padding.
-    word_ends: Ints  # How many tokens there are up to and including each word.
+    """One report, tokenized."""
+
+    ids: Ints  # Shape (tokens,). Never empty: a text with no tokens has one of padding.
+    word_ends: Ints  # Shape (words,): how many tokens there are up to and including each word.
 
     @property
     def word_lengths(self) -> Ints:
+        """How many tokens each word has, with shape (words,)."""
         return np.diff(self.word_ends, prepend=0)
 
 
 class WordTokenizer(dict[str, bytes]):
-    """Tokenizes each distinct word once. Reports repeat their words, so this is many times faster than whole texts."""
+    """Tokenizes each distinct word once. Reports repeat their words, so this is many times faster than whole texts.
+
+    Call it with a report's words. As a dict, it caches each word's token ids, as the bytes of an int64 array.
+    """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__()
@@ -42,6 +49,7 @@ class WordTokenizer(dict[str, bytes]):
         return packed
 
     def length(self, word: str) -> int:
+        """How many tokens a word has."""
         return len(self[word]) // _ID_BYTES
 
     def __call__(self, words: Sequence[str]) -> Tokens:
@@ -51,20 +59,23 @@ class WordTokenizer(dict[str, bytes]):
 
 
 def batches_of_like_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Positions in `lengths`, grouped so that little of a batch is padding and none exceeds `budget` tokens."""
+    """Indices into `lengths`, in batches of similar length, so that little of a batch is padding.
+
+    A padded batch has at most `budget` tokens, unless it is a single row.
+    """
     batch: list[int] = []
-    for position in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[position] > budget:
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > budget:
             yield batch
             batch = []
-        batch.append(position)
+        batch.append(index)
     if batch:
         yield batch
 
 
 def padded(rows: Sequence[Ints], multiple: int = 4) -> Ints:
-    """Encoders may count on a width that is a multiple of four."""
-    width = -(-max(map(len, rows)) // multiple) * multiple
+    """Stacks rows of token ids into shape (rows, width). Encoders may count on a width that is a multiple of four."""
+    width = math.ceil(max(map(len, rows)) / multiple) * multiple
     ids = np.full((len(rows), width), PADDING, np.int64)
     for target, row in zip(ids, rows, strict=True):
         target[: len(row)] = row

@@ -33,61 +33,66 @@ each_cancer = pytest.mark.parametrize(("group", "site", "tumor"), CANCERS, ids=[
 
 
 @pytest.fixture
-def read(starter):
+def predict(starter):
     return lambda text: starter.predict([text])[0].predictions
 
 
 @each_cancer
-def test_a_negation_changes_the_answer(read, group, site, tumor):
-    assert read(f"{site}: {tumor}.")["tumor_group"].answer == group
+def test_a_negation_changes_the_answer(predict, group, site, tumor):
+    assert predict(f"{site}: {tumor}.")["tumor_group"].answer == group
     for negated in (f"negative for {tumor}", f"no evidence of {tumor}", f"{tumor} is not identified"):
-        assert read(f"{site}: {negated}.")["tumor_group"].suggested == "NONE"
+        assert predict(f"{site}: {negated}.")["tumor_group"].suggested == "NONE"
 
 
 @each_cancer
-def test_moving_the_diagnosis_into_the_history_changes_the_answer(read, group, site, tumor):
-    said = read(f"CLINICAL HISTORY: {tumor}, treated in 2020.\nDIAGNOSIS: {site}: fibrosis and chronic inflammation.")
-    assert said["tumor_group"].suggested == "NONE"
+def test_moving_the_diagnosis_into_the_history_changes_the_answer(predict, group, site, tumor):
+    predictions = predict(
+        f"CLINICAL HISTORY: {tumor}, treated in 2020.\nDIAGNOSIS: {site}: fibrosis and chronic inflammation."
+    )
+    assert predictions["tumor_group"].suggested == "NONE"
 
 
 @each_cancer
-def test_a_positive_addendum_changes_the_group(read, group, site, tumor):
-    said = read(f"{site}: no malignancy in the first sections.\nADDENDUM: Further levels show {tumor}.")
-    assert said["tumor_group"].suggested == group
+def test_a_positive_addendum_changes_the_group(predict, group, site, tumor):
+    predictions = predict(f"{site}: no malignancy in the first sections.\nADDENDUM: Further levels show {tumor}.")
+    assert predictions["tumor_group"].suggested == group
 
 
 @pytest.mark.parametrize(("group", "site", "tumor"), CANCERS[:7], ids=[cancer[0] for cancer in CANCERS[:7]])
-def test_metastasis_follows_negation_history_and_addendum(read, group, site, tumor):
+def test_metastasis_follows_negation_history_and_addendum(predict, group, site, tumor):
     report = f"DIAGNOSIS: {site}: {tumor}. Regional lymph nodes: "
     negative = report + "negative for metastatic tumor (0/5)."
-    assert read(report + "positive for metastatic tumor (2/5).")["metastasis"].answer == "positive"
-    assert read(negative)["metastasis"].answer == "negative"
-    assert read(f"HISTORY: Nodal metastasis in 2019. {negative}")["metastasis"].suggested == "negative"
+    assert predict(report + "positive for metastatic tumor (2/5).")["metastasis"].answer == "positive"
+    assert predict(negative)["metastasis"].answer == "negative"
+    assert predict(f"HISTORY: Nodal metastasis in 2019. {negative}")["metastasis"].suggested == "negative"
     addendum = "ADDENDUM: Deeper levels reveal a 1 mm metastasis in one node."
-    assert read(f"{negative} {addendum}")["metastasis"].suggested == "positive"
+    assert predict(f"{negative} {addendum}")["metastasis"].suggested == "positive"
 
 
 @each_cancer
-def test_case_and_wrapping_change_nothing_at_all(read, group, site, tumor):
+def test_case_and_wrapping_change_nothing_at_all(predict, group, site, tumor):
     report = f"DIAGNOSIS: {site}: {tumor}. The margins cannot be assessed in this specimen."
     for changed in (report.upper(), report.lower(), textwrap.fill(report, 25, break_on_hyphens=False)):
-        for task, said in read(changed).items():
-            assert (said.answer, said.scores) == (read(report)[task].answer, read(report)[task].scores)
+        for task, prediction in predict(changed).items():
+            assert (prediction.answer, prediction.scores) == (
+                predict(report)[task].answer,
+                predict(report)[task].scores,
+            )
 
 
 @each_cancer
-def test_a_letterhead_and_a_long_gross_description_do_not_change_the_answer(read, group, site, tumor):
+def test_a_letterhead_and_a_long_gross_description_do_not_change_the_answer(predict, group, site, tumor):
     diagnosis = f"DIAGNOSIS: {site}: {tumor}."
     for report in (f"{LETTERHEAD}\n{diagnosis}", f"GROSS: {GROSS}\n{diagnosis}", f"{diagnosis}\nGROSS: {GROSS}"):
-        said = read(report)
-        assert (said["tumor_group"].suggested, said["metastasis"].suggested) == (group, "negative")
-        assert tumor.split()[-1] in said["tumor_group"].evidence
+        predictions = predict(report)
+        assert (predictions["tumor_group"].suggested, predictions["metastasis"].suggested) == (group, "negative")
+        assert tumor.split()[-1] in predictions["tumor_group"].evidence
 
 
-def test_a_benign_brain_tumor_is_never_nothing_found(read):
+def test_a_benign_brain_tumor_is_never_nothing_found(predict):
     for report in ("Dura, left parasagittal, resection: benign meningioma.", "Sella, resection: pituitary adenoma."):
-        assert read(report)["tumor_group"].suggested == "CNS"
-    assert read("Pituitary: benign adenoma. Negative for malignancy.")["tumor_group"].suggested == "CNS"
+        assert predict(report)["tumor_group"].suggested == "CNS"
+    assert predict("Pituitary: benign adenoma. Negative for malignancy.")["tumor_group"].suggested == "CNS"
 
 
 @pytest.mark.parametrize(
@@ -123,10 +128,10 @@ def test_a_benign_brain_tumor_is_never_nothing_found(read):
         ("t1;~ rn,.c Il|x qq0 w_e'r %h7 ;;kz v/n 0o(l. 1ii fj# ,rnm u~y 8b'' xw.l :q9 zt", "garbled"),
     ],
 )
-def test_what_needs_a_person_goes_to_review_with_its_own_reason(read, text, reason):
-    said = read(text)["tumor_group"]
-    assert said.answer == ""
-    assert reason in str(said.reason)
+def test_what_needs_a_person_goes_to_review_with_its_own_reason(predict, text, reason):
+    prediction = predict(text)["tumor_group"]
+    assert prediction.answer == ""
+    assert reason in str(prediction.reason)
 
 
 def test_nothing_found_needs_more_confidence_than_any_other_answer(starter):
@@ -136,10 +141,10 @@ def test_nothing_found_needs_more_confidence_than_any_other_answer(starter):
         assert len(thresholds) == len(spec.task.classes) - 1
 
 
-def test_an_answer_does_not_depend_on_the_other_reports_of_a_run(starter, read):
+def test_an_answer_does_not_depend_on_the_other_reports_of_a_run(starter, predict):
     texts = [f"{site}: {tumor}. {GROSS[: 37 * n]}" for n, (_, site, tumor) in enumerate(CANCERS)]
     for text, together in zip(texts, starter.predict(texts), strict=True):
-        for task, alone in read(text).items():
+        for task, alone in predict(text).items():
             assert list(together.predictions[task].scores) == pytest.approx(list(alone.scores), abs=1e-3)
 
 
@@ -150,14 +155,14 @@ def test_an_answer_does_not_depend_on_the_other_reports_of_a_run(starter, read):
     )
 )
 def test_any_text_gets_an_answer_whose_evidence_is_in_it(starter, text):
-    for said in starter.predict([text])[0].predictions.values():
-        assert 0 <= said.confidence <= 1
-        assert text[said.evidence_start :].startswith(said.evidence)
+    for prediction in starter.predict([text])[0].predictions.values():
+        assert 0 <= prediction.confidence <= 1
+        assert text[prediction.evidence_start :].startswith(prediction.evidence)
 
 
-def test_a_diagnosis_is_found_anywhere_in_a_huge_report(read):
+def test_a_diagnosis_is_found_anywhere_in_a_huge_report(predict):
     diagnosis = "DIAGNOSIS: Liver, core biopsy: metastatic adenocarcinoma, consistent with a colorectal primary."
     for before in (0, 17, 30):
-        said = read(" ".join([GROSS] * before + [diagnosis] + [GROSS] * (30 - before)))
-        assert (said["tumor_group"].suggested, said["metastasis"].suggested) == ("GI", "positive")
-        assert "metastatic" in said["metastasis"].evidence
+        predictions = predict(" ".join([GROSS] * before + [diagnosis] + [GROSS] * (30 - before)))
+        assert (predictions["tumor_group"].suggested, predictions["metastasis"].suggested) == ("GI", "positive")
+        assert "metastatic" in predictions["metastasis"].evidence

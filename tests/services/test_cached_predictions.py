@@ -1,4 +1,4 @@
-"""A new head is coded from cached embeddings, and must say what reading the reports would."""
+"""Activating a new head works from cached embeddings, and must predict what encoding the reports again would."""
 
 from dataclasses import replace
 
@@ -19,30 +19,32 @@ from tests.support.word_model import SIDE, write_model
 
 
 def activate(session, folder, monkeypatch):
-    """Gives the texts that were read, having checked every answer against a fresh reading."""
-    version, read, predict = library.store_model(session.workspace, folder).version, [], Model.predict
-    with monkeypatch.context() as watching:
-        watching.setattr(
-            Model, "predict", lambda model, texts, *more: read.extend(texts) or predict(model, texts, *more)
+    """Activates a model, and checks every answer against `Model.predict`. Gives the texts that it had to encode."""
+    version, encoded, predict = library.store_model(session.workspace, folder).version, [], Model.predict
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Model, "predict", lambda model, texts, *more: encoded.extend(texts) or predict(model, texts, *more)
         )
         library.activate(session.workspace, version, silent)
     stored = [browsing.detail(session.workspace, each.key).result for each in session.listed()]
     for result, fresh in zip(stored, Model(folder).predict([each.report.text for each in stored]), strict=True):
         assert (result.model, result.answers.keys()) == (version, fresh.predictions.keys())
         for task, expected in fresh.predictions.items():
-            said = result.answers[task].prediction
-            assert (said.suggested, said.reason, said.forced_review) == (
+            prediction = result.answers[task].prediction
+            assert (prediction.suggested, prediction.reason, prediction.forced_review) == (
                 expected.suggested,
                 expected.reason,
                 expected.forced_review,
             )
-            assert [*said.scores, said.attention] == pytest.approx([*expected.scores, expected.attention], abs=0.02)
-            assert said.confidence == pytest.approx(expected.confidence, abs=0.005)
-            assert result.report.text[said.evidence_start :].startswith(said.evidence)
-    return read
+            assert [*prediction.scores, prediction.attention] == pytest.approx(
+                [*expected.scores, expected.attention], abs=0.02
+            )
+            assert prediction.confidence == pytest.approx(expected.confidence, abs=0.005)
+            assert result.report.text[prediction.evidence_start :].startswith(prediction.evidence)
+    return encoded
 
 
-def test_a_new_head_on_the_starters_encoder_reads_few_reports(session, starter, tmp_path, monkeypatch):
+def test_a_new_head_on_the_starters_encoder_encodes_few_reports(session, starter, tmp_path, monkeypatch):
     imported = session.take_files(SAMPLE_REPORTS, model=starter)
     before = session.listed()
     assert len(activate(session, write_new_head(tmp_path / "head"), monkeypatch)) < imported.new / 4
@@ -53,41 +55,43 @@ def test_a_new_head_on_the_starters_encoder_reads_few_reports(session, starter, 
 
 
 @pytest.fixture
-def worded(session, adopt_here):
+def filled_session(session, word_model):
     texts = ["BR left", "GI positive", "BR unsure", "LU hedged right", "positive", "nothing", ""]
-    session.take(*(row(f"A{at}", text) for at, text in enumerate(texts)), model=adopt_here)
+    session.take(*(row(f"A{index}", text) for index, text in enumerate(texts)), model=word_model)
     return session
 
 
 @pytest.fixture
-def adopt_here(session, tmp_path):
+def word_model(session, tmp_path):
     library.activate(
         session.workspace, library.store_model(session.workspace, write_model(tmp_path / "first")).version, silent
     )
     return library.active_model(session.workspace)
 
 
-def test_a_new_task_and_a_new_conflict_need_no_reading(worded, adopt_here, tmp_path, monkeypatch):
-    folder = write_model(tmp_path / "second", [*adopt_here.tasks, SIDE], {"BR": "LU"})
+def test_a_new_task_and_a_new_conflict_need_no_encoding(filled_session, word_model, tmp_path, monkeypatch):
+    folder = write_model(tmp_path / "second", [*word_model.tasks, SIDE], {"BR": "LU"})
     replace(Manifest.load(folder), conflicts=[{"tumor_group": "NONE", "metastasis": "positive"}]).save(folder)
-    assert activate(worded, folder, monkeypatch) == [""]
-    assert "contradict" in str(worded.result("A4").answers["metastasis"].reason)
+    assert activate(filled_session, folder, monkeypatch) == [""]
+    assert "contradict" in str(filled_session.result("A4").answers["metastasis"].reason)
 
 
-def test_a_report_is_read_if_it_has_no_embedding_or_rounding_could_auto_code_it(worded, tmp_path, monkeypatch):
-    with worded.workspace.writing() as db:
-        db.execute(embeddings.delete().where(embeddings.c.report == worded.result("A0").key))
+def test_a_report_is_encoded_if_it_has_no_embedding_or_rounding_could_auto_code_it(
+    filled_session, tmp_path, monkeypatch
+):
+    with filled_session.workspace.writing() as db:
+        db.execute(embeddings.delete().where(embeddings.c.report == filled_session.result("A0").key))
     folder = write_model(tmp_path / "second", reads={"BR": "LU"})
     manifest = Manifest.load(folder)
     scores = Model(folder).predict(["GI positive"])[0].predictions["tumor_group"].scores
     group = manifest.tasks[0]
-    cooled = np.exp(np.array(scores, float) * 0.3)
-    barely = replace(
-        group, cascade=replace(group.cascade, scale=0.3), thresholds={"GI": cooled.max() / cooled.sum() - 1e-4}
+    weights = np.exp(np.array(scores, float) * 0.3)
+    borderline = replace(
+        group, cascade=replace(group.cascade, scale=0.3), thresholds={"GI": weights.max() / weights.sum() - 1e-4}
     )
-    replace(manifest, tasks=[barely, *manifest.tasks[1:]]).save(folder)
-    assert {"BR left", "GI positive"} <= (read := set(activate(worded, folder, monkeypatch)))
-    assert "nothing" not in read
+    replace(manifest, tasks=[borderline, *manifest.tasks[1:]]).save(folder)
+    assert {"BR left", "GI positive"} <= (encoded := set(activate(filled_session, folder, monkeypatch)))
+    assert "nothing" not in encoded
 
 
 def test_dropping_a_task_keeps_the_suggestion_between_two_equal_scores(session):

@@ -19,6 +19,11 @@ def taught(tmp_path):
     return write_model(tmp_path / "taught")
 
 
+def rehash(folder):
+    """Brings the manifest's hashes in line with the folder's files."""
+    Manifest.parse((folder / "manifest.json").read_bytes()).save(folder)
+
+
 def edit_manifest(folder, change):
     content = json.loads((folder / "manifest.json").read_bytes())
     change(content)
@@ -61,17 +66,25 @@ def with_external_weights(folder):
     head = onnx.load(folder / "screen.onnx")
     onnx.save(head, folder / "screen.onnx", save_as_external_data=True, location="weights", size_threshold=0)
     (folder / "weights").unlink()
-    edit_manifest(folder, len)
+    rehash(folder)
     return zipped(folder)
 
 
 def with_head(weights):
     def change(folder):
         write_head(folder / "metastasis.onnx", weights)
-        edit_manifest(folder, len)
+        rehash(folder)
         return zipped(folder)
 
     return change
+
+
+def with_manifest(change):
+    def spoil(folder):
+        edit_manifest(folder, change)
+        return zipped(folder)
+
+    return spoil
 
 
 def cut_short(folder):
@@ -95,12 +108,16 @@ def cut_short(folder):
         (with_external_weights, "external data"),
         (with_head(np.ones((10, 3))), "does not run"),
         (with_head(np.full((10, 2), np.nan)), "does not run"),
+        (with_manifest(lambda content: content["tasks"].append(content["tasks"][0])), "does not run"),
+        (with_manifest(lambda content: content["tasks"][0]["task"].update(nothing_found="XX")), "does not run"),
+        (with_manifest(lambda content: content["screen"]["task"]["classes"].pop("hedged")), "does not run"),
+        (with_manifest(lambda content: content["screen"]["cascade"]["first"].update(encoder="lost")), "does not run"),
     ],
 )
 def test_an_odd_file_is_refused_in_one_line(
     refusal, open_workspace_session, models, folder, taught, monkeypatch, spoil, message
 ):
-    monkeypatch.setattr(package, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(package, "MAX_BYTES", 100_000)
     spoiled = spoil(taught)
     assert message in refusal("models", "add", spoiled, "-w", folder)
     assert message in refusal("classify", SAMPLE_REPORTS, "-o", taught / "out.csv", "--model", spoiled)

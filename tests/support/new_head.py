@@ -15,13 +15,13 @@ def write_new_head(folder, noise=0.1):
     """Each weight moves by about `noise` of the weights' spread."""
     starter = Manifest.load(shutil.copytree(STARTER_MODEL, folder))
     group, metastasis = starter.tasks
-    head, chance = onnx.load(folder / group.cascade.first.file), np.random.default_rng(0)
+    head, rng = onnx.load(folder / group.cascade.first.file), np.random.default_rng(0)
     for tensor in head.graph.initializer:
         if (weights := numpy_helper.to_array(tensor)).ndim == 2:
-            moved = weights + chance.normal(0, noise * weights.std(), weights.shape)
+            moved = weights + rng.normal(0, noise * weights.std(), weights.shape)
             tensor.CopyFrom(numpy_helper.from_array(np.float32(moved), tensor.name))
     onnx.save(head, folder / "new.onnx")
     new = replace(group, cascade=replace(group.cascade, first=replace(group.cascade.first, file="new.onnx")))
-    witnessed = replace(metastasis, frozen_heads=[TaskSpec(group.task, group.cascade)])
-    replace(starter, name="head", tasks=[new, witnessed]).save(folder)
+    with_frozen_head = replace(metastasis, frozen_heads=[TaskSpec(group.task, group.cascade)])
+    replace(starter, name="head", tasks=[new, with_frozen_head]).save(folder)
     return folder

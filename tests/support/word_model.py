@@ -19,7 +19,7 @@ _WORDS = ["?", "unsure", "hedged", "BR", "LU", "GI", "ME", "positive", "left", "
 def write_model(folder, tasks=(TUMOR_GROUP, METASTASIS), reads=None, name="words", training=None):
     """`reads` maps a word to the class that it is taken for. "unsure" makes every task but metastasis doubt."""
     folder.mkdir()
-    vocabulary = {word: at for at, word in enumerate(_WORDS)}
+    vocabulary = {word: index for index, word in enumerate(_WORDS)}
     (folder / "words.json").write_text(Tokenizer(WordLevel(vocabulary, unk_token="?")).to_str())
     nodes = [
         helper.make_node("Gather", ["table", "ids"], ["seen"]),
@@ -43,6 +43,7 @@ def write_model(folder, tasks=(TUMOR_GROUP, METASTASIS), reads=None, name="words
 
 
 def write_head(path, weights):
+    """Writes a linear head. `weights` has shape (words, classes)."""
     nodes = [
         helper.make_node("MatMul", ["embeddings", "weights"], ["logits"]),
         helper.make_node("ReduceMean", ["embeddings"], ["attention"], axes=[1], keepdims=0),
@@ -51,23 +52,23 @@ def write_head(path, weights):
 
 
 def _weights(task, reads):
-    """The first embedding is always one, so its row is the bias."""
+    """A head's weights, with shape (words, classes). An embedding's first value is always one, so row 0 is the bias."""
     codes = list(task.classes)
     weights = np.zeros((len(_WORDS), len(codes)))
     weights[0, codes.index(task.nothing_found)] = 12
-    for at, word in enumerate(_WORDS):
+    for index, word in enumerate(_WORDS):
         if reads.get(word, word) in codes:
-            weights[at, codes.index(reads.get(word, word))] = 24
+            weights[index, codes.index(reads.get(word, word))] = 24
     if task.name not in ("metastasis", "screen"):
         weights[1, codes.index(task.nothing_found)] = 11
     return weights
 
 
-def _save(path, nodes, given, outputs, **weights):
+def _save(path, nodes, graph_input, outputs, **weights):
     graph = helper.make_graph(
         nodes,
         "graph",
-        [helper.make_tensor_value_info(*given, None)],
+        [helper.make_tensor_value_info(*graph_input, None)],
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
         [numpy_helper.from_array(np.float32(values), name) for name, values in weights.items()],
     )
