@@ -1,1 +1,1 @@
-"""Metrics, thresholds and audit statistics."""
+"""Measures models against known labels: metrics, tables of results, confidence thresholds and audit statistics."""

@@ -1,4 +1,4 @@
-"""What a language model is asked about metastasis, and how its reply is read."""
+"""The prompts that ask a language model about metastasis, and the parsing of its replies."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -30,50 +30,57 @@ PROMPTS = {
 }
 
 _CODES = {"1": POSITIVE, "0": NEGATIVE, "8": UNDETERMINED}
-_WORD = re.compile("|".join(_CODES.values()))
-_DECORATION = re.compile(r"""[*_`#"'“”‘’\[\]]""")
+_ANSWER_WORD = re.compile("|".join(_CODES.values()))
+_MARKUP = re.compile(r"""[*_`#"'“”‘’\[\]]""")
 _LEAD_IN = re.compile(
     r"(?:(?:the|this|my|final|pathology) )*(?:answer|report|result|classification|metastasis)(?: for metastasis)?"
     r"(?: is(?: classified as)?:?|:)\s*"
 )
-_BY_CODE = re.compile(rf"(?:code:? )?([108])(?:\.? *(?:\n|$)|[ .:=(–-]+(?={_WORD.pattern}))")
-_BY_WORD = re.compile(
-    rf"(?:{_WORD.pattern})(?: for (?:metastasis|metastases|metastatic disease))?"
+_OPENS_WITH_CODE = re.compile(rf"(?:code:? )?([108])(?:\.? *(?:\n|$)|[ .:=(–-]+(?={_ANSWER_WORD.pattern}))")
+_OPENS_WITH_WORD = re.compile(
+    rf"(?:{_ANSWER_WORD.pattern})(?: for (?:metastasis|metastases|metastatic disease))?"
     r"(?: ?\((?:code )?([108])\))? *(?:[.,;:!)\n–—]|- |because |$)"
 )
-_TAKEN_BACK = re.compile(
-    rf"(?:{_WORD.pattern})(?:\W+(?:or|but|false|maybe)\b|: *(?:no\W*$|\d))|{POSITIVE}\W+(?:no|not|none)\b"
+_RETRACTION = re.compile(
+    rf"(?:{_ANSWER_WORD.pattern})(?:\W+(?:or|but|false|maybe)\b|: *(?:no\W*$|\d))|{POSITIVE}\W+(?:no|not|none)\b"
     r"|^\d\W+\d\W*$"
 )
 
 
 @dataclass(frozen=True)
 class LanguageModelRequest:
+    """Which language model to ask, and the texts of the reports to ask it about."""
+
     model: str  # A Hugging Face name or a folder.
-    download: bool  # Whether the user agreed to one.
+    download: bool  # Whether the user agreed to download the model.
     texts: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
 class LanguageModelAnswer:
+    """What a language model answered about one report, to one prompt."""
+
     answer: str  # One of ANSWERS. The reply itself could quote the report, so it is not kept.
-    parts: int
+    parts: int  # More than 1 if the report was too long for the model to read at once.
 
 
 LanguageModelAnswers = Mapping[str, Sequence[LanguageModelAnswer]]  # By prompt, in the order of the texts.
 
 
 def parse_reply(reply: str) -> str:
-    """The reply must open with an answer, and give no other. "Not positive" and "positive margins" are no answers."""
-    text = re.sub(r"[^\S\n]+", " ", _DECORATION.sub("", reply.casefold())).strip()
+    """The reply as one of ANSWERS.
+
+    It must open with an answer, and give no other. "Not positive" and "positive margins" are UNPARSEABLE.
+    """
+    text = re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", reply.casefold())).strip()
     if lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :]
-    if not (opening := _BY_CODE.match(text) or _BY_WORD.match(text)):
+    if not (opening := _OPENS_WITH_CODE.match(text) or _OPENS_WITH_WORD.match(text)):
         return UNPARSEABLE
-    given = {*_WORD.findall(text), *(_CODES[code] for code in opening.groups() if code)}
-    return given.pop() if len(given) == 1 and not _TAKEN_BACK.search(text) else UNPARSEABLE
+    given = {*_ANSWER_WORD.findall(text), *(_CODES[code] for code in opening.groups() if code)}
+    return given.pop() if len(given) == 1 and not _RETRACTION.search(text) else UNPARSEABLE
 
 
-def combine_answers(of_parts: Collection[str]) -> str:
-    """One positive part is enough, but a report is negative only if every part is."""
-    return next(answer for answer in (POSITIVE, UNPARSEABLE, UNDETERMINED, NEGATIVE) if answer in of_parts)
+def combine_answers(part_answers: Collection[str]) -> str:
+    """A report's answer, from those for its parts. One positive part is enough, but negative takes every part."""
+    return next(answer for answer in (POSITIVE, UNPARSEABLE, UNDETERMINED, NEGATIVE) if answer in part_answers)

@@ -1,4 +1,4 @@
-"""Which reports explain each of the registry's codes, as tables."""
+"""Tables of which reports explain each of the registry's codes, as a training run found."""
 
 from collections.abc import Iterable
 
@@ -10,11 +10,12 @@ _PROBLEMS_FIRST = (Support.CONTRADICTED, Support.UNSUPPORTED, Support.LEFT_OUT, 
 
 
 def problems_first(codes: Iterable[CodeProvenance]) -> list[CodeProvenance]:
+    """The codes with the contradicted ones first, and the explained ones last."""
     return sorted(codes, key=lambda each: _PROBLEMS_FIRST.index(each.support))
 
 
 def provenance_tables(provenance: Provenance) -> list[OutputTable]:
-    """The codes, then the reports. Their rows can be read once."""
+    """Two tables: "Codes", with a row for each patient's code, and "Reports". Their rows can be read only once."""
     codes = (
         (each.patient_id, each.code, each.support.wording, "; ".join(each.reports), text_of(each.detail))
         for each in problems_first(provenance.codes)

@@ -1,4 +1,4 @@
-"""The columns of the results, for reports and for patients."""
+"""The headers and cells of exported tables: results by report or by patient, late metastases and rejected rows."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,32 +13,36 @@ from regdesk.domain.task import METASTASIS, Task
 from regdesk.export.tables import Cell, OutputTable
 
 Coded = TypeVar("Coded", Result, Patient)
-_TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
+_TASK_SUFFIXES = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
 _TEXT_COLUMNS = ("earlier_text", "text")
 
 
 @dataclass(frozen=True)
 class Columns:
+    """Which columns the results have, besides the fixed ones."""
+
     tasks: Sequence[Task]
     extra: Sequence[str] = ()  # The user's other columns that ride along.
-    text: bool = False
+    text: bool = False  # Whether to add each report's full text, and that of its earlier versions.
 
-    def task_headers(self, *more: str) -> list[str]:
-        return [task.name + suffix for task in self.tasks for suffix in (*_TASK_COLUMNS, *more)]
+    def task_headers(self, *more_suffixes: str) -> list[str]:
+        """The headers of every task's columns: its name, and its name with each suffix."""
+        return [task.name + suffix for task in self.tasks for suffix in (*_TASK_SUFFIXES, *more_suffixes)]
 
     @property
     def widths(self) -> dict[str, float]:
-        fixed = (("_reason", 56), ("_evidence", 60))
-        return {task.name + suffix: width for task in self.tasks for suffix, width in fixed} | dict.fromkeys(
-            _TEXT_COLUMNS, 80
-        )
+        """By header, in characters, for the columns that hold long text."""
+        widths: dict[str, float] = dict.fromkeys(_TEXT_COLUMNS, 80)
+        for task in self.tasks:
+            widths |= {f"{task.name}_reason": 56, f"{task.name}_evidence": 60}
+        return widths
 
 
 @dataclass(frozen=True)
 class RowLayout(Generic[Coded]):
-    """What one row of the results stands for."""
+    """How a report's result, or a patient, becomes a row. `row` gives a cell for each of `headers`."""
 
-    name: str
+    name: str  # What the rows stand for: "Reports" or "Patients".
     headers: Callable[[Columns], list[str]]
     row: Callable[[Coded, Columns], list[Cell]]
 
@@ -52,7 +56,7 @@ def _report_headers(columns: Columns) -> list[str]:
             header = f"input_{header}"
         taken.add(header.casefold())
         headers.append(header)
-    return [*headers, *_TEXT_COLUMNS * columns.text]
+    return [*headers, *_TEXT_COLUMNS] if columns.text else headers
 
 
 def _report_row(result: Result, columns: Columns) -> list[Cell]:
@@ -60,15 +64,15 @@ def _report_row(result: Result, columns: Columns) -> list[Cell]:
     row: list[Cell] = [report.report_id, report.patient_id, date_cell(report.collected)]
     for task in columns.tasks:
         answer = result.answers[task.name]
-        said = answer.prediction
-        row += [answer.code, said.suggested, _confidence(said.confidence), answer.status.value, text_of(answer.reason)]
-        row.append(said.evidence)
+        prediction = answer.prediction
+        row += [answer.code, prediction.suggested, _confidence(prediction.confidence), answer.status.value]
+        row += [text_of(answer.reason), prediction.evidence]
     decisions = [answer.decision for answer in result.answers.values() if answer.decision]
     deciders = "; ".join(dict.fromkeys(decision.user for decision in decisions))
     row += [result.model, deciders, max((decision.at for decision in decisions), default=None)]
     row += [report.lab, joined_text(result.flags), result.notes, source(report)]
     row += [report.extra.get(header, "") for header in columns.extra]
-    return row + [result.earlier_text, report.text] * columns.text
+    return [*row, result.earlier_text, report.text] if columns.text else row
 
 
 def _patient_headers(columns: Columns) -> list[str]:
@@ -84,22 +88,25 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
         row += [answer.code, answer.likely, _confidence(answer.confidence), answer.status.value, text_of(answer.reason)]
         row.append(answer.explaining[0].answers[task.name].prediction.evidence)
         row.append("; ".join(result.report.report_id or source(result.report) for result in answer.explaining))
-    answered = patient.results if METASTASIS.name in patient.tasks else ()
-    coded = (each for each in answered if METASTASIS.is_finding(each.answers[METASTASIS.name].code))
-    row += [
-        "yes" if patient.possible_second_primary else "no",
-        next((date_cell(each.report.collected) for each in coded), None),
-    ]
-    return [*row, "; ".join(dict.fromkeys(result.model for result in patient.results))]
+    models = "; ".join(dict.fromkeys(result.model for result in patient.results))
+    return [*row, "yes" if patient.possible_second_primary else "no", _first_metastasis(patient), models]
 
 
-REPORTS, PATIENTS = (
-    RowLayout("Reports", _report_headers, _report_row),
-    RowLayout("Patients", _patient_headers, _patient_row),
-)
+def _first_metastasis(patient: Patient) -> Cell:
+    """The collection date of the patient's first report that is coded positive, if there is one."""
+    if METASTASIS.name in patient.tasks:
+        for result in patient.results:
+            if METASTASIS.is_finding(result.answers[METASTASIS.name].code):
+                return date_cell(result.report.collected)
+    return None
+
+
+REPORTS = RowLayout("Reports", _report_headers, _report_row)
+PATIENTS = RowLayout("Patients", _patient_headers, _patient_row)
 
 
 def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> OutputTable:
+    """A row for each patient whose metastasis was reported more than `after_days` after the diagnosis."""
     headers = ["patient_id", "diagnosed", "diagnosed_from", "report_id", "collected", "days_after_diagnosis"]
     rows = (
         [
@@ -119,17 +126,18 @@ def late_metastasis_table(patients: Iterable[Patient], after_days: int) -> Outpu
 
 
 def reject_table(rejects: Iterable[Reject], advice: Advice | None = None) -> OutputTable:
-    return OutputTable(
-        "Rejected", ["file", "place", "reason"], ([each.file, each.place, each.reason.text(advice)] for each in rejects)
-    )
+    """A row for each row or message that could not be read, with the reason and a front's `advice` on it."""
+    rows = ([each.file, each.place, each.reason.text(advice)] for each in rejects)
+    return OutputTable("Rejected", ["file", "place", "reason"], rows)
 
 
 def source(report: Report) -> str:
+    """The file that the report came from, and its place there."""
     return ", ".join(filter(None, (report.file, report.place)))
 
 
 def date_cell(collected: str) -> Cell:
-    """A partial date stays text, since a spreadsheet would make up its day."""
+    """An ISO date as a cell. A partial one, such as "2025-03", stays text: a spreadsheet would make up its day."""
     return date.fromisoformat(collected) if len(collected) == 10 else collected
 
 

@@ -38,7 +38,10 @@ class OutputTable:
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuses now what would otherwise fail, or destroy an input, at the end of a long run."""
+    """Raises UserError if a table cannot be saved as `path`, or would replace one of `inputs`.
+
+    Call it before a long run, which would otherwise fail only at its end.
+    """
     if path.suffix.lower() not in (".csv", ".xlsx"):
         raise UserError(ExportProblem.WRONG_SUFFIX(file=path.name))
     if not path.parent.is_dir():

@@ -48,13 +48,13 @@ class ScriptedModel:
 
 def rows(count):
     """Reports of about 3,500 characters in 45 lines, the length of a resection's. A patient's lie far apart."""
-    chance = random.Random(0)
-    lines = [" ".join(chance.choices(WORDS.split(), k=13)) for _ in range(5000)]
+    generator = random.Random(0)
+    lines = [" ".join(generator.choices(WORDS.split(), k=13)) for _ in range(5000)]
     days = [f"{date(2024, 1, 1) + timedelta(day):%d/%m/%Y}" for day in range(700)]
     yield "Accession", "MRN", "Collected", "Report"
     for number in range(count):
-        patient = f"{chance.randrange(count // 2 + 1) + 1:08}"
-        yield f"S24-{number:07}", patient, chance.choice(days), "\n".join(chance.choices(lines, k=45))
+        patient = f"{generator.randrange(count // 2 + 1) + 1:08}"
+        yield f"S24-{number:07}", patient, generator.choice(days), "\n".join(generator.choices(lines, k=45))
 
 
 def write(path, count):

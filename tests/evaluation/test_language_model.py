@@ -20,7 +20,7 @@ def replies(draw, word):
 
 @seeded
 @given(words, st.data())
-def test_an_answer_is_read_however_it_is_dressed(word, data):
+def test_an_answer_is_read_whatever_its_formatting(word, data):
     assert parse_reply(data.draw(replies(word))) == word
 
 

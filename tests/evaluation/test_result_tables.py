@@ -1,3 +1,7 @@
+import math
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,28 +10,28 @@ from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.evaluation.model_tables import result_tables
-from regdesk.evaluation.result_table import format_value, tables_from_json, tables_to_json
+from regdesk.evaluation.result_table import Plot, ResultTable, Series, format_value, tables_from_json, tables_to_json
 
 
-def said(label, suggested, confidence=0.99, reason="", **more):
+def predicted(label, suggested, confidence=0.99, reason="", **more):
     return LabeledPrediction(label, Prediction(suggested, confidence, reason), **more)
 
 
-def tables(task, *trials):
-    made = result_tables(
-        task, [ModelPredictions(f"model {number}", predictions) for number, predictions in enumerate(trials)]
+def tables(task, *models):
+    built = result_tables(
+        task, [ModelPredictions(f"model {number}", predictions) for number, predictions in enumerate(models)]
     )
-    return {each.title: [dict(zip(each.headers, row, strict=True)) for row in each.rows] for each in made}
+    return {each.title: [dict(zip(each.headers, row, strict=True)) for row in each.rows] for each in built}
 
 
 TEN = [
-    *[said("positive", "positive")] * 2,
-    said("positive", "negative", 0.6),
-    said("positive", "words from the report", 0.0, "Could not be read"),
-    *[said("negative", "negative")] * 3,
-    said("negative", "positive", 0.55, "Unsure"),
-    said("undetermined", "positive", 0.8),
-    said("undetermined", "undetermined", 0.0, "Cannot tell"),
+    *[predicted("positive", "positive")] * 2,
+    predicted("positive", "negative", 0.6),
+    predicted("positive", "words from the report", 0.0, "Could not be read"),
+    *[predicted("negative", "negative")] * 3,
+    predicted("negative", "positive", 0.55, "Unsure"),
+    predicted("undetermined", "positive", 0.8),
+    predicted("undetermined", "undetermined", 0.0, "Cannot tell"),
 ]
 
 
@@ -63,7 +67,9 @@ def test_figures_worked_out_by_hand():
 
 
 def test_a_class_that_the_model_lacks_counts_against_it():
-    shown = tables(TUMOR_GROUP, [said("BR", "BR"), said("BR", "BR"), said("BR", "BR"), said("Eye", "NONE")])
+    shown = tables(
+        TUMOR_GROUP, [predicted("BR", "BR"), predicted("BR", "BR"), predicted("BR", "BR"), predicted("Eye", "NONE")]
+    )
     assert (shown["Overall"][0]["Macro-F1"], shown["Overall"][0]["Missed"]) == (0.5, 0.25)
     assert {row["Class"]: row["F1"] for row in shown["Each class"]} == {
         "Breast (BR)": 1.0,
@@ -75,7 +81,7 @@ def test_a_class_that_the_model_lacks_counts_against_it():
 
 
 def test_folds_give_their_mean_lowest_and_highest():
-    predictions = [said("BR", "BR"), said("BR", "LU"), *[said("BR", "BR", fold=1)] * 8]
+    predictions = [predicted("BR", "BR"), predicted("BR", "LU"), *[predicted("BR", "BR", fold=1)] * 8]
     breast = tables(TUMOR_GROUP, predictions)["Each class"][0]
     assert (breast["Recall"], breast["Recall range"]) == (0.75, "50.0–100.0%")
 
@@ -83,7 +89,8 @@ def test_folds_give_their_mean_lowest_and_highest():
 def test_many_reports_of_few_patients_give_a_wide_range():
     def lowest(patients):
         predictions = [
-            said("BR", "BR" if at < 160 else "LU", patient_id=str(at * patients // 200)) for at in range(200)
+            predicted("BR", "BR" if index < 160 else "LU", patient_id=str(index * patients // 200))
+            for index in range(200)
         ]
         return float(tables(TUMOR_GROUP, predictions)["Each class"][0]["Recall range"].split("–")[0])
 
@@ -92,7 +99,7 @@ def test_many_reports_of_few_patients_give_a_wide_range():
 
 def test_hundreds_of_classes_and_labs_stay_readable():
     task = Task("site", "Site", {f"C{number}": f"C{number}" for number in range(300)})
-    predictions = [said(f"C{at % 300}", f"C{at % 299}", lab=f"Lab {at % 100}") for at in range(900)]
+    predictions = [predicted(f"C{index % 300}", f"C{index % 299}", lab=f"Lab {index % 100}") for index in range(900)]
     shown = tables(task, predictions, predictions)
     assert "True and suggested" not in shown
     assert len(shown["Mix-ups"]) == 30
@@ -106,8 +113,8 @@ def test_a_rare_error_does_not_read_as_none():
 
 
 CODES = st.sampled_from(["positive", "negative", "undetermined", "other"])
-ANSWERS = st.builds(
-    said,
+PREDICTIONS = st.builds(
+    predicted,
     CODES,
     CODES,
     st.floats(0, 1),
@@ -118,8 +125,60 @@ ANSWERS = st.builds(
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(ANSWERS, max_size=8))
+@given(st.lists(PREDICTIONS, max_size=8))
 def test_any_answers_give_shares_that_survive_being_stored(predictions):
-    made = result_tables(METASTASIS, [ModelPredictions("one", predictions), ModelPredictions("none", [])])
-    assert all(0 <= cell <= 1 for each in made for row in each.rows for cell in row if isinstance(cell, float))
-    assert tables_from_json(tables_to_json(made)) == made
+    built = result_tables(METASTASIS, [ModelPredictions("one", predictions), ModelPredictions("none", [])])
+    assert all(0 <= cell <= 1 for each in built for row in each.rows for cell in row if isinstance(cell, float))
+    assert repr(tables_from_json(tables_to_json(built))) == repr(built)  # repr tells 1 from 1.0.
+
+
+def test_equally_common_groups_keep_their_order_and_mix_ups_rank_by_harm():
+    shown = tables(
+        TUMOR_GROUP,
+        [
+            predicted("LU", "BR", reason="Unsure", lab="North"),
+            predicted("GI", "GU", reason="Unsure"),
+            predicted("SA", "ME", lab="East"),
+            *[predicted("undetermined", "BR", reason="Unsure", lab="West")] * 2,
+        ],
+    )
+    assert [row["Lab"] for row in shown["By lab"]] == ["West", "North", "(not given)", "East"]
+    assert [list(row.values()) for row in shown["Mix-ups"]] == [
+        ["Sarcoma (SA)", "Melanoma (ME)", 1, 1],
+        ["Gastrointestinal (GI)", "Genitourinary (GU)", 1, 0],
+        ["Lung (LU)", "Breast (BR)", 1, 0],
+    ]
+
+
+STORED = (
+    '[{"title": "Sweep", "note": "A note", "headers": ["Model", "Reports", "Right", "Missed"], '
+    '"rows": [["New \\u2013 2", 1, 1.0, null]], "plot": {"x_title": "Percentile", "y_title": "Score", "series": ['
+    '{"name": "Line", "x": [0, 1.0], "y": [1, 0.0]}, {"name": "Bars", "x": ["7"], "y": [null]}]}}, '
+    '{"title": "Bare", "note": "", "headers": [], "rows": [], "plot": null}]'
+)
+
+
+def test_the_form_that_workspaces_store():
+    plot = Plot("Percentile", "Score", [Series("Line", [0, 1.0], [1, 0.0]), Series("Bars", ["7"], [None])])
+    expected = [
+        ResultTable("Sweep", "A note", ["Model", "Reports", "Right", "Missed"], [["New – 2", 1, 1.0, None]], plot),
+        ResultTable("Bare", "", [], []),
+    ]
+    assert tables_to_json(expected) == STORED
+    assert repr(tables_from_json(STORED)) == repr(expected)  # repr tells a count of 1 from a share of 1.0.
+
+
+def test_a_stored_score_that_is_no_number_still_opens():
+    (table,) = tables_from_json(tables_to_json([ResultTable("Sweep", "", ["Score"], [[math.nan]])]))
+    assert math.isnan(table.rows[0][0])
+
+
+@pytest.mark.parametrize("text", ["[{", '[{"title": "Only"}]', STORED.replace('"A note"', "3")])
+def test_damaged_stored_tables_are_refused(text):
+    with pytest.raises(ValueError):
+        tables_from_json(text)
+
+
+def test_pandas_is_loaded_only_to_make_tables():
+    script = "import sys, regdesk.evaluation.model_tables; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

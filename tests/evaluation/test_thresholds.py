@@ -36,24 +36,24 @@ CURVES = {
 }
 
 
-def simulate(curve, labels, trials):
-    """For each trial, the true accuracy from its threshold up; NaN where it gave no threshold."""
+def simulate(curve, labels, runs):
+    """For each simulated run, the true accuracy from its threshold up; NaN where it gave no threshold."""
     random, grid = np.random.default_rng(labels), np.linspace(1, 0, 10_001)
     true_above = np.cumsum(curve(grid)) / np.arange(1, len(grid) + 1)
-    found = []
-    for confidences in random.random((trials, labels)):
+    thresholds = []
+    for confidences in random.random((runs, labels)):
         correct = random.random(labels) < curve(confidences)
-        found.append(guaranteed_threshold(confidences.tolist(), correct.tolist(), 0.97))
-    return np.interp(np.array(found, float), grid[::-1], true_above[::-1])
+        thresholds.append(guaranteed_threshold(confidences.tolist(), correct.tolist(), 0.97))
+    return np.interp(np.array(thresholds, float), grid[::-1], true_above[::-1])
 
 
 @pytest.mark.parametrize("shape", CURVES)
-def test_a_threshold_keeps_its_promise_in_95_percent_of_trials(shape):
+def test_a_threshold_keeps_its_guarantee_in_95_percent_of_runs(shape):
     accuracies = np.concatenate([simulate(CURVES[shape], labels, 150) for labels in (150, 500, 1500)])
     assert np.mean(accuracies < 0.97) <= 0.05
 
 
-def test_the_promise_is_not_kept_by_giving_no_threshold():
+def test_the_guarantee_is_not_kept_by_giving_no_threshold():
     assert np.mean(simulate(CURVES["crossing it steeply"], 1500, 50) >= 0.97) > 0.9
 
 
@@ -66,8 +66,8 @@ def metastasis_answers(chance_of_a_miss):
 
 
 def test_the_knee_is_where_the_misses_end():
-    labelled = metastasis_answers(lambda sure: 0.4 if sure < 0.6 else 0.002)
-    assert knee_threshold(METASTASIS, labelled) == pytest.approx(0.6, abs=0.02)
+    pairs = metastasis_answers(lambda sure: 0.4 if sure < 0.6 else 0.002)
+    assert knee_threshold(METASTASIS, pairs) == pytest.approx(0.6, abs=0.02)
 
 
 def test_there_is_no_knee_where_review_gains_nothing():
