@@ -13,7 +13,7 @@ from regdesk.storage.sqlite.spool import Spool
 
 def write_results(
     path: Path,
-    unit: RowLayout[Coded],
+    layout: RowLayout[Coded],
     coded: Iterable[Coded],
     total: int,
     columns: Columns,
@@ -23,7 +23,7 @@ def write_results(
 ) -> Counts:
     """Saves a row for each report or patient in `coded`, which is read once, and returns how many there were.
 
-    `unit` is REPORTS or PATIENTS, to match `coded`, and `total` is its length. Only a workbook holds `facts`, as
+    `layout` is REPORTS or PATIENTS, to match `coded`, and `total` is its length. Only a workbook holds `facts`, as
     labelled lines of its Summary, and `appendices`, as its last sheets.
     """
     check_destination(path)
@@ -33,7 +33,7 @@ def write_results(
 
     def rows() -> Iterator[list[Cell]]:
         for each in tracked(coded, total, "Writing the results", progress):
-            row, waiting = unit.row(each, columns), each.waiting
+            row, waiting = layout.row(each, columns), each.waiting
             counts.total += 1
             counts.waiting += waiting
             if in_workbook:
@@ -43,7 +43,7 @@ def write_results(
                     review_rows.append(row)
             yield row
 
-    headers = unit.headers(columns)
+    headers = layout.headers(columns)
     results = OutputTable("Results", headers, rows(), columns.widths)
     if note := further_sheets(path, total).strip():
         facts = {**facts, "Sheets": f"{note} The counts below are of them all."}
@@ -51,7 +51,7 @@ def write_results(
     def fill(workbook: Workbook) -> None:
         summary = add_summary_sheet(workbook)  # It comes first, but is filled last, once the rows have been counted.
         add_tables(workbook, [results, OutputTable("Needs review", headers, review_rows, columns.widths), *appendices])
-        write_summary(workbook, summary, unit.name, columns.tasks, counts, facts)
+        write_summary(workbook, summary, layout.name, columns.tasks, counts, facts)
 
     if in_workbook:
         write_workbook(path, fill, progress)

@@ -22,7 +22,7 @@ class Columns:
     """Which columns the results have, besides the fixed ones."""
 
     tasks: Sequence[Task]
-    extra: Sequence[str] = ()  # The user's other columns that ride along.
+    extra: Sequence[str] = ()  # The user's other columns, which are copied from the input.
     text: bool = False  # Whether to add each report's full text, and that of its earlier versions.
 
     def task_headers(self, *more_suffixes: str) -> list[str]:

@@ -4,18 +4,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from regdesk import __version__
 from regdesk.domain.result import Status
 from regdesk.domain.task import Task
 from regdesk.export.workbook import ACCENT_COLOR, HEADER_STYLE, Workbook, Worksheet, write_text
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _SHEET_NAME = "Summary"
-_STATUS_COLUMNS = {
-    "Auto-coded": (Status.AUTO,),
-    "Decided by a person": (Status.CONFIRMED, Status.CORRECTED),
-    "Needs review": (Status.REVIEW,),
+_STATUS_HEADERS = {
+    Status.AUTO: "Auto-coded",
+    Status.CONFIRMED: "Decided by a person",
+    Status.CORRECTED: "Decided by a person",
+    Status.REVIEW: "Needs review",
 }
 _STATUS_COLORS = (ACCENT_COLOR, "#5BA37F", "#E0A030")
 
@@ -58,35 +62,43 @@ def write_summary(
         write_text(sheet, row, 1, fact, wrapped)
 
     header_row = len(lines) + 3
-    sheet.insert_chart(2, 6, _status_chart(workbook, header_row, tasks[0], counts, unit))
-    for task in tasks:
-        header_row = _write_task_counts(workbook, sheet, header_row, task, counts) + 2
+    tables = [_counts_by_code(counts, task) for task in tasks]
+    sheet.insert_chart(2, 6, _status_chart(workbook, header_row, tasks[0], tables[0], unit))
+    for task, table in zip(tasks, tables, strict=True):
+        header_row = _write_task_counts(workbook, sheet, header_row, task, table) + 2
     note = "Those that need review are counted under their suggestion, which is not yet a code."
     write_text(sheet, header_row, 0, note)
 
 
-def _write_task_counts(workbook: Workbook, sheet: Worksheet, header_row: int, task: Task, counts: Counts) -> int:
-    """Writes a row for each code, with a column for each status, and returns the index of the row of totals."""
+def _counts_by_code(counts: Counts, task: Task) -> "DataFrame":
+    """The task's counts, with a column for each status header and a row for each code: the task's own, then others."""
+    import pandas  # Here, so that start-up and CSV exports do without it.
+
+    records = [
+        (code, _STATUS_HEADERS[status], count)
+        for (task_name, code, status), count in counts.answers.items()
+        if task_name == task.name
+    ]
+    frame = pandas.DataFrame(records, columns=["code", "status", "count"])
+    table = frame.pivot_table(index="code", columns="status", values="count", aggfunc="sum", fill_value=0)
+    codes = [*task.choices, *sorted(set(frame["code"]).difference(task.choices))]
+    return table.reindex(index=codes, columns=list(dict.fromkeys(_STATUS_HEADERS.values())), fill_value=0)
+
+
+def _write_task_counts(workbook: Workbook, sheet: Worksheet, header_row: int, task: Task, table: "DataFrame") -> int:
+    """Writes a table from `_counts_by_code` with its totals, and returns the index of the row of totals."""
     add_format = workbook.book.add_format
+    table = table.assign(Total=table.sum(axis="columns"))
     write_text(sheet, header_row, 0, task.title, workbook.header_format)
-    sheet.write_row(header_row, 1, [*_STATUS_COLUMNS, "Total"], add_format({**HEADER_STYLE, "align": "right"}))
-    other_codes = {code for name, code, _ in counts.answers if name == task.name}.difference(task.choices)
-    codes = [*task.choices, *sorted(other_codes)]
-    rows = [_counts_by_status(counts, task, code) for code in codes]
+    sheet.write_row(header_row, 1, table.columns.tolist(), add_format({**HEADER_STYLE, "align": "right"}))
     number = add_format({"num_format": "#,##0"})
-    for row, (code, values) in enumerate(zip(codes, rows, strict=True), start=header_row + 1):
+    for row, (code, *values) in enumerate(table.itertuples(), start=header_row + 1):
         write_text(sheet, row, 0, _code_title(task, code))
-        sheet.write_row(row, 1, [*values, sum(values)], number)
-    totals = [sum(column) for column in zip(*rows, strict=True)]
-    totals_row = header_row + len(rows) + 1
+        sheet.write_row(row, 1, values, number)
+    totals_row = header_row + len(table) + 1
     ruled_number = add_format({"bold": True, "top": 1, "num_format": "#,##0"})
-    sheet.write_row(totals_row, 0, ["Total", *totals, sum(totals)], ruled_number)
+    sheet.write_row(totals_row, 0, ["Total", *table.sum().tolist()], ruled_number)
     return totals_row
-
-
-def _counts_by_status(counts: Counts, task: Task, code: str) -> list[int]:
-    """One count for each of _STATUS_COLUMNS."""
-    return [sum(counts.answers[task.name, code, each] for each in statuses) for statuses in _STATUS_COLUMNS.values()]
 
 
 def _code_title(task: Task, code: str) -> str:
@@ -94,12 +106,11 @@ def _code_title(task: Task, code: str) -> str:
     return code if description == code else f"{description} ({code})"
 
 
-def _status_chart(workbook: Workbook, header_row: int, task: Task, counts: Counts, unit: str) -> Any:
-    """Stacked bars of the task's table of counts, whose header is in `header_row`."""
+def _status_chart(workbook: Workbook, header_row: int, task: Task, table: "DataFrame", unit: str) -> Any:
+    """Stacked bars of the task's classes, from a table of `_counts_by_code` whose header is in `header_row`."""
     chart = workbook.book.add_chart({"type": "bar", "subtype": "stacked"})
     first_row, last_row = header_row + 1, header_row + len(task.classes)
-    rows = [_counts_by_status(counts, task, code) for code in task.classes]
-    for column, (status, color) in enumerate(zip(_STATUS_COLUMNS, _STATUS_COLORS, strict=True), start=1):
+    for column, (status, color) in enumerate(zip(table.columns, _STATUS_COLORS, strict=True), start=1):
         chart.add_series(
             {
                 "name": [_SHEET_NAME, header_row, column],
@@ -108,7 +119,7 @@ def _status_chart(workbook: Workbook, header_row: int, task: Task, counts: Count
                 # A chart holds a copy of its cells for previews, and XlsxWriter cannot read streamed cells back.
                 "name_data": [status],
                 "categories_data": [_code_title(task, code) for code in task.classes],
-                "values_data": [row[column - 1] for row in rows],
+                "values_data": table.loc[list(task.classes), status].tolist(),
                 "fill": {"color": color},
                 "gap": 50,
             }

@@ -54,6 +54,7 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def is_csv(path: Path) -> bool:
+    """Whether the output is a CSV file. Any other is a workbook."""
     return path.suffix.lower() == ".csv"
 
 

@@ -1,3 +1,5 @@
+"""The workbook of an evaluation."""
+
 from zipfile import ZipFile
 
 import openpyxl

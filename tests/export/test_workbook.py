@@ -1,3 +1,5 @@
+"""What a workbook holds, and what is left behind when writing one fails."""
+
 import errno
 import os
 import subprocess
