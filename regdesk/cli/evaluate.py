@@ -1,4 +1,4 @@
-"""regdesk evaluate"""
+"""`regdesk evaluate`, which scores models on a file of labelled reports."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -47,22 +47,22 @@ def evaluate(
     from regdesk.inference.model import Model
     from regdesk.services.evaluation import labeled_reports, language_models
 
-    models = {name: Model(path) for name, path in _named(model or [STARTER_MODEL]).items()}
-    known = next(iter(models.values())).tasks
+    models = {name: Model(path) for name, path in _by_display_name(model or [STARTER_MODEL]).items()}
+    known_tasks = next(iter(models.values())).tasks
     choices = replace(choices, labels=labeled_reports.label_headers(models.values(), type_column))
     account = ReadAccount()
     with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
-        cohorts = labeled_reports.read_cohorts(sources, account, known, task or (), type_column, progress)
-        checks = labeled_reports.evaluate_models(models, cohorts, progress)
+        cohorts = labeled_reports.read_cohorts(sources, account, known_tasks, task or (), type_column, progress)
+        evaluations = labeled_reports.evaluate_models(models, cohorts, progress)
         if language_model:
-            checks = language_models.with_language_model(checks, language_model, download, progress)
-        summary = labeled_reports.write_evaluations(output, checks, account)
+            evaluations = language_models.with_language_model(evaluations, language_model, download, progress)
+        summary = labeled_reports.write_evaluations(output, evaluations, account)
     common.account_for(sources, account, rejects)
     print(*summary, f"Saved in {output}.", sep="\n")
 
 
-def _named(paths: list[Path]) -> dict[str, Path]:
-    """By the folder's own name, unless two models share it."""
+def _by_display_name(paths: list[Path]) -> dict[str, Path]:
+    """The models' folders, each under its own name, or under its whole path if two have the same name."""
     paths = [STARTER_MODEL if str(path) == STARTER and not path.exists() else path for path in paths]
     names = [STARTER if path == STARTER_MODEL else path.resolve().name for path in paths]
     return {

@@ -1,4 +1,4 @@
-"""regdesk train"""
+"""The options of `regdesk train`, which become a Job. `train_job` runs it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,10 @@ from regdesk.domain.task import TUMOR_GROUP
 from regdesk.evaluation.audit import STANDARD
 from regdesk.intake.options import LabelLayoutOptions, LayoutOptions
 from regdesk.services.training.config import (
+    MAX_EFFORT,
+    MAX_SEED,
+    MIN_EFFORT,
+    MIN_THRESHOLD,
     STARTER,
     FineTuningConfig,
     InstanceRanking,
@@ -27,16 +31,18 @@ from regdesk.services.training.run import TrainingGoal
 
 
 def _advanced(*names: str, **settings: Any) -> Any:
+    """An option that the help lists under "Advanced"."""
     return typer.Option(*names, rich_help_panel="Advanced", **settings)
 
 
-def _tuning(name: str, help_text: str, metavar: str | None = None) -> Any:
+def _fine_tuning(name: str, help_text: str, metavar: str | None = None) -> Any:
+    """An option that applies only to a Hugging Face encoder."""
     return typer.Option(name, help=help_text, metavar=metavar, rich_help_panel="Advanced: a Hugging Face encoder")
 
 
 Reports = Annotated[list[Path] | None, get_args(tumors.Reports)[1]]
 JobFile = Annotated[Path | None, typer.Option("--job", metavar="FILE", help="Run a job that the window saved.")]
-Folder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the model.")]
+OutputFolder = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="A new folder for the model.")]
 Labels = Annotated[
     Path | None,
     typer.Option(
@@ -44,7 +50,7 @@ Labels = Annotated[
     ),
 ]
 TaskName = Annotated[str, typer.Option("--task", metavar="NAME", help="tumor_group, metastasis, or any label column.")]
-Current = Annotated[
+CurrentModel = Annotated[
     Path | None,
     typer.Option("--model", metavar="DIR", help="The model in use, if not the starter. Its other tasks stay."),
 ]
@@ -56,35 +62,45 @@ Encoder = Annotated[
 ]
 Compare = Annotated[bool, _advanced("--compare", help="Train by every method, show them side by side, keep the best.")]
 CrossValidate = Annotated[
-    bool, _advanced("--cross-validate", help="Measure the recipe on five folds by patient. It keeps no model.")
+    bool, _advanced("--cross-validate", help="Measure the settings on five folds by patient. It keeps no model.")
 ]
 PerType = Annotated[bool, _advanced("--per-type", help="Cross-validate one model for each cancer type, too.")]
-SieveOption = Annotated[InstanceRanking, _advanced("--sieve", help="What distil ranks a patient's reports by.")]
+Ranking = Annotated[InstanceRanking, _advanced("--sieve", help="What distil ranks a patient's reports by.")]
 Threshold = Annotated[
     str, _advanced("--threshold", metavar="RULE", help="guaranteed, knee, or a confidence from 0.5 to 1.")
 ]
 Target = Annotated[float | None, _advanced("--target", min=STANDARD, max=0.9999, help="The accuracy to guarantee.")]
-Effort = Annotated[float, _advanced("--effort", min=0.01, max=100, help="Scales how long the encoder trains.")]
-Seed = Annotated[int, _advanced("--seed", min=0, max=2**32, help="The same seed gives the same model.")]
-Download = Annotated[bool, _tuning("--download", "Agree to fetch the encoder from Hugging Face. No report is sent.")]
-Layers = Annotated[int, _tuning("--layers", "How many of the top layers train.", "N")]
-Epochs = Annotated[int, _tuning("--epochs", "Passes over the reports.", "N")]
-First512 = Annotated[bool, _tuning("--first-512", "Read only a report's first 512 tokens, by CLS, as the paper does.")]
-PrecisionOption = Annotated[Precision | None, _tuning("--precision", "By default, the fastest that the device has.")]
-BatchSize = Annotated[int | None, _tuning("--batch-size", "Segments read at once. By default, what fits.", "N")]
-Accumulation = Annotated[int | None, _tuning("--accumulation", "An update has this times --batch-size reports.", "N")]
-ToCompact = Annotated[bool, _tuning("--to-compact", "Distil the result into the compact encoder, and keep that.")]
-KeepLarge = Annotated[bool, _tuning("--keep-large", "With --to-compact: compare the two, but keep the large one.")]
+Effort = Annotated[
+    float, _advanced("--effort", min=MIN_EFFORT, max=MAX_EFFORT, help="Scales how long the encoder trains.")
+]
+Seed = Annotated[int, _advanced("--seed", min=0, max=MAX_SEED, help="The same seed gives the same model.")]
+Download = Annotated[
+    bool, _fine_tuning("--download", "Agree to fetch the encoder from Hugging Face. No report is sent.")
+]
+Layers = Annotated[int, _fine_tuning("--layers", "How many of the top layers train.", "N")]
+Epochs = Annotated[int, _fine_tuning("--epochs", "Passes over the reports.", "N")]
+First512 = Annotated[
+    bool, _fine_tuning("--first-512", "Read only a report's first 512 tokens, by CLS, as the paper does.")
+]
+PrecisionOption = Annotated[
+    Precision | None, _fine_tuning("--precision", "By default, the fastest that the device has.")
+]
+BatchSize = Annotated[int | None, _fine_tuning("--batch-size", "Segments read at once. By default, what fits.", "N")]
+Accumulation = Annotated[
+    int | None, _fine_tuning("--accumulation", "An update has this times --batch-size reports.", "N")
+]
+ToCompact = Annotated[bool, _fine_tuning("--to-compact", "Distil the result into the compact encoder, and keep that.")]
+KeepLarge = Annotated[bool, _fine_tuning("--keep-large", "With --to-compact: compare the two, but keep the large one.")]
 
 
 @with_layout_options
 def train(
     reports: Reports = None,
-    output: Folder = None,
+    output: OutputFolder = None,
     more_reports: tumors.MoreReports = None,
     labels: Labels = None,
     task: TaskName = TUMOR_GROUP.name,
-    model: Current = None,
+    model: CurrentModel = None,
     job_file: JobFile = None,
     join_on: tumors.JoinOn = None,
     groups: tumors.Groups = None,
@@ -95,7 +111,7 @@ def train(
     cross_validate: CrossValidate = False,
     per_type: PerType = False,
     type_column: TypeColumn = None,
-    sieve: SieveOption = InstanceRanking.RELEVANCE,
+    ranking: Ranking = InstanceRanking.RELEVANCE,
     threshold: Threshold = ThresholdRule.GUARANTEED.value,
     target: Target = None,
     effort: Effort = 1.0,
@@ -123,24 +139,27 @@ def train(
     from regdesk.services.training.job_files import Job, load_job
 
     tuning = FineTuningConfig(
-        layers, first_512, epochs, precision, batch_size, accumulation, False, to_compact, keep_large
+        layers=layers,
+        first_512=first_512,
+        epochs=epochs,
+        precision=precision,
+        batch_size=batch_size,
+        accumulation=accumulation,
+        distil=to_compact,
+        keep_large=keep_large,
     )
-    config = TrainingConfig(task, method, encoder, sieve, _rule(threshold), target, effort, seed, tuning)
+    config = TrainingConfig(task, method, encoder, ranking, _parse_threshold(threshold), target, effort, seed, tuning)
     columns = (site_column, histology_column, behavior_column, group_column)
     label_choices = LabelLayoutOptions(join_on, labels_sheet, *columns, choices.usual_date_order)
-    labels_file = LabelsFile(labels, label_choices, groups) if labels else None
-    if compare and (cross_validate or per_type):
-        raise UserError(UsageProblem.COMPARE_WITH_CROSS_VALIDATION())
-    goal = (
-        TrainingGoal.PER_TYPE
-        if per_type
-        else TrainingGoal.CROSS_VALIDATE
-        if cross_validate
-        else TrainingGoal.COMPARE
-        if compare
-        else TrainingGoal.TRAIN
+    job = Job(
+        config=config,
+        reports=(*(reports or []), *(more_reports or [])),
+        choices=choices,
+        labels=LabelsFile(labels, label_choices, groups) if labels else None,
+        model=model,
+        goal=_goal(compare, cross_validate, per_type),
+        type_column=type_column,
     )
-    job = Job(config, (*(reports or []), *(more_reports or [])), None, choices, labels_file, model, goal, type_column)
     if job_file:
         if job != Job(TrainingConfig()) or groups or label_choices != LabelLayoutOptions():
             raise UserError(UsageProblem.OPTIONS_WITH_JOB())
@@ -159,14 +178,28 @@ def train(
     run_job(job, output, rejects)
 
 
-def _rule(typed: str) -> ThresholdRule | float:
+def _goal(compare: bool, cross_validate: bool, per_type: bool) -> TrainingGoal:
+    """The goal that the three flags ask for. Raises UserError if they conflict."""
+    if compare and (cross_validate or per_type):
+        raise UserError(UsageProblem.COMPARE_WITH_CROSS_VALIDATION())
+    if per_type:
+        return TrainingGoal.PER_TYPE
+    if cross_validate:
+        return TrainingGoal.CROSS_VALIDATE
+    return TrainingGoal.COMPARE if compare else TrainingGoal.TRAIN
+
+
+def _parse_threshold(typed: str) -> ThresholdRule | float:
+    """A rule's name, or a confidence written as "0.9", "0,9" or "90%". Raises UserError for anything else."""
     word = typed.strip().lower()
+    if word == "kneedle":
+        return ThresholdRule.KNEE
+    if word in list(ThresholdRule):
+        return ThresholdRule(word)
     try:
-        number = float(word.rstrip("%").replace(",", ".")) / (100 if word.endswith("%") else 1)
+        confidence = float(word.rstrip("%").replace(",", ".")) / (100 if word.endswith("%") else 1)
     except ValueError:
-        number = 0.0
-    if word in list(ThresholdRule) or word == "kneedle":
-        return ThresholdRule.GUARANTEED if word == ThresholdRule.GUARANTEED else ThresholdRule.KNEE
-    if not 0.5 <= number <= 1:
+        raise UserError(UsageProblem.BAD_THRESHOLD()) from None
+    if not MIN_THRESHOLD <= confidence <= 1:
         raise UserError(UsageProblem.BAD_THRESHOLD())
-    return number
+    return confidence

@@ -15,40 +15,44 @@ from regdesk.domain.progress import Monitor
 _POLL_SECONDS = 0.1
 
 
-class _Frames(BufferedIOBase):
+class _PipeFile(BufferedIOBase):
     """A pipe as a file. Pickle then passes a little at a time, where `send` would copy every report at both ends."""
 
     def __init__(self, pipe: Any) -> None:
-        self._pipe, self._frame = pipe, BytesIO()
+        self._pipe, self._unread = pipe, BytesIO()
 
-    def write(self, frame: Any) -> int:
-        self._pipe.send_bytes(frame)
-        return len(frame)
+    def write(self, data: Any) -> int:
+        self._pipe.send_bytes(data)
+        return len(data)
 
     def read(self, size: Any = -1) -> bytes:
-        found = self._frame.read(size)
-        while len(found) < size:
-            self._frame = BytesIO(self._pipe.recv_bytes())
-            found += self._frame.read(size - len(found))
-        return found
+        data = self._unread.read(size)
+        while len(data) < size:
+            self._unread = BytesIO(self._pipe.recv_bytes())
+            data += self._unread.read(size - len(data))
+        return data
 
 
 def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
-    """Calls `module:function(argument, monitor)`. It is named, not passed, so that this process never imports it."""
+    """Calls `function(argument, monitor)` in a new process, and returns its result. Both must be picklable.
+
+    `function` is written "module:name", so that this process never imports it. `monitor.progress` is called about
+    ten times a second, and kills the child by raising. Any error in the child, or its crash, raises UserError here.
+    """
     context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    child = context.Process(target=_serve, args=(theirs,), daemon=True)
+    parent_end, child_end = context.Pipe()
+    child = context.Process(target=_child_main, args=(child_end,), daemon=True)
     child.start()
-    theirs.close()
+    child_end.close()
     assert child.pid
-    doing: Any = ("Starting", 0.0)
+    last_progress: Any = ("Starting", 0.0)
     try:
-        pickle.dump((function, argument), _Frames(ours))
+        pickle.dump((function, argument), _PipeFile(parent_end))
         while True:
-            monitor.progress(*doing)
-            kind, content = ours.recv() if ours.poll(_POLL_SECONDS) else ("progress", doing)
+            monitor.progress(*last_progress)
+            kind, content = parent_end.recv() if parent_end.poll(_POLL_SECONDS) else ("progress", last_progress)
             if kind == "progress":
-                doing = content
+                last_progress = content
             elif kind == "measured":
                 monitor.measured(*content)
             elif kind == "failed":
@@ -61,23 +65,25 @@ def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
     finally:
         child.kill()
         child.join()
-        ours.close()
+        parent_end.close()
         faults.forget_child(child.pid)
 
 
-def _serve(pipe: Any) -> None:
-    def end_with_parent() -> None:
+def _child_main(pipe: Any) -> None:
+    """Reads the call from the pipe and makes it. Sends back (kind, content) pairs, the last "done" or "failed"."""
+
+    def exit_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent
         parent.join()
         os._exit(1)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     with faults.watching(faults.report_fault):
         try:
-            function, argument = pickle.load(_Frames(pipe))
+            function, argument = pickle.load(_PipeFile(pipe))
             module, name = function.split(":")
-            monitor = Monitor(lambda *said: pipe.send(("progress", said)), lambda *said: pipe.send(("measured", said)))
+            monitor = Monitor(lambda *args: pipe.send(("progress", args)), lambda *args: pipe.send(("measured", args)))
             pipe.send(("done", getattr(import_module(module), name)(argument, monitor)))
         except KeyboardInterrupt:  # Ctrl+C reaches the parent too, which cleans up.
             pass

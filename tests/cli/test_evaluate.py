@@ -1,3 +1,5 @@
+"""regdesk evaluate, on a file of five labelled reports."""
+
 import csv
 import shutil
 import subprocess
@@ -44,7 +46,8 @@ def test_it_scores_each_task_and_lists_the_wrong_codes(regdesk, labelled, tmp_pa
 
 
 def test_it_counts_as_auto_coded_what_classify_would(regdesk, labelled, csv_rows, tmp_path):
-    file = labelled([*HEADERS, "status"], [[*row, "Final" if at else "Preliminary"] for at, row in enumerate(ROWS[:4])])
+    rows = [[*row, "Final" if index else "Preliminary"] for index, row in enumerate(ROWS[:4])]
+    file = labelled([*HEADERS, "status"], rows)
     regdesk("classify", file, "-o", tmp_path / "coded.csv")
     regdesk("evaluate", file, "-o", tmp_path / "out.csv")
     statuses = [row["tumor_group_status"] for row in csv_rows(tmp_path / "coded.csv")]
@@ -102,6 +105,6 @@ def test_a_model_is_not_checked_against_its_own_answers(regdesk, labelled, tmp_p
 
 
 def test_it_needs_no_training_library(labelled, tmp_path):
-    barred = "import sys; sys.modules.update(dict.fromkeys(['torch', 'scipy', 'kneed', 'PySide6']))"
-    command = [sys.executable, "-c", f"{barred}; from regdesk.cli import main; main()"]
+    block_imports = "import sys; sys.modules.update(dict.fromkeys(['torch', 'scipy', 'kneed', 'PySide6']))"
+    command = [sys.executable, "-c", f"{block_imports}; from regdesk.cli import main; main()"]
     assert subprocess.run([*command, "evaluate", labelled(), "-o", tmp_path / "out.xlsx"]).returncode == 0

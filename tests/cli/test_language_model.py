@@ -1,3 +1,5 @@
+"""regdesk evaluate --language-model, with two small models from Hugging Face."""
+
 import csv
 import shutil
 import socket

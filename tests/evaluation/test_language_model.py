@@ -1,3 +1,5 @@
+"""How a language model's reply becomes an answer."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st

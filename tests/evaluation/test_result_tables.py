@@ -1,3 +1,5 @@
+"""The figures in an evaluation's tables, and the form in which workspaces store them."""
+
 import math
 import subprocess
 import sys
@@ -18,6 +20,7 @@ def predicted(label, suggested, confidence=0.99, reason="", **more):
 
 
 def tables(task, *models):
+    """By title, each table's rows as dictionaries. Each of `models` is a list of predictions."""
     built = result_tables(
         task, [ModelPredictions(f"model {number}", predictions) for number, predictions in enumerate(models)]
     )
@@ -35,9 +38,9 @@ TEN = [
 ]
 
 
-def test_figures_worked_out_by_hand():
-    shown = tables(METASTASIS, TEN)
-    assert shown["Overall"][0] == {
+def test_the_figures_of_ten_predictions():
+    by_title = tables(METASTASIS, TEN)
+    assert by_title["Overall"][0] == {
         "Model": "model 0",
         "Reports": 10,
         "Accuracy": 5 / 8,
@@ -47,31 +50,31 @@ def test_figures_worked_out_by_hand():
         "At least": 0.341,
         "Missed": 0.25,
     }
-    figures = [row[name] for row in shown["Each class"] for name in ("Precision", "Recall")]
+    figures = [row[name] for row in by_title["Each class"] for name in ("Precision", "Recall")]
     assert figures == pytest.approx([3 / 4, 3 / 4, 2 / 3, 1 / 2, *[17 / 24, 5 / 8] * 2])
-    assert [(row["Sent for review"], row["Auto-coded wrongly"]) for row in shown["Review by class"]] == [
+    assert [(row["Sent for review"], row["Auto-coded wrongly"]) for row in by_title["Review by class"]] == [
         (1, 0),
         (1, 1),
         (1, 1),
     ]
-    assert [(row["Sent for review"], row["Recall"], row["Precision"]) for row in shown["More review"]] == [
+    assert [(row["Sent for review"], row["Recall"], row["Precision"]) for row in by_title["More review"]] == [
         (0.0, 2 / 4, 2 / 5),
         (0.2, 2 / 3, 2 / 4),
         (0.3, 2 / 3, 2 / 3),
         (0.4, 1.0, 2 / 3),
         (0.5, 1.0, 1.0),
     ]
-    assert [(row["Reports"], row["Right"]) for row in shown["Confidence"]] == [(1, 0.0), (2, 0.0), (5, 1.0)]
-    assert "words from" not in str(shown)
-    assert "By lab" not in shown
+    assert [(row["Reports"], row["Right"]) for row in by_title["Confidence"]] == [(1, 0.0), (2, 0.0), (5, 1.0)]
+    assert "words from" not in str(by_title)
+    assert "By lab" not in by_title
 
 
 def test_a_class_that_the_model_lacks_counts_against_it():
-    shown = tables(
+    by_title = tables(
         TUMOR_GROUP, [predicted("BR", "BR"), predicted("BR", "BR"), predicted("BR", "BR"), predicted("Eye", "NONE")]
     )
-    assert (shown["Overall"][0]["Macro-F1"], shown["Overall"][0]["Missed"]) == (0.5, 0.25)
-    assert {row["Class"]: row["F1"] for row in shown["Each class"]} == {
+    assert (by_title["Overall"][0]["Macro-F1"], by_title["Overall"][0]["Missed"]) == (0.5, 0.25)
+    assert {row["Class"]: row["F1"] for row in by_title["Each class"]} == {
         "Breast (BR)": 1.0,
         "No cancer diagnosed (NONE)": None,
         "Eye": 0.0,
@@ -100,12 +103,12 @@ def test_many_reports_of_few_patients_give_a_wide_range():
 def test_hundreds_of_classes_and_labs_stay_readable():
     task = Task("site", "Site", {f"C{number}": f"C{number}" for number in range(300)})
     predictions = [predicted(f"C{index % 300}", f"C{index % 299}", lab=f"Lab {index % 100}") for index in range(900)]
-    shown = tables(task, predictions, predictions)
-    assert "True and suggested" not in shown
-    assert len(shown["Mix-ups"]) == 30
-    assert len(shown["By lab"]) == 2 * 41
-    assert sum(row["Reports"] for row in shown["By lab"]) == 2 * 900
-    assert shown["Overall"][0]["Missed"] is None
+    by_title = tables(task, predictions, predictions)
+    assert "True and suggested" not in by_title
+    assert len(by_title["Mix-ups"]) == 30
+    assert len(by_title["By lab"]) == 2 * 41
+    assert sum(row["Reports"] for row in by_title["By lab"]) == 2 * 900
+    assert by_title["Overall"][0]["Missed"] is None
 
 
 def test_a_rare_error_does_not_read_as_none():
@@ -133,7 +136,7 @@ def test_any_answers_give_shares_that_survive_being_stored(predictions):
 
 
 def test_equally_common_groups_keep_their_order_and_mix_ups_rank_by_harm():
-    shown = tables(
+    by_title = tables(
         TUMOR_GROUP,
         [
             predicted("LU", "BR", reason="Unsure", lab="North"),
@@ -142,8 +145,8 @@ def test_equally_common_groups_keep_their_order_and_mix_ups_rank_by_harm():
             *[predicted("undetermined", "BR", reason="Unsure", lab="West")] * 2,
         ],
     )
-    assert [row["Lab"] for row in shown["By lab"]] == ["West", "North", "(not given)", "East"]
-    assert [list(row.values()) for row in shown["Mix-ups"]] == [
+    assert [row["Lab"] for row in by_title["By lab"]] == ["West", "North", "(not given)", "East"]
+    assert [list(row.values()) for row in by_title["Mix-ups"]] == [
         ["Sarcoma (SA)", "Melanoma (ME)", 1, 1],
         ["Gastrointestinal (GI)", "Genitourinary (GU)", 1, 0],
         ["Lung (LU)", "Breast (BR)", 1, 0],

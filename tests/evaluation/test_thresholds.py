@@ -1,3 +1,5 @@
+"""How confidence thresholds are chosen."""
+
 import numpy as np
 import pytest
 from scipy.stats import binom
@@ -60,17 +62,20 @@ def test_the_guarantee_is_not_kept_by_giving_no_threshold():
 def metastasis_answers(chance_of_a_miss):
     random = np.random.default_rng(0)
     return [
-        ("positive", Prediction("negative" if random.random() < chance_of_a_miss(sure) else "positive", sure))
-        for sure in random.uniform(0.5, 1, 3000).tolist()
+        (
+            "positive",
+            Prediction("negative" if random.random() < chance_of_a_miss(confidence) else "positive", confidence),
+        )
+        for confidence in random.uniform(0.5, 1, 3000).tolist()
     ]
 
 
 def test_the_knee_is_where_the_misses_end():
-    pairs = metastasis_answers(lambda sure: 0.4 if sure < 0.6 else 0.002)
+    pairs = metastasis_answers(lambda confidence: 0.4 if confidence < 0.6 else 0.002)
     assert knee_threshold(METASTASIS, pairs) == pytest.approx(0.6, abs=0.02)
 
 
 def test_there_is_no_knee_where_review_gains_nothing():
-    assert knee_threshold(METASTASIS, metastasis_answers(lambda sure: 0)) is None
+    assert knee_threshold(METASTASIS, metastasis_answers(lambda confidence: 0)) is None
     assert knee_threshold(METASTASIS, [("negative", Prediction("negative", 0.9))] * 5) is None
     assert knee_threshold(METASTASIS, []) is None

@@ -1,1 +1,1 @@
-"""Checks models against reports whose right answers are known."""
+"""Evaluates models on labelled files, or on a workspace's decisions. The metrics are in regdesk.evaluation."""

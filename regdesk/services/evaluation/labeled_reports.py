@@ -1,4 +1,4 @@
-"""Checks models against reports whose right answers are known."""
+"""Runs models on reports whose right answers are known, and reports how well they did."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -30,18 +30,20 @@ from regdesk.services.training.cohorts import cohort_of
 
 @dataclass(frozen=True)
 class TaskEvaluation:
-    """One task. Each trial follows the order of the cohort's labelled cases."""
+    """Every model's predictions for one task. Each model's are in the order of `cohort.labelled`."""
 
     cohort: Cohort
-    trials: Sequence[ModelPredictions]
-    extras: Sequence[ResultTable] = ()
+    models: Sequence[ModelPredictions]
+    extra_tables: Sequence[ResultTable] = ()
 
     def result_tables(self) -> list[ResultTable]:
-        headline, *details = result_tables(self.cohort.task, self.trials)
-        return [headline, *self.extras, *details]
+        """The overall figures, then `extra_tables`, then the details."""
+        overall, *details = result_tables(self.cohort.task, self.models)
+        return [overall, *self.extra_tables, *details]
 
 
 def label_headers(models: Iterable[Model], type_column: str | None) -> tuple[str, ...]:
+    """The headers of the columns that may hold answers, which must never be read as part of a report's text."""
     headers = [header for model in models for task in model.tasks for header in (task.name, task.title)]
     return (*headers, *filter(None, [type_column]))
 
@@ -49,106 +51,118 @@ def label_headers(models: Iterable[Model], type_column: str | None) -> tuple[str
 def read_cohorts(
     sources: Sequence[Source],
     account: ReadAccount,
-    known: Sequence[Task],
-    asked: Sequence[str],
+    known_tasks: Sequence[Task],
+    requested_tasks: Sequence[str],
     type_column: str | None,
     progress: Progress,
 ) -> list[Cohort]:
-    """For each task that is asked for, or else each known task that has labels."""
-    names = [task.name for task in known]
-    wanted = list(dict.fromkeys(task_named(typed, known).name for typed in asked))
-    if unknown := [name for name in wanted if name not in names]:
-        raise UserError(EvaluationProblem.NO_SUCH_TASK(task=unknown[0], tasks=tuple(names)))
+    """Reads the reports, and returns a cohort for each requested task, or with none for each known task with labels.
+
+    Raises UserError for an unknown task, for missing labels, and for a file of regdesk's own results.
+    """
+    known = [task.name for task in known_tasks]
+    requested = list(dict.fromkeys(task_named(typed, known_tasks).name for typed in requested_tasks))
+    if unknown := [name for name in requested if name not in known]:
+        raise UserError(EvaluationProblem.NO_SUCH_TASK(task=unknown[0], tasks=tuple(known)))
     headers = {squeeze(header) for source in sources for header in source.extra_headers}
-    for name in wanted or names:
+    for name in requested or known:
         if {squeeze(f"{name}_suggested"), squeeze(f"{name}_status")} <= headers:
             raise UserError(EvaluationProblem.OWN_RESULTS(task=name))
     reports = latest_reports(sources, account, progress)
-    cohorts = [cohort_of(reports, name, known, type_column) for name in wanted or names]
-    lacking = [cohort.task.name for cohort in cohorts if not cohort.labelled]
-    if len(lacking) == len(cohorts) or (lacking and wanted):
-        raise UserError(EvaluationProblem.NO_LABELS(columns=" or ".join(lacking)))
+    cohorts = [cohort_of(reports, name, known_tasks, type_column) for name in requested or known]
+    without_labels = [cohort.task.name for cohort in cohorts if not cohort.labelled]
+    if len(without_labels) == len(cohorts) or (without_labels and requested):
+        raise UserError(EvaluationProblem.NO_LABELS(columns=" or ".join(without_labels)))
     return [cohort for cohort in cohorts if cohort.labelled]
 
 
 def evaluate_models(models: Mapping[str, Model], cohorts: Sequence[Cohort], progress: Progress) -> list[TaskEvaluation]:
-    """A model is left out of a task that it lacks."""
-    trials: dict[str, list[ModelPredictions]] = {cohort.task.name: [] for cohort in cohorts}
+    """An evaluation for each cohort, by every model that has its task. `models` is keyed by the names to show."""
+    by_task: dict[str, list[ModelPredictions]] = {cohort.task.name: [] for cohort in cohorts}
     for name, model in models.items():
-        own = {task.name: task for task in model.tasks}
-        shared = [cohort for cohort in cohorts if cohort.task.name in own]
-        for cohort, predictions in zip(shared, _judge_together(model, shared, progress), strict=True):
+        model_tasks = {task.name: task for task in model.tasks}
+        its_cohorts = [cohort for cohort in cohorts if cohort.task.name in model_tasks]
+        for cohort, predictions in zip(its_cohorts, _predict_cohorts(model, its_cohorts, progress), strict=True):
             note = f"Its version is {model.version}."
-            if unknown := sum(each.label not in own[cohort.task.name].choices for each in predictions):
+            if unknown := sum(each.label not in model_tasks[cohort.task.name].choices for each in predictions):
                 note += f" It lacks the class of {counted(unknown, 'report')}, counted as wrong."
-            trials[cohort.task.name].append(ModelPredictions(name, predictions, note))
-    return [TaskEvaluation(cohort, trials[cohort.task.name]) for cohort in cohorts]
+            by_task[cohort.task.name].append(ModelPredictions(name, predictions, note))
+    return [TaskEvaluation(cohort, by_task[cohort.task.name]) for cohort in cohorts]
 
 
 def predict_labeled(model: Model, cohort: Cohort, progress: Progress = silent) -> list[LabeledPrediction]:
-    """The model's answer to each case that has a label, in order. The model must have the task."""
-    return _judge_together(model, [cohort], progress)[0]
-
-
-def write_evaluations(output: Path, checks: Sequence[TaskEvaluation], account: ReadAccount) -> list[str]:
-    """Returns the headline figures, in sentences."""
-    found = evaluation_report(checks)
-    write_evaluation_report(output, [account.summary(), *found.summary], found.result_tables, listings(checks, account))
-    return list(found.summary)
-
-
-def listings(checks: Sequence[TaskEvaluation], account: ReadAccount) -> list[OutputTable]:
-    return [_wrongly_coded(checks), *([reject_table(account.rejects)] if account.rejects else [])]
-
-
-def evaluation_report(checks: Sequence[TaskEvaluation]) -> EvaluationReport:
-    summary = list(dict.fromkeys(note for check in checks for note in check.cohort.notes))
-    for check in checks:
-        task = check.cohort.task
-        if unlabelled := sum(not case.label for case in check.cohort.reports):
-            summary.append(f"{task.title}: left out {counted(unlabelled, 'report')} with no label.")
-        summary += [f"{task.title}, {trial.name}: {figures_in_words(task, trial)}" for trial in check.trials]
-    return EvaluationReport(summary, _exhibits(checks))
-
-
-def _exhibits(checks: Sequence[TaskEvaluation]) -> list[ResultTable]:
-    """With several tasks, the first holds the headlines of all."""
-    by_task = [(check.cohort.task.title, check.result_tables()) for check in checks]
-    if len(by_task) == 1:
-        return by_task[0][1]
-    headers = ["Task", *by_task[0][1][0].headers]
-    rows = [[title, *row] for title, shown in by_task for row in shown[0].rows]
-    overall = ResultTable("Overall", "Each task's own sheets explain these figures.", headers, rows)
-    return [overall, *(replace(each, title=f"{title}: {each.title}") for title, shown in by_task for each in shown)]
-
-
-def _wrongly_coded(checks: Sequence[TaskEvaluation]) -> OutputTable:
-    headers = ["report_id", "patient_id", "task", "model", "label", "auto-coded as", "confidence", "evidence"]
-    rows: list[list[Cell]] = []
-    for check in checks:
-        for trial in check.trials:
-            for case, each in zip(check.cohort.labelled, trial.predictions, strict=True):
-                if (said := each.prediction).answer not in ("", case.label):
-                    whose = [case.report_id, case.patient_id, check.cohort.task.name, trial.name]
-                    confidence = said.confidence if said.scores else None
-                    rows.append([*whose, case.label, said.answer, confidence, said.evidence])
-    return OutputTable("Auto-coded wrongly", headers, rows)
+    """The model's prediction for each report that has a label, in order. The model must have the cohort's task."""
+    return _predict_cohorts(model, [cohort], progress)[0]
 
 
 def answers_to(
-    model: Model, asked: Mapping[str, Sequence[LabeledReport]], progress: Progress
+    model: Model, reports_by_task: Mapping[str, Sequence[LabeledReport]], progress: Progress
 ) -> list[list[Prediction]]:
-    """For each task's name, the answers to its cases. Each report is read once, however many tasks ask about it."""
-    texts = dict.fromkeys(case.text for cases in asked.values() for case in cases)
-    arrivals = (IncomingReport(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
-    said: dict[str, dict[str, Prediction]] = {}
-    for chunk in predicted(arrivals, model):
-        said.update((arrival.report.text, verdict.predictions) for arrival, verdict in chunk)
+    """For each task name in order, the model's predictions for its reports. Each distinct text is read only once."""
+    texts = dict.fromkeys(report.text for reports in reports_by_task.values() for report in reports)
+    incoming = (IncomingReport(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
+    by_text: dict[str, dict[str, Prediction]] = {}
+    for chunk in predicted(incoming, model):
+        by_text.update((each.report.text, output.predictions) for each, output in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
-    return [[case.answered(said[case.text][name]) for case in cases] for name, cases in asked.items()]
+    return [
+        [report.answered(by_text[report.text][task_name]) for report in reports]
+        for task_name, reports in reports_by_task.items()
+    ]
 
 
-def _judge_together(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[LabeledPrediction]]:
-    asked = {cohort.task.name: cohort.labelled for cohort in cohorts}
-    answers = answers_to(model, asked, progress)
-    return [list(map(LabeledPrediction.of, cases, said)) for cases, said in zip(asked.values(), answers, strict=True)]
+def write_evaluations(output: Path, evaluations: Sequence[TaskEvaluation], account: ReadAccount) -> list[str]:
+    """Saves the evaluations as a workbook or a CSV file, and returns the overall figures as sentences."""
+    report = evaluation_report(evaluations)
+    summary = [account.summary(), *report.summary]
+    write_evaluation_report(output, summary, report.result_tables, listings(evaluations, account))
+    return list(report.summary)
+
+
+def listings(evaluations: Sequence[TaskEvaluation], account: ReadAccount) -> list[OutputTable]:
+    """The tables that name single reports: those that were auto-coded wrongly, and any rejected rows."""
+    return [_wrongly_coded_table(evaluations), *([reject_table(account.rejects)] if account.rejects else [])]
+
+
+def evaluation_report(evaluations: Sequence[TaskEvaluation]) -> EvaluationReport:
+    """The summary sentences and result tables of all the tasks. It holds no ids."""
+    summary = list(dict.fromkeys(note for evaluation in evaluations for note in evaluation.cohort.notes))
+    for evaluation in evaluations:
+        task = evaluation.cohort.task
+        if unlabeled := sum(not report.label for report in evaluation.cohort.reports):
+            summary.append(f"{task.title}: left out {counted(unlabeled, 'report')} with no label.")
+        summary += [f"{task.title}, {model.name}: {figures_in_words(task, model)}" for model in evaluation.models]
+    return EvaluationReport(summary, _tables_of_all_tasks(evaluations))
+
+
+def _predict_cohorts(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[LabeledPrediction]]:
+    """As `predict_labeled` for each cohort, in one pass over their reports."""
+    reports_by_task = {cohort.task.name: cohort.labelled for cohort in cohorts}
+    pairs = zip(reports_by_task.values(), answers_to(model, reports_by_task, progress), strict=True)
+    return [list(map(LabeledPrediction.of, reports, predictions)) for reports, predictions in pairs]
+
+
+def _tables_of_all_tasks(evaluations: Sequence[TaskEvaluation]) -> list[ResultTable]:
+    """With several tasks, a table of all their overall figures comes first, and the other titles name their task."""
+    if len(evaluations) == 1:
+        return evaluations[0].result_tables()
+    by_task = [(evaluation.cohort.task.title, evaluation.result_tables()) for evaluation in evaluations]
+    _, first_tables = by_task[0]
+    headers = ["Task", *first_tables[0].headers]
+    rows = [[title, *row] for title, tables in by_task for row in tables[0].rows]
+    overall = ResultTable("Overall", "Each task's own sheets explain these figures.", headers, rows)
+    return [overall, *(replace(each, title=f"{title}: {each.title}") for title, tables in by_task for each in tables)]
+
+
+def _wrongly_coded_table(evaluations: Sequence[TaskEvaluation]) -> OutputTable:
+    headers = ["report_id", "patient_id", "task", "model", "label", "auto-coded as", "confidence", "evidence"]
+    rows: list[list[Cell]] = []
+    for evaluation in evaluations:
+        for model in evaluation.models:
+            for report, labeled in zip(evaluation.cohort.labelled, model.predictions, strict=True):
+                prediction = labeled.prediction
+                if prediction.answer not in ("", report.label):
+                    ids = [report.report_id, report.patient_id, evaluation.cohort.task.name, model.name]
+                    confidence = prediction.confidence if prediction.scores else None  # A language model has none.
+                    rows.append([*ids, report.label, prediction.answer, confidence, prediction.evidence])
+    return OutputTable("Auto-coded wrongly", headers, rows)

@@ -1,4 +1,4 @@
-"""Sets a local language model, asked with no examples, beside the other models."""
+"""Adds a local language model, prompted with no examples, to an evaluation of metastasis."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.messages import EvaluationProblem, Reason
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Monitor, Progress, silent
-from regdesk.domain.task import METASTASIS, UNDETERMINED
+from regdesk.domain.task import METASTASIS, UNDETERMINED, Task
 from regdesk.domain.wording import counted
 from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.evaluation.language_model import ANSWERS, POSITIVE, UNPARSEABLE, LanguageModelAnswers, LanguageModelRequest
@@ -29,54 +29,59 @@ _NOTE = (
 
 
 def with_language_model(
-    checks: Sequence[TaskEvaluation], name_or_folder: str, download: bool = False, progress: Progress = silent
+    evaluations: Sequence[TaskEvaluation], name_or_folder: str, download: bool = False, progress: Progress = silent
 ) -> list[TaskEvaluation]:
-    """The metastasis check gains a trial for each prompt, and an exhibit. `download` is the user's consent to one."""
-    check = next((each for each in checks if each.cohort.task.name == METASTASIS.name), None)
-    if check is None:
+    """The evaluations, with the language model added to that of metastasis: once for each prompt, and in a new table.
+
+    `download` is the user's consent to fetch the model. Raises UserError if no evaluation is of metastasis.
+    """
+    metastasis = next((each for each in evaluations if each.cohort.task.name == METASTASIS.name), None)
+    if metastasis is None:
         raise UserError(EvaluationProblem.METASTASIS_ONLY(task=METASTASIS.name))
-    cases = check.cohort.labelled
-    texts = list(dict.fromkeys(case.text for case in cases))
-    questions = LanguageModelRequest(name_or_folder, download, texts)
-    readings: LanguageModelAnswers = in_child("regdesk.training.language_model:ask", questions, Monitor(progress))
-    trials = list(check.trials)
-    in_parts: list[int | None] = [None] * len(trials)
-    for prompt, each in readings.items():
-        by_text = dict(zip(texts, each, strict=True))
-        answers = [by_text[case.text].answer for case in cases]
-        long = sum(by_text[case.text].parts > 1 for case in cases)
+    reports = metastasis.cohort.labelled
+    texts = list(dict.fromkeys(report.text for report in reports))
+    request = LanguageModelRequest(name_or_folder, download, texts)
+    by_prompt: LanguageModelAnswers = in_child("regdesk.training.language_model:ask", request, Monitor(progress))
+    models = list(metastasis.models)
+    read_in_parts: list[int | None] = [None] * len(models)
+    for prompt, prompt_answers in by_prompt.items():
+        by_text = dict(zip(texts, prompt_answers, strict=True))
+        answers = [by_text[report.text].answer for report in reports]
+        long_reports = sum(by_text[report.text].parts > 1 for report in reports)
         predictions = [
-            LabeledPrediction.of(case, case.answered(_prediction(said)))
-            for case, said in zip(cases, answers, strict=True)
+            LabeledPrediction.of(report, report.answered(_as_prediction(answer)))
+            for report, answer in zip(reports, answers, strict=True)
         ]
-        recall = figures(check.cohort.task, predictions)["Recall of findings"]
+        recall = figures(metastasis.cohort.task, predictions)["Recall of findings"]
         note = "" if recall is None else f"Its recall of metastasis is {recall:.1%}. "
         note += f"It gave {counted(answers.count(UNPARSEABLE), 'unparseable answer')}"
-        note += f", and read {counted(long, 'report')} in parts." if long else "."
-        trials.append(ModelPredictions(f"{Path(name_or_folder).resolve().name}, {prompt} prompt", predictions, note))
-        in_parts.append(long)
-    compared = replace(check, trials=trials)
-    compared = replace(compared, extras=[*check.extras, _answers_given(compared, in_parts)])
-    return [compared if each is check else each for each in checks]
+        note += f", and read {counted(long_reports, 'report')} in parts." if long_reports else "."
+        models.append(ModelPredictions(f"{Path(name_or_folder).resolve().name}, {prompt} prompt", predictions, note))
+        read_in_parts.append(long_reports)
+    table = _answer_counts_table(metastasis.cohort.task, models, read_in_parts)
+    extended = replace(metastasis, models=models, extra_tables=[*metastasis.extra_tables, table])
+    return [extended if each is metastasis else each for each in evaluations]
 
 
-def _prediction(answer: str) -> Prediction:
-    """It has no confidence."""
+def _as_prediction(answer: str) -> Prediction:
+    """A prediction with no confidence, which is sent for review unless the answer is positive or negative."""
     return Prediction(answer, 0.0, _REASONS.get(answer), forced_review=True)
 
 
-def _answers_given(check: TaskEvaluation, in_parts: Sequence[int | None]) -> ResultTable:
+def _answer_counts_table(
+    task: Task, models: Sequence[ModelPredictions], read_in_parts: Sequence[int | None]
+) -> ResultTable:
+    """How often each model gave each answer. `read_in_parts` has a count for each, or None for regdesk's own."""
     rows: list[list[Value]] = []
     series = []
-    for trial, long in zip(check.trials, in_parts, strict=True):
-        counts = Counter(each.prediction.suggested for each in trial.predictions)
-        called = Counter(each.label for each in trial.predictions if each.prediction.suggested == POSITIVE)
-        del called[UNDETERMINED]
-        recall = figures(check.cohort.task, trial.predictions)["Recall of findings"]
-        precision = called[POSITIVE] / called.total() if called else None
-        rows.append(
-            [trial.name, len(trial.predictions), *(counts[answer] for answer in ANSWERS), long, recall, precision]
-        )
-        series.append(Series(trial.name, ["Recall", "Precision"], [recall, precision]))
+    for model, long_reports in zip(models, read_in_parts, strict=True):
+        counts = Counter(each.prediction.suggested for each in model.predictions)
+        called_positive = Counter(each.label for each in model.predictions if each.prediction.suggested == POSITIVE)
+        del called_positive[UNDETERMINED]
+        recall = figures(task, model.predictions)["Recall of findings"]
+        precision = called_positive[POSITIVE] / called_positive.total() if called_positive else None
+        answer_counts = [counts[answer] for answer in ANSWERS]
+        rows.append([model.name, len(model.predictions), *answer_counts, long_reports, recall, precision])
+        series.append(Series(model.name, ["Recall", "Precision"], [recall, precision]))
     headers = ["Model", "Reports", *map(str.capitalize, ANSWERS), "Read in parts", "Recall", "Precision"]
     return ResultTable("Answers given", _NOTE, headers, rows, Plot("", "Share", series))

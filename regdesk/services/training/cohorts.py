@@ -1,7 +1,7 @@
-"""Gathers reports with the registry's codes, labels and decisions for one task."""
+"""Builds a Cohort: reports with their patients' codes, their own labels and reviewers' decisions, for one task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
@@ -19,109 +19,133 @@ from regdesk.domain.wording import counted
 from regdesk.intake.columns.names import squeeze
 
 _TYPE_COLUMN = "cancer_type"
-_COPIED_FROM_PATIENTS = 20  # So many patients with several reports, all labelled alike, is no chance.
+# A column holds patients' codes if this many patients have several labelled reports, and few of them have two labels.
+_FEWEST_WITH_SEVERAL_REPORTS = 20
+_PatientKey = str | int  # A patient's id, or the index of a report that has none.
 
 
 def cohort_of(
     reports: Sequence[Report],
     task_name: str,
-    known: Sequence[Task],
+    known_tasks: Sequence[Task],
     type_column: str | None = None,
-    labelled_reports: bool | None = True,
-    joined: TumorMatch | None = None,
+    column_labels_reports: bool | None = True,
+    match: TumorMatch | None = None,
     decisions: Sequence[str] = (),
     embeddings: Sequence[bytes] = (),
 ) -> Cohort:
-    """`joined`, `decisions` and `embeddings` follow the order of `reports`.
+    """Gives each report its patient's codes and its own label. Empty and cancelled reports are left out.
 
-    The reports' own column for the task labels each report, or its patient if not `labelled_reports`. With None,
-    the column's content decides.
+    Args:
+        reports: The reports, whose extra columns may include one that is named after the task.
+        task_name: One of `known_tasks`, or a new task, whose classes are then those that occur.
+        known_tasks: The tasks whose classes are already defined.
+        type_column: The header of a column of cancer types. It raises UserError if no report has one.
+        column_labels_reports: Whether the task's column labels each report, or else holds its patient's code.
+            With None, the column's content decides.
+        match: Each report's tumors in the registry. If they have codes for the task, those are the patients' codes.
+        decisions: For each report, a reviewer's code or "". A decision outranks the column.
+        embeddings: For each report, the starter's cached embedding or b"".
     """
-    task = task_named(task_name, known)
-    cells = [_label(report, task) for report in reports]
-    of_tumors = [[tumor_label(tumor, task.name) for tumor in each] for each in joined.tumors_of] if joined else []
-    read = LabelReader(task, chain(cells, *of_tumors))
-    column, tumors_have_codes = list(map(read, cells)), any(map(any, of_tumors))
-    owners: list[str | int] = [report.patient or position for position, report in enumerate(reports)]
-    notes = [joined.summary()] if joined else []
-    if labelled_reports is None:
-        labelled_reports = not _same_for_each_patient(task, owners, column)
-        if not labelled_reports:
+    task = task_named(task_name, known_tasks)
+    cells = [_label_cell(report, task) for report in reports]
+    tumor_cells = [[tumor_label(tumor, task.name) for tumor in tumors] for tumors in match.tumors_of] if match else []
+    to_code = LabelReader(task, chain(cells, *tumor_cells))
+    column = [to_code(cell) for cell in cells]
+    patient_keys: list[_PatientKey] = [report.patient or index for index, report in enumerate(reports)]
+    notes = [match.summary()] if match else []
+    if column_labels_reports is None:
+        column_labels_reports = not _holds_patient_codes(task, patient_keys, column)
+        if not column_labels_reports:
             notes.append(f"A patient's reports have the same {task.name}, so it counts as the patient's code.")
 
-    found: defaultdict[str | int, dict[str, None]] = defaultdict(dict)
-    for at, owner in enumerate(owners):
-        own = map(read, of_tumors[at]) if tumors_have_codes else [] if labelled_reports else [column[at]]
-        found[owner].update(dict.fromkeys(filter(None, own)))
-    codes = {owner: tuple(each) for owner, each in found.items()}
-    labelled_reports |= len(codes) == len(reports)  # With one report to a patient, there is no difference.
-    cases = [
+    if any(map(any, tumor_cells)):
+        codes = _codes_by_patient(patient_keys, (map(to_code, each) for each in tumor_cells))
+    else:
+        codes = _codes_by_patient(patient_keys, ([] if column_labels_reports else [code] for code in column))
+    column_labels_reports |= len(codes) == len(reports)  # With one report to a patient, there is no difference.
+    labeled_reports = [
         LabeledReport(
-            report.text,
-            report.report_id,
-            report.patient,
-            codes[owner],
-            (read(decisions[at]) if decisions else "") or (column[at] if labelled_reports else ""),
-            _cancer_type(report, type_column, joined.tumors_of[at] if joined else ()),
-            report.lab,
-            embeddings[at] if embeddings else b"",
-            report.problem,
+            text=report.text,
+            report_id=report.report_id,
+            patient_id=report.patient,
+            codes=codes[patient_keys[index]],
+            label=(to_code(decisions[index]) if decisions else "") or (column[index] if column_labels_reports else ""),
+            cancer_type=_cancer_type(report, type_column, match.tumors_of[index] if match else ()),
+            lab=report.lab,
+            embedding=embeddings[index] if embeddings else b"",
+            problem=report.problem,
         )
-        for at, (report, owner) in enumerate(zip(reports, owners, strict=True))
+        for index, report in enumerate(reports)
     ]
-    if type_column and not any(case.cancer_type for case in cases):
+    if type_column and not any(report.cancer_type for report in labeled_reports):
         raise UserError(TrainingProblem.NO_TYPE_COLUMN(column=type_column))
     usable = [
-        case
-        for case, report in zip(cases, reports, strict=True)
-        if case.text.strip() and code_of(report.problem) is not Reason.CANCELLED_BY_LAB
+        report
+        for report in labeled_reports
+        if report.text.strip() and code_of(report.problem) is not Reason.CANCELLED_BY_LAB
     ]
-    if unusable := len(cases) - len(usable):
+    if unusable := len(labeled_reports) - len(usable):
         notes.append(f"Left out {counted(unusable, 'report')} with no text, or cancelled by the lab.")
-    task = replace(task, classes={**task.classes, **read.new_classes})
-    return Cohort(task, usable, _left_out(cases, usable, joined), notes)
+    task = replace(task, classes={**task.classes, **to_code.new_classes})
+    return Cohort(task, usable, _patients_left_out(labeled_reports, usable, match), notes)
 
 
-def _left_out(
-    cases: Sequence[LabeledReport], usable: Sequence[LabeledReport], joined: TumorMatch | None
+def _codes_by_patient(
+    patient_keys: Sequence[_PatientKey], codes_by_report: Iterable[Iterable[str]]
+) -> dict[_PatientKey, tuple[str, ...]]:
+    """Each patient's distinct codes, in the order that they first occur. Both arguments have an item per report."""
+    codes: defaultdict[_PatientKey, list[str]] = defaultdict(list)
+    for patient, report_codes in zip(patient_keys, codes_by_report, strict=True):
+        codes[patient].extend(filter(None, report_codes))
+    return {patient: tuple(dict.fromkeys(each)) for patient, each in codes.items()}
+
+
+def _patients_left_out(
+    reports: Sequence[LabeledReport], usable: Sequence[LabeledReport], match: TumorMatch | None
 ) -> dict[Message, list[str]]:
-    unmatched = [tumor.keys.get(joined.key, ()) for tumor in joined.unmatched_tumors] if joined else []
-    unusable = {case.patient_id for case in cases if case.codes} - {case.patient_id for case in usable}
-    reasons = {
+    """By reason, the ids of the coded patients who have no report among `usable`."""
+    unmatched = [tumor.keys.get(match.key, ()) for tumor in match.unmatched_tumors] if match else []
+    coded = {report.patient_id for report in reports if report.codes}
+    ids_by_reason = {
         ProvenanceNote.NO_REPORTS(): list(dict.fromkeys(next(filter(None, ids), "") for ids in unmatched)),
-        ProvenanceNote.NO_USABLE_REPORTS(): sorted(unusable),
+        ProvenanceNote.NO_USABLE_REPORTS(): sorted(coded - {report.patient_id for report in usable}),
     }
-    return {why: ids for why, ids in reasons.items() if ids}
+    return {reason: ids for reason, ids in ids_by_reason.items() if ids}
 
 
-def _label(report: Report, task: Task) -> str:
-    """In regdesk's own results, only a person's answer is a label."""
+def _label_cell(report: Report, task: Task) -> str:
+    """The report's cell in the task's column. In regdesk's own results, only a person's answer is a label."""
     status = _cell(report, f"{task.name}_status").strip().casefold()
     return "" if status in (Status.AUTO, Status.REVIEW) else _cell(report, task.name, task.title)
 
 
 def _cell(report: Report, *headers: str) -> str:
-    return report.extra.get(_header(tuple(report.extra), headers), "")
+    """The report's cell in the first extra column that has one of these headers, however it is spelled, or ""."""
+    return report.extra.get(_matching_header(tuple(report.extra), headers), "")
 
 
 @lru_cache(maxsize=256)
-def _header(present: tuple[str, ...], wanted: tuple[str, ...]) -> str:
+def _matching_header(present: tuple[str, ...], wanted: tuple[str, ...]) -> str:
     return next((header for header in present if squeeze(header) in map(squeeze, wanted)), "")
 
 
 def _cancer_type(report: Report, column: str | None, tumors: Sequence[Tumor]) -> str:
+    """From `column` if one is named. Otherwise from a column "cancer_type", or else the report's or tumors' group."""
     if column:
         return _cell(report, column).strip()
     group = _cell(report, TUMOR_GROUP.name).strip() or "+".join(sorted({tumor.group for tumor in tumors} - {""}))
     return _cell(report, _TYPE_COLUMN).strip() or TUMOR_GROUP.code_for(group) or group
 
 
-def _same_for_each_patient(task: Task, owners: Sequence[str | int], column: Sequence[str]) -> bool:
-    """A registry that joins its codes to reports in a spreadsheet copies one code onto every row of a patient."""
-    labelled = [(owner, label) for owner, label in zip(owners, column, strict=True) if label]
-    reports, labels = Counter(owner for owner, _ in labelled), Counter(owner for owner, _ in set(labelled))
-    several = [owner for owner, count in reports.items() if count > 1]
-    varying = sum(labels[owner] > 1 for owner in several)
+def _holds_patient_codes(task: Task, patient_keys: Sequence[_PatientKey], column: Sequence[str]) -> bool:
+    """Whether nearly every patient has one value in `column`, as when a registry copies a code onto all their rows."""
+    pairs = [(patient, label) for patient, label in zip(patient_keys, column, strict=True) if label]
+    report_counts = Counter(patient for patient, _ in pairs)
+    label_counts = Counter(patient for patient, _ in set(pairs))
+    with_several_reports = [patient for patient, count in report_counts.items() if count > 1]
+    varying = sum(label_counts[patient] > 1 for patient in with_several_reports)
     # Second primaries vary too. But true labels of several reports would often be "nothing found".
-    allowed = 0.02 if task.nothing_found in column else 0.15
-    return len(several) >= _COPIED_FROM_PATIENTS and varying <= allowed * len(several)
+    allowed_share = 0.02 if task.nothing_found in column else 0.15
+    patients = len(with_several_reports)
+    return patients >= _FEWEST_WITH_SEVERAL_REPORTS and varying <= allowed_share * patients

@@ -1,4 +1,4 @@
-"""Runs a study in a child process, so that cancelling always works and torch never shares a process with Qt."""
+"""Runs training in a child process, so that cancelling always works and torch never shares a process with Qt."""
 
 import os
 from importlib.util import find_spec
@@ -22,17 +22,21 @@ _CHILD_ENVIRONMENT = {
 
 
 def can_train() -> bool:
+    """Whether the libraries of the `train` extra are installed. It imports none of them."""
     return all(map(find_spec, ("torch", "onnxscript", "scipy")))
 
 
-def train_in_child(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
-    """Reports go through a pipe, and never touch the disk. The monitor's progress callback cancels by raising."""
-    findings: EvaluationReport = in_child("regdesk.training.runner:run_training", study, monitor)
-    return findings
+def train_in_child(run: TrainingRun, monitor: Monitor) -> EvaluationReport:
+    """Trains a model into `run.folder`, and returns its evaluation. `monitor.progress` can cancel it by raising.
+
+    The reports reach the child through a pipe, and never touch the disk.
+    """
+    report: EvaluationReport = in_child("regdesk.training.runner:run_training", run, monitor)
+    return report
 
 
 def in_child(function: str, argument: object, monitor: Monitor) -> Any:
-    """As `call_in_child`, for a function that needs torch."""
+    """As `call_in_child`, for a function that needs torch. Raises UserError if that is not installed."""
     if not can_train():
         raise UserError(TrainingProblem.NOT_INSTALLED())
     os.environ.update(_CHILD_ENVIRONMENT)
@@ -40,6 +44,6 @@ def in_child(function: str, argument: object, monitor: Monitor) -> Any:
 
 
 def estimate_hardware(config: TrainingConfig, cohort: Cohort, monitor: Monitor) -> HardwareEstimate:
-    """Loads the recipe's encoder, which it downloads if the user agreed, and times a few steps."""
+    """Estimates a fine-tuning run by timing a few steps of the encoder, which it downloads if the user agreed."""
     hardware: HardwareEstimate = in_child("regdesk.training.pretrained.survey:survey", (config, cohort), monitor)
     return hardware

@@ -1,4 +1,4 @@
-"""Training with no workspace: the folder that holds the model, and what was found."""
+"""The output folder of a training run that has no workspace: the model, its evaluation and its provenance."""
 
 import shutil
 from collections.abc import Iterator
@@ -19,7 +19,10 @@ PROVENANCE_FILE, FINDINGS_FILE = "provenance.csv", "findings.xlsx"
 
 @contextmanager
 def model_folder(output: Path) -> Iterator[Path]:
-    """Gives a private folder to train in, whose files become `output` only if all goes well."""
+    """Gives a private folder to train in, whose files are copied to `output` only if the block succeeds.
+
+    The manifest is copied last, so that a half-copied folder is never taken for a model.
+    """
     _check_unused(output)
     private = output.resolve().with_name(f".{output.resolve().name}.training")
     folder = private / "model"
@@ -41,16 +44,16 @@ def model_folder(output: Path) -> Iterator[Path]:
             private.rmdir()
 
 
-def save_evaluation_report(folder: Path, findings: EvaluationReport) -> None:
-    codes, reports = provenance_tables(findings.provenance)
-    if findings.provenance.reports:
-        write_tables(folder / PROVENANCE_FILE, [reports])
-    write_evaluation_report(
-        folder / FINDINGS_FILE, findings.summary, findings.result_tables, [codes] if findings.provenance.codes else []
-    )
+def save_evaluation_report(folder: Path, report: EvaluationReport) -> None:
+    """Writes FINDINGS_FILE in `folder`, and PROVENANCE_FILE if the run scored reports against patients' codes."""
+    codes_table, reports_table = provenance_tables(report.provenance)
+    if report.provenance.reports:
+        write_tables(folder / PROVENANCE_FILE, [reports_table])
+    appendices = [codes_table] if report.provenance.codes else []
+    write_evaluation_report(folder / FINDINGS_FILE, report.summary, report.result_tables, appendices)
 
 
 def _check_unused(output: Path) -> None:
-    """A model may be in use, and cannot be made again once its reports are gone, so none is ever overwritten."""
+    """Raises UserError unless `output` is new or empty. A model cannot be made again once its reports are gone."""
     if output.is_file() or (output.is_dir() and any(output.iterdir())):
         raise UserError(TrainingProblem.OUTPUT_EXISTS(output=output))

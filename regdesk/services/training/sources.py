@@ -1,4 +1,4 @@
-"""Gathers a cohort from files or a workspace, and keeps what matched and what is still unclear."""
+"""Reads a cohort from files or a workspace, and records what matched and what went wrong."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ from regdesk.services.training.workspace_data import training_reports
 from regdesk.storage.workspace import Workspace
 
 _MATCHING = "Matching codes to reports"
-_MENDED_BY_CHOICES = (
+_COLUMN_PROBLEMS = (
     FileProblem.NO_CODE_COLUMNS,
     FileProblem.NO_JOIN_ID,
     FileProblem.NO_SUCH_JOIN_ID,
@@ -40,111 +40,124 @@ _MENDED_BY_CHOICES = (
 
 @dataclass(frozen=True)
 class TrainingSources:
+    """Where a task's reports and labels are to be read from."""
+
     task: str
-    sources: Sequence[Source] = ()  # With none, the workspace's reports and decisions.
+    sources: Sequence[Source] = ()  # Files of reports. With none, the workspace's reports and decisions are read.
     unread: Sequence[Reject] = ()  # Files that could not be opened.
-    labels: LabelsFile | None = None
-    as_of: datetime = field(default_factory=lambda: datetime.now().astimezone())  # Later work does not count.
+    labels: LabelsFile | None = None  # The registry's coded tumors.
+    # Reports and decisions that reached the workspace after this time are left out.
+    as_of: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
 
 @dataclass
 class CohortPreview:
-    """As far as it got."""
+    """What was read from `inputs`, filled in step by step. After a `problem`, later steps' fields stay empty."""
 
-    material: TrainingSources
+    inputs: TrainingSources
     problem: Message | None = None
-    answerable: bool = False  # By other choices of the labels' columns.
-    notes: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)  # Those that might hold labels.
-    tables: Sequence[InputTable] = ()  # The sheets of the labels' file, unless that is NAACCR XML.
+    needs_column_choice: bool = False  # Whether choosing other columns of the labels file could solve the problem.
+    notes: list[str] = field(default_factory=list)  # Sentences on what was read and matched.
+    columns: list[str] = field(default_factory=list)  # The headers of the columns that might hold labels.
+    tables: Sequence[InputTable] = ()  # The sheets of the labels file, unless that is NAACCR XML.
     account: ReadAccount = field(default_factory=ReadAccount)
     reports: Sequence[Report] = ()
     tumors: TumorFile | None = None
-    joined: TumorMatch | None = None
-    cohort: Cohort | None = None  # Only if there is enough to learn from.
-    methods: Sequence[Method] = ()  # Those that it has enough for, the recommended one first.
-    patients: int = 0  # Who have a code or a label.
-    their_reports: int = 0
-    labelled: int = 0
-    classes: Mapping[str, int] = field(default_factory=dict)  # Patients, by description.
-    left_out: Mapping[Message, int] = field(default_factory=dict)  # Patients, by why.
+    match: TumorMatch | None = None  # Of the tumors to the reports.
+    cohort: Cohort | None = None  # Set only if there is enough to learn from.
+    methods: Sequence[Method] = ()  # Those that the cohort is large enough for, the recommended one first.
+    patients: int = 0  # How many have a code or a label.
+    patient_reports: int = 0  # How many reports those patients have.
+    labelled: int = 0  # How many reports have a label of their own.
+    classes: Mapping[str, int] = field(default_factory=dict)  # By a class's description, how many patients have it.
+    left_out: Mapping[Message, int] = field(default_factory=dict)  # By reason, how many patients are left out.
 
     def save_match(self, path: Path) -> int:
-        assert self.tumors and self.joined
-        return save_match(path, self.reports, self.tumors, self.joined, self.account.rejects)
+        """Saves which reports and tumors matched as a spreadsheet, and returns its number of rows."""
+        assert self.tumors and self.match
+        return save_match(path, self.reports, self.tumors, self.match, self.account.rejects)
 
 
-def preview_cohort(workspace: Workspace, material: TrainingSources, progress: Progress) -> CohortPreview:
-    """For the window, which shows a problem beside all that was found before it."""
-    found, config = (
-        CohortPreview(material, account=ReadAccount(rejects=list(material.unread))),
-        TrainingConfig(material.task),
-    )
+def preview_cohort(workspace: Workspace, inputs: TrainingSources, progress: Progress) -> CohortPreview:
+    """Reads and counts a cohort for the window. A UserError is not raised, but kept beside what was read before it."""
+    preview = CohortPreview(inputs, account=ReadAccount(rejects=list(inputs.unread)))
     try:
-        cohort = read_cohort(found, workspace, progress)
-        _count(found, cohort)
+        cohort = read_cohort(preview, workspace, progress)
+        _count_patients(preview, cohort)
         progress(_MATCHING, -1)
-        found.methods = list(dict.fromkeys([method_for(cohort, config), *possible_methods(cohort)]))
-        found.cohort = cohort
+        recommended = method_for(cohort, TrainingConfig(inputs.task))
+        preview.methods = list(dict.fromkeys([recommended, *possible_methods(cohort)]))
+        preview.cohort = cohort
     except UserError as error:
-        found.problem = error.message
-        found.answerable = isinstance(error, LayoutError) or _problem_of(error) in _MENDED_BY_CHOICES
-    if material.sources:
-        found.notes.insert(0, found.account.summary())  # The cohort shares this list.
-    return found
-
-
-def _problem_of(error: UserError) -> MessageCode:
-    return (error.reason if isinstance(error, FileError) else error.message).code
+        preview.problem = error.message
+        preview.needs_column_choice = isinstance(error, LayoutError) or _problem_code(error) in _COLUMN_PROBLEMS
+    if inputs.sources:
+        preview.notes.insert(0, preview.account.summary())  # The cohort shares this list.
+    return preview
 
 
 def read_cohort(
-    found: CohortPreview,
+    preview: CohortPreview,
     workspace: Workspace | None,
     progress: Progress,
     method: Method | None = None,
     type_column: str | None = None,
 ) -> Cohort:
-    """Reads `found.material`, and fills `found` in as it goes."""
-    material, name, stored = found.material, task_name(found.material.task), []
-    if material.sources or not workspace:
-        found.reports = latest_reports(material.sources, found.account, progress)
+    """Reads the cohort that `preview.inputs` names, and records each step in `preview`. Raises UserError.
+
+    `method`, if the user chose one, says whether a label column is about reports (supervised) or about patients.
+    """
+    inputs, task, stored = preview.inputs, task_name(preview.inputs.task), []
+    if inputs.sources or not workspace:
+        preview.reports = latest_reports(inputs.sources, preview.account, progress)
     else:
-        stored = list(training_reports(workspace, name, progress, as_of=material.as_of))
-        found.reports = [report for report, _, _ in stored]
-    found.columns += dict.fromkeys(header for report in found.reports for header in report.extra)
-    if material.labels:
+        stored = list(training_reports(workspace, task, progress, as_of=inputs.as_of))
+        preview.reports = [report for report, _, _ in stored]
+    preview.columns += dict.fromkeys(header for report in preview.reports for header in report.extra)
+    if inputs.labels:
         progress(_MATCHING, -1)
-        _join(found, material.labels, name)
+        _match_tumors(preview, inputs.labels, task)
     progress(_MATCHING, -1)
-    # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
-    labelled_reports = None if found.joined or not method else method is Method.SUPERVISED
-    decisions, embeddings = [code for _, code, _ in stored], [vector for _, _, vector in stored]
-    known = (TUMOR_GROUP, METASTASIS)
-    cohort = cohort_of(found.reports, name, known, type_column, labelled_reports, found.joined, decisions, embeddings)
-    found.notes += cohort.notes
-    return replace(cohort, notes=found.notes)
+    cohort = cohort_of(
+        preview.reports,
+        task,
+        (TUMOR_GROUP, METASTASIS),
+        type_column,
+        # With a labels file, or with no method named, only the column's content can tell whose labels it holds.
+        column_labels_reports=None if preview.match or not method else method is Method.SUPERVISED,
+        match=preview.match,
+        decisions=[code for _, code, _ in stored],
+        embeddings=[embedding for _, _, embedding in stored],
+    )
+    preview.notes += cohort.notes
+    return replace(cohort, notes=preview.notes)
 
 
-def _join(found: CohortPreview, labels: LabelsFile, task: str) -> None:
-    with suppress(UserError), system_errors(labels.path):  # Reading the tumors tells of any fault.
-        found.tables = open_tables(labels.path, *detect_format(labels.path))
+def _problem_code(error: UserError) -> MessageCode:
+    return (error.reason if isinstance(error, FileError) else error.message).code
+
+
+def _match_tumors(preview: CohortPreview, labels: LabelsFile, task: str) -> None:
+    """Reads the labels file, and matches its tumors to `preview.reports`."""
+    with suppress(UserError), system_errors(labels.path):  # Any fault is raised again as the tumors are read.
+        preview.tables = open_tables(labels.path, *detect_format(labels.path))
     try:
-        found.tumors = tumors = labels.read(task)
+        preview.tumors = tumors = labels.read(task)
     except UserError:  # Its labels may be for a task that has yet to be chosen.
-        found.columns += [header for table in found.tables if table.has_header for header in table.headers]
+        preview.columns += [header for table in preview.tables if table.has_header for header in table.headers]
         raise
-    found.columns += dict.fromkeys(header for tumor in tumors.tumors for header in tumor.extra)
-    found.notes.append(tumors.summary())
-    found.joined = join_tumors(found.reports, tumors, labels.choices.join_on)
+    preview.columns += dict.fromkeys(header for tumor in tumors.tumors for header in tumor.extra)
+    preview.notes.append(tumors.summary())
+    preview.match = join_tumors(preview.reports, tumors, labels.choices.join_on)
 
 
-def _count(found: CohortPreview, cohort: Cohort) -> None:
-    cases, everyone = cohort.reports, patients(cohort.reports)
-    found.patients, found.their_reports = len(everyone), sum(map(len, everyone))
-    found.labelled = sum(bool(case.label) for case in cases)
-    sizes = Counter(code for patient in everyone for code in classes_of(cases, patient))
-    found.classes = {cohort.task.describe(code): size for code, size in sizes.most_common()}
-    uncoded = len({case.patient_id or at for at, case in enumerate(cases)}) - len(everyone)
-    left_out = {why: len(ids) for why, ids in cohort.left_out.items()} | {ProvenanceNote.NO_CODE(): uncoded}
-    found.left_out = {why: count for why, count in left_out.items() if count}
+def _count_patients(preview: CohortPreview, cohort: Cohort) -> None:
+    """Fills in the preview's counts of patients, reports and classes."""
+    reports, included = cohort.reports, patients(cohort.reports)
+    preview.patients, preview.patient_reports = len(included), sum(map(len, included))
+    preview.labelled = len(cohort.labelled)
+    class_sizes = Counter(code for patient in included for code in classes_of(reports, patient))
+    preview.classes = {cohort.task.describe(code): size for code, size in class_sizes.most_common()}
+    uncoded = len({report.patient_id or index for index, report in enumerate(reports)}) - len(included)
+    left_out = {reason: len(ids) for reason, ids in cohort.left_out.items()} | {ProvenanceNote.NO_CODE(): uncoded}
+    preview.left_out = {reason: count for reason, count in left_out.items() if count}

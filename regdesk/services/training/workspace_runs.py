@@ -29,10 +29,10 @@ _JOB, _AS_OF = "job.json", "as-of.txt"
 class TrainingRequest:
     goal: TrainingGoal
     config: TrainingConfig
-    gathered: CohortPreview
+    preview: CohortPreview
 
     def job(self, workspace: Workspace) -> Job:
-        material = self.gathered.material
+        material = self.preview.inputs
         job = Job(self.config, labels=material.labels, goal=self.goal)
         if not material.sources:
             return replace(job, workspace=workspace.folder)
@@ -54,7 +54,7 @@ class TrainingRequest:
 
 def teach(workspace: Workspace, course: TrainingRequest, monitor: Monitor) -> tuple[EvaluationReport, str]:
     """Gives the findings, and the version of the model that was kept, if any. It activates nothing."""
-    config, cohort = course.config, course.gathered.cohort
+    config, cohort = course.config, course.preview.cohort
     assert cohort
     if config.fine_tunes and Path(config.encoder).is_dir():  # As a job spells it, or the run would not be found again.
         config = replace(config, encoder=Path(config.encoder).resolve().as_posix())
@@ -63,7 +63,7 @@ def teach(workspace: Workspace, course: TrainingRequest, monitor: Monitor) -> tu
             checkpoints.claim(place := checkpoints.place_for(folder, config, cohort))
             save_job(course.job(workspace), place.parent / _JOB)
             with folder_errors(workspace.folder):
-                (place.parent / _AS_OF).write_text(course.gathered.material.as_of.isoformat())
+                (place.parent / _AS_OF).write_text(course.preview.inputs.as_of.isoformat())
         try:
             findings = train_in_child(TrainingRun(course.goal, config, cohort, current, folder), monitor)
             return findings, library.store_model(

@@ -123,10 +123,10 @@ class DataStep(Step):
             self.check()
 
     def _show_found(self, found: CohortPreview) -> None:
-        verdict, asking = text_of(found.problem), found.answerable and found.material.labels
+        verdict, asking = text_of(found.problem), found.needs_column_choice and found.inputs.labels
         if asking:
             verdict += " Say which under Columns."
-        elif verdict and found.reports and not found.material.labels:
+        elif verdict and found.reports and not found.inputs.labels:
             verdict = f"{_FIRST}\n\n{verdict}" if found.patients else _FIRST
         self._offer_tasks(found.columns)
         self._show(found, verdict)

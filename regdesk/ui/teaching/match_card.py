@@ -43,7 +43,7 @@ class MatchCard(QFrame):
 
     def show_match(self, found: CohortPreview | None, verdict: str) -> None:
         self._found = found
-        counts = (found.patients, found.their_reports, found.labelled) if found else (None,) * 3
+        counts = (found.patients, found.patient_reports, found.labelled) if found else (None,) * 3
         for figure, count in zip(self._figures, counts, strict=True):
             figure.setText("–" if count is None else f"{count:,}")
         self._verdict.say(verdict)
@@ -52,7 +52,7 @@ class MatchCard(QFrame):
             left_out = [f"Left out {counted(count, 'patient')}. {why}." for why, count in found.left_out.items()]
             self.notes.show_lines([*found.notes, *left_out])
             self.classes.rows.reset(list(found.classes.items()))
-            self._save.setVisible(bool(found.joined))
+            self._save.setVisible(bool(found.match))
 
     def _save_match(self) -> None:
         if found := self._found:

@@ -33,13 +33,13 @@ class PlanCard(QFrame):
         self.setLayout(layout)
 
     def show_course(self, course: TrainingRequest, time: str, obstacle: str) -> None:
-        config, found = course.config, course.gathered
+        config, found = course.config, course.preview
         usual = TrainingConfig(config.task, config.method, config.encoder)
         changed = replace(config, tuning=replace(config.tuning, download=False)) != usual
         values = (
             AIMS[course.goal],
             found.cohort.task.title if found.cohort else "",
-            f"{counted(found.their_reports, 'report')} of {counted(found.patients, 'patient')}",
+            f"{counted(found.patient_reports, 'report')} of {counted(found.patients, 'patient')}",
             TITLES.get(config.encoder) or Path(config.encoder).name,
             METHODS[config.method] + ", with your own settings" * changed,
             time.capitalize(),

@@ -28,7 +28,7 @@ _AUTOMATIC = ("Automatic", "")
 
 
 def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[LabelLayoutOptions], Any]) -> None:
-    labels, tables = found.material.labels, found.tables
+    labels, tables = found.inputs.labels, found.tables
     assert labels
     boxes = {name: combo(title, lambda: offer()) for name, title in _TITLES.items()}
     preview = RecordTable[Sequence[str]]("Preview", when_empty="NAACCR XML has no columns to show")
@@ -66,6 +66,6 @@ def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[Labe
         "Use these",
         accepted,
     )
-    question.say(str(found.problem) if found.answerable else "")
+    question.say(str(found.problem) if found.needs_column_choice else "")
     dialog.adjustSize()
     boxes["join_on"].setFocus()

@@ -111,7 +111,7 @@ class Wizard(QWidget):
             return None
         agreed = self.encoder.hub.agreed.isChecked()
         return TrainingRequest(
-            self.method.goal, self.method.config(found.material.task, self.encoder.encoder, agreed), found
+            self.method.goal, self.method.config(found.inputs.task, self.encoder.encoder, agreed), found
         )
 
     def _move(self, by: int) -> None:
@@ -122,8 +122,8 @@ class Wizard(QWidget):
         self.run.can_resume &= step is self.run
         if step is self.data:
             self.hardware.stop_work()
-        elif step is self.hardware and (course := self._course) and course.gathered.cohort:
-            self.hardware.measure(course.config, course.gathered.cohort)
+        elif step is self.hardware and (course := self._course) and course.preview.cohort:
+            self.hardware.measure(course.config, course.preview.cohort)
         self._update()
         if self.isVisible():  # Else the user is at work on another page.
             self.enter()
@@ -136,7 +136,7 @@ class Wizard(QWidget):
             mark.setText(f"{steps.index(each) + 1}  {each.title}" if each in steps else "")
             restyle(mark, "this step" if each is step else "step")
         planning = step in (self.encoder, self.hardware, self.method)
-        obstacle = _TOO_FEW if course and course.config.method not in (None, *course.gathered.methods) else ""
+        obstacle = _TOO_FEW if course and course.config.method not in (None, *course.preview.methods) else ""
         self.data.card.setVisible(step is self.data)
         self.plan.setVisible(planning)
         if course and planning:
@@ -191,7 +191,7 @@ class Wizard(QWidget):
 
         def chosen(path: Path) -> None:
             advice = _RUN_THE_JOB.format(name=path.name)
-            advice += _FROM_FILES if course.gathered.material.sources else _FROM_WORKSPACE
+            advice += _FROM_FILES if course.preview.inputs.sources else _FROM_WORKSPACE
             self._session.write(
                 lambda store: save_job(course.job(store), path),
                 lambda _: dialogs.tell(window, "The job is saved", advice),

@@ -40,6 +40,7 @@ def ids(reports, patients):
 
 
 def sets_of(reports, *arguments):
+    """The patient ids in the training set, and in each of the two held-out sets."""
     parts = split(reports, *arguments)
     return [ids(reports, patients) for patients in (parts.training, parts.choosing, parts.reporting)]
 
@@ -56,8 +57,18 @@ def taught(model, task, **training):
 
 
 def trained_on_by_0_3_0(reports):
+    """The ids of the patients that 0.3.0 trained on, where each of `reports` is a patient."""
     share = min(max(300 / len(reports), 0.1), 0.2, 4000 / len(reports))
     return {report.patient_id for report in reports if lot(report, "held out") >= share}
+
+
+def test_a_supervised_model_is_tested_on_nobody_that_a_model_taught_by_codes_trained_on():
+    """0.3.0 held out 122 of these 600 labelled patients, and its earlier model had trained on 53 of them."""
+    reports = registry(5000, labeled=600)
+    held_out = ids(reports, split(reports, labelled_only=True).held_out)
+    assert len(held_out) == 122
+    assert len(held_out & trained_on_by_0_3_0(reports)) == 53
+    assert not held_out & ids(reports, split(reports).training)
 
 
 @repeatable
