@@ -73,7 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(errors="backslashreplace")
     in_window = arguments[0] == "window"
     earlier_crash = faults.report_earlier_crash()
-    with faults.watching(lambda error: _say(faults.report_fault(error))):
+    with faults.fault_handlers(lambda error: _say(faults.report_fault(error))):
         if earlier_crash and not in_window:
             _say(earlier_crash)
         try:

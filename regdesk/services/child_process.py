@@ -66,7 +66,7 @@ def call_in_child(function: str, argument: object, monitor: Monitor) -> Any:
         child.kill()
         child.join()
         parent_end.close()
-        faults.forget_child(child.pid)
+        faults.delete_crash_trace(child.pid)
 
 
 def _child_main(pipe: Any) -> None:
@@ -79,7 +79,7 @@ def _child_main(pipe: Any) -> None:
         os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    with faults.watching(faults.report_fault):
+    with faults.fault_handlers(faults.report_fault):
         try:
             function, argument = pickle.load(_PipeFile(pipe))
             module, name = function.split(":")

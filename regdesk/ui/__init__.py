@@ -1,1 +1,1 @@
-"""The window. The only package that imports Qt."""
+"""The desktop window, with a folder for each page and shared widgets in `widgets`. Only this package imports Qt."""

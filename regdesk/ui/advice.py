@@ -1,4 +1,4 @@
-"""What the window adds to a message, and the errors that only it can meet."""
+"""The advice that the window adds to an error, chosen by the error's code. It names pages, never options."""
 
 from regdesk.domain.messages import (
     Advice,
@@ -38,6 +38,6 @@ ADVICE: Advice = {
 }
 
 
-def advised(message: Message) -> str:
-    """The message as the window shows it."""
+def with_advice(message: Message) -> str:
+    """The message's sentence, followed by the window's advice for its code, if there is any."""
     return message.text(ADVICE)

@@ -12,15 +12,17 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import Message
-from regdesk.faults import FAULT_EXIT_CODE, report_fault, telling
+from regdesk.faults import FAULT_EXIT_CODE, exception_hooks, report_fault
 from regdesk.paths import RESOURCES
-from regdesk.ui.advice import WindowProblem, advised
-from regdesk.ui.faults import show_fault
+from regdesk.ui.advice import WindowProblem, with_advice
+from regdesk.ui.dialogs import show_fault
+from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
-from regdesk.ui.window import Window
 
 
-def dress(app: QApplication) -> None:
+def configure_application(app: QApplication) -> None:
+    """Sets the application's name, icon and style, and follows the system's light or dark theme."""
+
     def follow_system() -> None:
         apply_theme(app, DARK if app.styleHints().colorScheme() is Qt.ColorScheme.Dark else LIGHT)
 
@@ -36,17 +38,20 @@ def has_screen() -> bool:
 
 
 def run(folder: Path | None, earlier_crash: Message | None = None) -> int:
+    """Shows the window until it is closed, and returns the exit code.
+
+    `folder` is the workspace to open, or None for the last one used. `earlier_crash` is shown in a dialog.
+    """
     if not has_screen():
         raise UserError(WindowProblem.NO_SCREEN())
     app = QApplication(sys.argv[:1])
-    dress(app)
+    configure_application(app)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C. Every save is already on the disk.
     try:
-        window = Window(folder)
+        window = MainWindow(folder)
     except Exception as error:
-        print(
-            message := advised(error.message if isinstance(error, UserError) else report_fault(error)), file=sys.stderr
-        )
+        message = with_advice(error.message if isinstance(error, UserError) else report_fault(error))
+        print(message, file=sys.stderr)
         owner = QWidget()
         show_fault(owner, message).finished.connect(app.quit)
         app.exec()
@@ -55,5 +60,5 @@ def run(folder: Path | None, earlier_crash: Message | None = None) -> int:
     window.show()
     if earlier_crash:
         show_fault(window, str(earlier_crash))
-    with telling(window.session.jobs.failed.emit):  # The signal carries it to this thread.
+    with exception_hooks(window.session.jobs.failed.emit):  # The signal carries it to this thread.
         return app.exec()

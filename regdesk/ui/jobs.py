@@ -1,4 +1,4 @@
-"""Runs work away from the interface's thread, and hands its outcome back on it."""
+"""Runs work on background threads, and calls back with its result on the GUI thread."""
 
 import threading
 from collections.abc import Callable
@@ -12,104 +12,115 @@ from PySide6.QtCore import QObject, Qt, Signal
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.progress import Progress
 
-_Outcome = TypeVar("_Outcome")
-Failed = Callable[[Exception], None]
+_T = TypeVar("_T")
+ErrorHandler = Callable[[Exception], None]
 
 
-class Lane(Enum):
-    """Each lane is one thread, so its jobs keep their order and never wait for another lane's."""
+class Worker(Enum):
+    """The background threads. Each runs its jobs in order, and never waits for another's."""
 
     DECISIONS = auto()  # Decisions, and the report on screen.
-    LISTS = auto()
-    COUNTS = auto()
-    LONG = auto()
+    LISTS = auto()  # The rows of tables.
+    COUNTS = auto()  # Totals and estimates.
+    LONG = auto()  # Jobs with a progress bar, such as an import.
 
 
-class Jobs(QObject):
-    progressed = Signal(str, float)
+class BackgroundJobs(QObject):
+    """Runs functions on the `Worker` threads. Their callbacks run on the GUI thread.
+
+    `busy` is whether a long job is running, and `pending` counts the jobs of any kind that have yet to call back.
+    """
+
+    progressed = Signal(str, float)  # The long job's current step, and the fraction done or -1 if unknown.
     busy_changed = Signal(bool)
-    failed = Signal(Exception)
+    failed = Signal(Exception)  # From a job that has no `on_error`.
     _finished = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.busy = False
-        self.unfinished = 0
-        self._lanes = {lane: ThreadPoolExecutor(1, f"regdesk-{lane.name}") for lane in Lane}
-        self._latest: dict[object, object] = {}
-        self._cancelling = threading.Event()
+        self.pending = 0
+        self._executors = {worker: ThreadPoolExecutor(1, f"regdesk-{worker.name}") for worker in Worker}
+        self._latest_tokens: dict[object, object] = {}
+        self._cancel_requested = threading.Event()
         self._closed = False
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def run(
-        self, lane: Lane, work: Callable[[], _Outcome], done: Callable[[_Outcome], Any], failed: Failed | None = None
+        self, worker: Worker, work: Callable[[], _T], on_done: Callable[[_T], Any], on_error: ErrorHandler | None = None
     ) -> None:
+        """Queues `work`. Its return value goes to `on_done`, and its exception to `on_error` or the `failed` signal."""
+
         def job() -> None:
             try:
-                self._finished.emit(partial(done, work()))
+                self._finished.emit(partial(on_done, work()))
             except BaseException as error:  # A panic in the tokenizer is no Exception.
-                self._finished.emit(partial(failed or self.failed.emit, cast(Exception, error)))
+                self._finished.emit(partial(on_error or self.failed.emit, cast(Exception, error)))
 
         if not self._closed:
-            self.unfinished += 1
-            self._lanes[lane].submit(job)
+            self.pending += 1
+            self._executors[worker].submit(job)
 
-    def ask(self, lane: Lane, topic: object, work: Callable[[], _Outcome], done: Callable[[_Outcome], Any]) -> None:
-        """A read that a later one on the same `topic` makes needless."""
-        ticket = self._latest[topic] = object()
+    def run_latest(self, worker: Worker, key: object, work: Callable[[], _T], on_done: Callable[[_T], Any]) -> None:
+        """Like `run`, but a later call with the same `key` supersedes this one, whose `on_done` is then not called."""
+        token = self._latest_tokens[key] = object()
 
-        def answer() -> list[_Outcome]:
-            return [work()] if self._latest.get(topic) is ticket else []
+        def run_if_latest() -> list[_T]:
+            return [work()] if self._latest_tokens.get(key) is token else []
 
-        def deliver(answers: list[_Outcome]) -> None:
-            if self._latest.get(topic) is ticket:
-                done(answers[0])
+        def deliver(values: list[_T]) -> None:
+            if self._latest_tokens.get(key) is token:
+                on_done(values[0])
 
-        self.run(lane, answer, deliver)
+        self.run(worker, run_if_latest, deliver)
 
-    def forget(self, topic: object = None) -> None:
-        """Drops the pending answer on `topic`, or on all."""
-        self._latest = {} if topic is None else {key: each for key, each in self._latest.items() if key is not topic}
+    def discard_result(self, key: object = None) -> None:
+        """Drops the pending result of `run_latest` for `key`, or for every key if it is None."""
+        tokens = self._latest_tokens.items()
+        self._latest_tokens = {} if key is None else {other: token for other, token in tokens if other is not key}
 
     def run_long(
         self,
-        doing: str,
-        work: Callable[[Progress], _Outcome],
-        done: Callable[[_Outcome], Any],
-        failed: Failed | None = None,
+        description: str,
+        work: Callable[[Progress], _T],
+        on_done: Callable[[_T], Any],
+        on_error: ErrorHandler | None = None,
     ) -> None:
-        """With progress and cancel. One runs at a time."""
+        """Runs a job that reports progress and can be cancelled. The caller checks first that none is running."""
 
         def progress(step: str, fraction: float) -> None:
-            if self._cancelling.is_set():
+            if self._cancel_requested.is_set():
                 raise Cancelled
             self.progressed.emit(step, fraction)
 
-        def finish(then: Callable[[Any], Any], outcome: object) -> None:
+        def finish(callback: Callable[[Any], Any], value: object) -> None:
             self._set_busy(False)
-            then(outcome)
+            callback(value)
 
-        self._cancelling.clear()
+        self._cancel_requested.clear()
         self._set_busy(True)
-        self.progressed.emit(doing, -1)
-        self.run(Lane.LONG, lambda: work(progress), partial(finish, done), partial(finish, failed or self.failed.emit))
+        self.progressed.emit(description, -1)
+        self.run(
+            Worker.LONG, lambda: work(progress), partial(finish, on_done), partial(finish, on_error or self.failed.emit)
+        )
 
     def cancel(self) -> None:
-        self._cancelling.set()
+        """Makes the long job raise `Cancelled` when it next reports progress."""
+        self._cancel_requested.set()
 
     def close(self) -> None:
-        """Cancels what is long, but lets every decision that was made reach the disk."""
+        """Cancels the long job, and waits for the queued ones, so that every decision reaches the disk."""
         self._closed = True
         self.cancel()
-        self.forget()
-        for lane in self._lanes.values():
-            lane.shutdown()
+        self.discard_result()
+        for executor in self._executors.values():
+            executor.shutdown()
 
-    def drain(self) -> None:
-        """Waits, on the long lane, until the other lanes have finished what they hold."""
-        for lane in (Lane.DECISIONS, Lane.LISTS, Lane.COUNTS):
+    def wait_for_short_jobs(self) -> None:
+        """Blocks until the other workers have finished their queued jobs. Call it from a long job."""
+        for worker in (Worker.DECISIONS, Worker.LISTS, Worker.COUNTS):
             if not self._closed:
-                self._lanes[lane].submit(int).result()
+                self._executors[worker].submit(int).result()
 
     def _set_busy(self, busy: bool) -> None:
         self.busy = busy
@@ -120,4 +131,4 @@ class Jobs(QObject):
             if not self._closed:
                 callback()
         finally:
-            self.unfinished -= 1
+            self.pending -= 1

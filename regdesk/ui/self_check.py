@@ -6,43 +6,48 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtWidgets import QApplication
 
-from regdesk.faults import telling
+from regdesk.faults import exception_hooks
 from regdesk.services.self_test.checks import LastWords
 from regdesk.services.self_test.runner import CheckResult, require
-from regdesk.ui.app import dress, has_screen
+from regdesk.ui.app import configure_application, has_screen
 from regdesk.ui.help import manual
 from regdesk.ui.help.manual_window import ManualWindow
-from regdesk.ui.help.menu import TOPICS
-from regdesk.ui.window import Window
+from regdesk.ui.help.menu import PAGE_TOPICS
+from regdesk.ui.main_window import MainWindow
 
 
-def window(folder: Path, last_words: LastWords) -> CheckResult:
-    def heard(kind: QtMsgType, context: object, message: str) -> None:
-        said.append(message)
+def window(folder: Path, report_fatal_error: LastWords) -> CheckResult:
+    """Draws every page and the manual without showing them. Raises an exception if any is missing.
+
+    If Qt meets a fatal error, its messages go to `report_fatal_error` and the process exits.
+    """
+
+    def on_qt_message(kind: QtMsgType, context: object, message: str) -> None:
+        qt_messages.append(message)
         if kind is QtMsgType.QtFatalMsg:
-            last_words(" ".join(said))
+            report_fatal_error(" ".join(qt_messages))
             os._exit(1)  # Before Qt aborts, which would dump core or raise the system's crash dialog.
 
-    said: list[str] = []
-    qInstallMessageHandler(heard)
+    qt_messages: list[str] = []
+    qInstallMessageHandler(on_qt_message)
     app = QApplication(["regdesk"] if has_screen() else ["regdesk", "-platform", "offscreen"])
     failures: list[BaseException] = []
-    with telling(failures.append):
-        dress(app)
-        built = Window()
-        built.session.jobs.failed.connect(failures.append)
-        built.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        built.show()
-        for title in TOPICS:
-            built.go_to(title)
+    with exception_hooks(failures.append):
+        configure_application(app)
+        main_window = MainWindow()
+        main_window.session.jobs.failed.connect(failures.append)
+        main_window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        main_window.show()
+        for title in PAGE_TOPICS:
+            main_window.go_to(title)
             app.processEvents()
-            require(built.page.isVisible() and not built.grab().isNull(), f"The {title} page is not drawn.")
-        built.close()
-        book = ManualWindow()
-        book.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        book.open_at(TOPICS["Review"])
-        require(book.reader.toPlainText(), "The manual is missing.")
-        require(manual.locate(manual.LICENSE) and manual.locate(manual.NOTICES), "The licences are missing.")
+            require(main_window.page.isVisible() and not main_window.grab().isNull(), f"The {title} page is not drawn.")
+        main_window.close()
+        manual_window = ManualWindow()
+        manual_window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        manual_window.open_at(PAGE_TOPICS["Review"])
+        require(manual_window.browser.toPlainText(), "The manual is missing.")
+        require(manual.find_file(manual.LICENSE) and manual.find_file(manual.NOTICES), "The licences are missing.")
     if failures:
         raise failures[0]
     require(not app.windowIcon().pixmap(32).isNull(), "Qt cannot draw the icon: its SVG plugin is missing.")
@@ -50,6 +55,6 @@ def window(folder: Path, last_words: LastWords) -> CheckResult:
 
     screen = f'on Qt\'s "{app.platformName()}" platform' if has_screen() else "in memory, since there is no screen"
     return CheckResult(
-        f"Its {len(TOPICS)} pages and the manual are drawn, {screen}.",
+        f"Its {len(PAGE_TOPICS)} pages and the manual are drawn, {screen}.",
         {"Qt": qVersion(), "pyqtgraph": pyqtgraph.__version__},
     )

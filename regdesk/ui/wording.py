@@ -1,17 +1,12 @@
-"""How results and errors read on screen. Status is always in words, never in color alone."""
-
-from collections.abc import Iterable, Sequence
-from typing import Any
+"""Formats codes, answers and statuses for display. A status is always given in words, never by color alone."""
 
 from regdesk.domain.patient import Patient, PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.ui.widgets.table import Column
+from regdesk.domain.task import Task
 
 HIDDEN = "hidden"
-_CODE_CHARACTERS = 12
-_SHORT_TITLES = {TUMOR_GROUP.name: "Group", METASTASIS.name: "Mets"}
-STATUS = {
+MAX_CODE_CHARACTERS = 12
+STATUS_LABELS = {
     Status.AUTO: "Auto-coded",
     Status.REVIEW: "Needs review",
     Status.CONFIRMED: "Confirmed",
@@ -20,52 +15,41 @@ STATUS = {
 
 
 def short_code(code: str) -> str:
-    """A registry's own codes may be long, and often differ only at the end."""
-    return code if len(code) <= _CODE_CHARACTERS else f"{code[: _CODE_CHARACTERS - 5]}…{code[-4:]}"
+    """Shortens a long code in the middle, since a registry's own codes often differ only at the end."""
+    return code if len(code) <= MAX_CODE_CHARACTERS else f"{code[: MAX_CODE_CHARACTERS - 5]}…{code[-4:]}"
 
 
 def class_name(task: Task, code: str) -> str:
+    """The code followed by its description, such as "BR  Breast", or the code alone if they are the same."""
     return "  ".join(dict.fromkeys((code, task.describe(code))))
 
 
 def short_answer(answer: Answer | PatientAnswer, blind: bool) -> str:
-    """A suggestion carries a question mark, so that it never looks like a code."""
+    """The answer's code for a table cell.
+
+    While it waits for review, this is the suggestion with a question mark, so that it never passes for a code. In a
+    `blind` audit, the suggestion is hidden.
+    """
     return short_code(answer.code) or (HIDDEN if blind else f"{short_code(answer.likely)}?")
 
 
-def status(result: Result) -> str:
+def status_label(result: Result) -> str:
+    """One status for a whole report: "Needs review" if any answer waits, or else the answers' latest in `Status`."""
     statuses = {answer.status for answer in result.answers.values()}
-    return STATUS[Status.REVIEW if result.waiting else max(statuses, key=list(Status).index)]
+    return STATUS_LABELS[Status.REVIEW if result.waiting else max(statuses, key=list(Status).index)]
 
 
 def report_name(result: Result) -> str:
+    """The report's id, or its file and place in that file if it has none."""
     report = result.report
     return report.report_id or f"{report.file}, {report.place}"
 
 
-def percent(share: float) -> str:
-    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+def percent(fraction: float) -> str:
+    """A fraction as a whole percentage, never rounded to 0% or 100%."""
+    return ">99%" if fraction > 0.99 else "<1%" if fraction < 0.01 else f"{fraction:.0%}"
 
 
 def is_blind(row: Result | Patient) -> bool:
+    """Whether the report, or any report of the patient, is in an audit sample, so that its answers must be hidden."""
     return row.blind if isinstance(row, Result) else any(result.blind for result in row.results)
-
-
-def answer_columns(tasks: Sequence[Task], *after_two: Column[Any]) -> list[Column[Any]]:
-    """For results or patients. Further tasks come last, where the list scrolls. A row may not have them all yet."""
-
-    def of(name: str, title: str, codes: Iterable[str]) -> Column[Result | Patient]:
-        return Column(
-            title,
-            lambda row: short_answer(row.answers[name], is_blind(row)) if name in row.answers else "",
-            min(max(len(title), *map(len, codes)), _CODE_CHARACTERS) + 1,
-            lambda row: name in row.answers and bool(row.answers[name].reason),
-        )
-
-    columns = [of(task.name, _SHORT_TITLES.get(task.name, task.title), task.classes) for task in tasks]
-    return [*columns[:2], *after_two, *columns[2:]]
-
-
-REPORT = Column[Result]("Report", report_name, 14)
-COLLECTED = Column[Result]("Collected", lambda result: result.report.collected, 10)
-STANDING = Column[Result]("Status", status, 11, lambda result: result.waiting)

@@ -41,9 +41,9 @@ def measure(folder, started, deciding):
     from PySide6.QtWidgets import QApplication
 
     import regdesk.cli  # noqa: F401 (the real start goes through it)
-    from regdesk.ui.app import dress
+    from regdesk.ui.app import configure_application
+    from regdesk.ui.main_window import MainWindow
     from regdesk.ui.widgets.report import pane as report_pane
-    from regdesk.ui.window import Window
 
     def wait(until):
         deadline = time.monotonic() + 120
@@ -54,13 +54,13 @@ def measure(folder, started, deciding):
         app.processEvents()  # Paints.
 
     def at_rest():
-        return not window.session.jobs.unfinished
+        return not window.session.jobs.pending
 
     app = QApplication([])
-    dress(app)
+    configure_application(app)
     waking = QTimer(interval=200)
     waking.start()
-    window = Window(folder)
+    window = MainWindow(folder)
     window.show()
     window.activateWindow()
     wait(at_rest)
@@ -69,7 +69,7 @@ def measure(folder, started, deciding):
         window.close()
         return
 
-    report_pane.GLANCE_SECONDS = 0
+    report_pane.MIN_READING_SECONDS = 0
     window.go_to("Review")
     pane, waits, spent = window.review.pane, [], time.process_time()
     wait(at_rest)

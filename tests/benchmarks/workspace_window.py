@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication
 
 from regdesk.intake.account import ReadAccount
 from regdesk.services.pipeline.importing import import_reports
-from regdesk.ui.app import dress
+from regdesk.ui.app import configure_application
+from regdesk.ui.main_window import MainWindow
 from regdesk.ui.widgets.report import pane as report_pane
-from regdesk.ui.window import Window
 from tests.benchmarks.big import sources_of, timed
 
 IMPORTED = 5000
@@ -32,22 +32,22 @@ def time_window(folder, texts, scratch):
 
     def settle(first=bool, *given):
         first(*given)
-        wait(lambda: not window.session.jobs.unfinished)
+        wait(lambda: not window.session.jobs.pending)
 
     def decide():
         before, pressed = pane.result, time.perf_counter()
         QTest.keyClick(window.review.table, Qt.Key.Key_Q if before.answers["tumor_group"].reason else Qt.Key.Key_W)
-        wait(lambda: pane.result not in (None, before) or not window.session.jobs.unfinished)
+        wait(lambda: pane.result not in (None, before) or not window.session.jobs.pending)
         return (time.perf_counter() - pressed) * 1000
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app, ticks = QApplication([]), []
-    dress(app)
+    configure_application(app)
     ticking = QTimer(interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
     ticking.timeout.connect(lambda: ticks.append((time.perf_counter(), time.process_time())))
     ticking.start()
-    report_pane.GLANCE_SECONDS = 0
-    window = Window(folder)
+    report_pane.MIN_READING_SECONDS = 0
+    window = MainWindow(folder)
     gc.freeze()  # As ui.app.run does.
     timed("window: ready, with the passphrase check", settle, window.show)
     for page in ("Reports", "Patients", "Quality", "Models", "Import", "Review"):
@@ -61,7 +61,7 @@ def time_window(folder, texts, scratch):
     ticks.clear()
     session.run_long(
         "Importing",
-        lambda store, progress: import_reports(store, sources, session.model, ReadAccount(), progress),
+        lambda workspace, progress: import_reports(workspace, sources, session.model, ReadAccount(), progress),
         bool,
     )
     while session.jobs.busy:

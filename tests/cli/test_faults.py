@@ -21,7 +21,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 from regdesk.cli import main
 from regdesk.ui import app
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 
 class Panic(BaseException):
     pass
@@ -37,14 +37,14 @@ def read_dialogs():
             dialog.close()
             QTimer.singleShot(0, steps.pop(0) if steps else QApplication.quit)
 
-def built(folder, real=app.Window):
+def built(folder, real=app.MainWindow):
     global window, timer
     timer = QTimer(interval=10, timeout=read_dialogs)
     timer.start()
     window = before_window() or real(folder)
     return window
 
-app.Window, steps, before_window = built, [], lambda: None
+app.MainWindow, steps, before_window = built, [], lambda: None
 """
 
 
@@ -129,7 +129,7 @@ def test_a_native_crash_is_told_at_the_next_start_and_every_thread_gets_a_dialog
         """
         steps += [
             lambda: fail(KeyError),
-            lambda: window.session.jobs.run(Lane.LISTS, lambda: fail(Panic), print),
+            lambda: window.session.jobs.run(Worker.LISTS, lambda: fail(Panic), print),
             lambda: threading.Thread(target=fail).start(),
         ]
         main([])

@@ -58,9 +58,9 @@ def test_shared_wording_names_nothing_that_only_one_front_has():
 def test_each_front_words_its_own_advice():
     question = LayoutQuestion(FileProblem.WHICH_COLUMN(content="the lab"), ("Lab", "Sent by"), Role.LAB)
     error = FileProblem.IN_FILE(file="week.csv", problem=question.unanswered)
-    assert str(error) == window.advised(error) == "week.csv: Which column holds the lab?"
+    assert str(error) == window.with_advice(error) == "week.csv: Which column holds the lab?"
     assert error.text(command_line.ADVICE) == f'{error} Add --lab-column Lab or --lab-column "Sent by".'
-    assert window.advised(FileProblem.TUMORS_NOT_REPORTS()).endswith("teach with it under Models.")
+    assert window.with_advice(FileProblem.TUMORS_NOT_REPORTS()).endswith("teach with it under Models.")
 
 
 def test_a_parameter_is_never_taken_for_a_template():

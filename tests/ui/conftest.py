@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
-from regdesk.ui.app import dress
+from regdesk.ui.app import configure_application
+from regdesk.ui.main_window import MainWindow
 from regdesk.ui.widgets.report import pane
-from regdesk.ui.window import Window
 from tests.ui.registrar import Registrar
 
 
@@ -23,17 +23,17 @@ def dressed(qapp, tmp_path_factory):
     qapp.setQuitOnLastWindowClosed(False)
     for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # File dialogs keep a history.
         QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
-    dress(qapp)
+    configure_application(qapp)
 
 
 @pytest.fixture
 def start(dressed, qtbot, tmp_path, monkeypatch):
     """Starts regdesk. Afterwards, every window is closed, and none may leave a thread behind."""
-    monkeypatch.setattr(pane, "GLANCE_SECONDS", 0)  # These tests read faster than any person.
+    monkeypatch.setattr(pane, "MIN_READING_SECONDS", 0)  # These tests read faster than any person.
     threads, windows = set(threading.enumerate()), []
 
     def started(folder=None):
-        windows.append(Window(folder))
+        windows.append(MainWindow(folder))
         return Registrar(windows[-1], tmp_path)
 
     yield started

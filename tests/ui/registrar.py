@@ -64,7 +64,7 @@ class Registrar:
                 self.front.activateWindow()  # A window manager's job.
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            calm = calm + 1 if (until() if until else not self.window.session.jobs.unfinished) else 0
+            calm = calm + 1 if (until() if until else not self.window.session.jobs.pending) else 0
             time.sleep(seconds / 20_000)
 
     def hurry(self, *keys):

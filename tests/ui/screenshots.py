@@ -17,10 +17,10 @@ from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QApplication
 
 from regdesk.paths import SAMPLE_REPORTS
-from regdesk.ui.app import dress
+from regdesk.ui.app import configure_application
+from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import DARK, apply_theme
 from regdesk.ui.widgets.report import pane
-from regdesk.ui.window import Window
 from tests.conftest import MemoryKeyring
 from tests.ui.registrar import Registrar
 from tests.ui.teacher import begin, register, wait_for_teaching
@@ -33,10 +33,10 @@ DOCS = Path(__file__).parents[2] / "docs"
 def new_user(size):
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setenv("REGDESK_HOME", folder)
-        monkeypatch.setattr(pane, "GLANCE_SECONDS", 0)
+        monkeypatch.setattr(pane, "MIN_READING_SECONDS", 0)
         QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, folder)
         keyring.set_keyring(MemoryKeyring())
-        window = Window()
+        window = MainWindow()
         window.setGeometry(0, 0, *size)
         try:
             yield Registrar(window, Path(folder)), monkeypatch
@@ -104,7 +104,7 @@ if __name__ == "__main__":
     app.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     app.setQuitOnLastWindowClosed(False)
     app.setFont(QFont("Open Sans", 9))
-    dress(app)
+    configure_application(app)
     if asked.dark:
         apply_theme(app, DARK)
     if asked.tour:

@@ -27,7 +27,7 @@ def fill_in(user, name, text):
 
 
 def wait_for_teaching(user):
-    user.wait(lambda: not user.window.session.teaching.unfinished, seconds=600)
+    user.wait(lambda: not user.window.session.teaching_jobs.pending, seconds=600)
     user.wait()
 
 

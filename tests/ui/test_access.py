@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from regdesk.ui.theme import DARK, LIGHT
-from regdesk.ui.widgets.basics import characters
-from regdesk.ui.widgets.report.answer_button import AnswerButton
+from regdesk.ui.widgets.controls import characters_width
+from regdesk.ui.widgets.report.answer_panels import AnswerButton
 from tests.ui.tour import MARKUP, TOURS
 
 
@@ -86,14 +86,14 @@ def strays(qapp):
 @pytest.mark.parametrize("tour", TOURS)
 def test_every_page_dialog_and_step(strays, user, monkeypatch, tour):
     # What 1920x1080 leaves at 200%, less the title bar and the task bar. It grows with a larger font than Windows'.
-    width, height = max(960, characters(user.window, 138)), max(470, user.window.fontMetrics().height() * 27)
+    width, height = max(960, characters_width(user.window, 138)), max(470, user.window.fontMetrics().height() * 27)
     user.window.resize(width, height)
     found = {}
     for name in tour(user, monkeypatch):
         fits = user.front.width() <= width and user.front.height() <= height
         found[name] = [*faults(user), *[f"it needs {user.front.size()}"] * (not fits)]
     assert len(found) > 10
-    assert set(strays) == {"Window"}
+    assert set(strays) == {"MainWindow"}
     assert {name: each for name, each in found.items() if each} == {}
 
 
@@ -108,7 +108,7 @@ def contrast(*pair):
     return (lighter + 0.05) / (darker + 0.05)
 
 
-@pytest.mark.parametrize("c", [LIGHT, DARK], ids=lambda colors: colors.name)
+@pytest.mark.parametrize("c", [LIGHT, DARK], ids=lambda current_colors: current_colors.name)
 def test_colors_meet_wcag_aa(c):
     grounds = (c.window, c.surface, c.sidebar, c.hover, c.notice)
     texts = [(ink, ground) for ink in (c.text, c.quiet, c.accent, c.attention) for ground in grounds]

@@ -20,8 +20,10 @@ def adopt(user, tmp_path):
         session, folder = user.window.session, write_model(tmp_path / name, tasks, name=name, **how)
         session.run_long(
             "Activating",
-            lambda store, progress: library.activate(store, library.store_model(store, folder).version, progress),
-            lambda _: session.changed.emit(None),
+            lambda workspace, progress: library.activate(
+                workspace, library.store_model(workspace, folder).version, progress
+            ),
+            lambda _: session.data_changed.emit(None),
         )
         user.wait()
 
@@ -79,9 +81,11 @@ def test_a_page_first_visited_while_a_workspace_opens_gets_its_tasks(user, adopt
     adopt("sided", [TUMOR_GROUP, METASTASIS, SIDE])
     window = user.window
     window.go_to("Quality")
-    window.session.emptied.connect(lambda: window.reports)
+    window.session.cleared.connect(lambda: window.reports)
     window.session.workspace.back_up(backup := tmp_path / backup_name(), silent)
-    window.session.switch(lambda: Workspace.restore(backup, tmp_path / "restored", Credentials()), lambda: None, None)
+    window.session.switch_workspace(
+        lambda: Workspace.restore(backup, tmp_path / "restored", Credentials()), lambda: None, None
+    )
     user.wait()
     user.choose("Question", "Side")
     window.go_to("Reports")

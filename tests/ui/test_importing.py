@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.storage.location import default_folder
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from tests.intake.files import write_csv, write_text, write_xlsx
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports, cells, highlighted
 
@@ -130,7 +130,7 @@ def test_an_error_gives_advice_for_the_window(user, headers, row, advice):
 
 def test_two_quick_corrections_both_count(user):
     user.drop(user.write([("S-1", "P1", "C-7", "N-9", BREAST)], headers=("Accession", "MRN", "Card", "Own", "Text")))
-    with user.held_up(Lane.LISTS):
+    with user.held_up(Worker.LISTS):
         for name, initial in (("Patient id", "C"), ("Accession", "O")):
             user.tab_to(name)
             user.hurry(initial)
@@ -140,10 +140,10 @@ def test_two_quick_corrections_both_count(user):
 
 def test_a_late_answer_about_one_file_does_not_replace_the_next_file(user):
     user.drop(user.write(CLEAR, "first.csv"))
-    with user.held_up(Lane.LISTS):
+    with user.held_up(Worker.LISTS):
         user.tab_to("Patient id")
         user.hurry("Up")
-        user.window.importing.take([user.write(blank_reports(2), "second.csv")])
+        user.window.importing.import_paths([user.write(blank_reports(2), "second.csv")])
         user.wait(lambda: "second.csv" in user.sees())
     user.click("Code these reports")
     assert set(user.stored()) == {"B-1", "B-2"}
@@ -170,10 +170,10 @@ def test_a_wrong_kind_of_file_is_named_and_makes_no_workspace(user, content):
 
 def test_cancel_while_the_files_are_looked_at_imports_nothing(user):
     write_text(user.folder / "S25-0001.txt", BREAST)
-    with user.held_up(Lane.LONG):
-        user.window.importing.take([user.folder / "S25-0001.txt"])
+    with user.held_up(Worker.LONG):
+        user.window.importing.import_paths([user.folder / "S25-0001.txt"])
         user.hurry("Esc")
-        user.wait(lambda: not user.window.status.cancel.isDown())
+        user.wait(lambda: not user.window.status.cancel_button.isDown())
     assert user.message == "Cancelled."
     assert not default_folder().exists()
 
@@ -184,7 +184,7 @@ def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
 
     def cancel_once_coding(step, fraction):
         if step == "Coding reports":
-            user.window.status.cancel.click()
+            user.window.status.cancel_button.click()
 
     jobs.progressed.connect(cancel_once_coding)
     user.imports(blank_reports(300))

@@ -57,7 +57,7 @@ def test_an_interrupted_activation_can_be_finished(user, add):
     add()
     with pytest.raises(Cancelled):
         library.activate(user.window.session.workspace, "words", stop)
-    user.window.session.changed.emit(None)
+    user.window.session.data_changed.emit(None)
     user.wait()
     assert "was stopped" in user.sees()
     user.press("Alt+F")

@@ -161,7 +161,7 @@ def test_an_audit_hides_the_codes_of_the_patients_other_reports(user):
     user.imports(HISTORY[1:2])
     user.press("Ctrl+2")
     context = user.window.review.pane.context
-    assert cells(context.others) == [["2025-02-11", "hidden", "hidden"]]
+    assert cells(context.other_reports) == [["2025-02-11", "hidden", "hidden"]]
     assert not context.other_text.extraSelections()
 
 

@@ -27,7 +27,7 @@ def test_teach_activate_and_roll_back(user, starter):
     user.press("Alt+S", "Ctrl+2", "Ctrl+F")
     user.type("Q1\r")
     user.press("B")
-    assert (user.decisions(), user.window.session.teaching.busy) == ({"B-1": {"BR"}}, True)
+    assert (user.decisions(), user.window.session.teaching_jobs.busy) == ({"B-1": {"BR"}}, True)
     wait_for_teaching(user)
     user.press("Ctrl+6")
     assert [row[0] for row in cells(wizard.compare.result_tables.table)] == ["New model", "Current model"]
@@ -60,7 +60,8 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
     user.press("Alt+S")
     session = user.window.session
     user.wait(
-        lambda: any(session.workspace.folder.rglob("[!.]*/[!.]*.checkpoint")) or not session.teaching.busy, seconds=300
+        lambda: any(session.workspace.folder.rglob("[!.]*/[!.]*.checkpoint")) or not session.teaching_jobs.busy,
+        seconds=300,
     )
     user.click("Cancel the teaching")
     wait_for_teaching(user)
@@ -74,7 +75,7 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
 
     user = start()
     said = []
-    user.window.session.teaching.progressed.connect(lambda doing, _: said.append(doing))
+    user.window.session.teaching_jobs.progressed.connect(lambda doing, _: said.append(doing))
     user.press("Ctrl+6")
     user.click("Resume")
     wait_for_teaching(user)
@@ -84,5 +85,5 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
     assert not list(user.window.session.workspace.folder.rglob("unfinished"))
     user.imports([("N-2", "P9", "2025-05-02", BREAST)])
     result = user.stored()["N-2"]
-    assert result.model == active(user) != user.window.models.library.table.rows.records[-1].version
+    assert result.model == active(user) != user.window.models.library.table.records[-1].version
     assert result.answers["tumor_group"].prediction.suggested in user.window.session.overview.tasks[0].classes

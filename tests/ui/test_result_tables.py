@@ -4,7 +4,8 @@ from PySide6.QtGui import QTextDocumentFragment
 
 from regdesk.evaluation.result_table import Plot, ResultTable, Series
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
-from regdesk.ui.widgets.result_tables import LivePlot, ResultTablesView
+from regdesk.ui.widgets.plots import LivePlot
+from regdesk.ui.widgets.result_tables import ResultTablesView
 
 MARKUP = "<b>A</b> & B"
 BARS = Plot(MARKUP, "Share", [Series(MARKUP, ["x", "y"], [0.5, None]), Series("Old", ["y"], [1.0])])
@@ -21,7 +22,7 @@ def view(dressed, qtbot):
     made = ResultTablesView()
     qtbot.addWidget(made)
     made.show()
-    made.show_exhibits(EXHIBITS)
+    made.show_tables(EXHIBITS)
     return made
 
 
@@ -37,7 +38,7 @@ def test_names_are_shown_as_typed(view):
     rows = view.table.model()
     assert [rows.index(0, column).data() for column in range(3)] == [MARKUP, "1,200", "50.0%"]
     assert legend(view.plot) == [MARKUP, "Old"]
-    assert as_read(view.plot.canvas.item.getAxis("left").labelText) == MARKUP
+    assert as_read(view.plot.canvas.plot_item.getAxis("left").labelText) == MARKUP
 
 
 def test_the_arrow_keys_go_through_the_exhibits(view, qtbot):
@@ -45,9 +46,9 @@ def test_the_arrow_keys_go_through_the_exhibits(view, qtbot):
     view.grab()
     assert legend(view.plot) == ["Recall", "Empty"]
     qtbot.keyClick(view.chooser, Qt.Key.Key_Down)
-    view.show_exhibits(EXHIBITS[::-1])
+    view.show_tables(EXHIBITS[::-1])
     assert (view.table.accessibleName(), view.plot.isVisible()) == ("Table", False)
-    view.show_exhibits([])
+    view.show_tables([])
     assert not view.chooser.isEnabled()
 
 
@@ -56,7 +57,7 @@ def test_a_plot_follows_the_theme(view, qapp):
         for theme in (DARK, LIGHT):
             apply_theme(qapp, theme)
             qapp.processEvents()
-            assert view.plot.canvas.item.getAxis("bottom").textPen().color().name() == theme.text.lower()
+            assert view.plot.canvas.plot_item.getAxis("bottom").textPen().color().name() == theme.text.lower()
     finally:
         apply_theme(qapp, LIGHT)
 
@@ -65,8 +66,8 @@ def test_a_live_plot_grows_and_starts_again(dressed, qtbot):
     plot = LivePlot()
     qtbot.addWidget(plot)
     for point in (("Loss", 1, 2.0), ("Accuracy", 1, 0.5), ("Loss", 2, 1.0)):
-        plot.add(*point)
-    assert [list(line.yData) for line in plot.canvas.item.listDataItems()] == [[2.0, 1.0], [0.5]]
+        plot.add_point(*point)
+    assert [list(line.yData) for line in plot.canvas.plot_item.listDataItems()] == [[2.0, 1.0], [0.5]]
     plot.clear()
-    plot.add("Accuracy", 1, 0.7)
+    plot.add_point("Accuracy", 1, 0.7)
     assert legend(plot) == ["Accuracy"]

@@ -8,7 +8,7 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.messages import WorkspaceProblem
 from regdesk.services.review import decisions
 from regdesk.services.review.browsing import PAGE_ROWS
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.widgets.report import pane
 from tests.ui.registrar import BENIGN, BREAST, CLEAR, DOUBTFUL, blank_reports, cells, highlighted
 
@@ -46,7 +46,7 @@ def test_keys_typed_ahead_decide_only_the_report_on_screen_and_say_so(reviewer):
 
 
 def test_a_key_or_click_within_a_glance_of_a_new_report_decides_nothing(reviewer, monkeypatch):
-    monkeypatch.setattr(pane, "GLANCE_SECONDS", 3600)
+    monkeypatch.setattr(pane, "MIN_READING_SECONDS", 3600)
     reviewer.press("B", "X", "P")
     reviewer.click("Metastasis: No metastasis")
     assert reviewer.decisions() == {"B-1": {"BR", "negative"}}
@@ -72,14 +72,14 @@ def test_a_key_held_down_counts_once(reviewer):
 
 
 def test_a_key_decides_nothing_while_the_picked_report_is_still_loading(reviewer):
-    with reviewer.held_up(Lane.DECISIONS):
+    with reviewer.held_up(Worker.DECISIONS):
         reviewer.hurry("Down", "B")
     assert (reviewer.decisions(), reviewer.on_screen) == ({}, "B-2")
     assert "was not saved" in reviewer.message
 
 
 def test_undo_follows_decisions_that_are_still_being_saved(reviewer):
-    with reviewer.held_up(Lane.DECISIONS):
+    with reviewer.held_up(Worker.DECISIONS):
         reviewer.hurry("B", "X", "Ctrl+Z")
     assert (reviewer.decisions(), reviewer.on_screen) == ({"B-1": {"BR"}}, "B-1")
     reviewer.press("Ctrl+Z", "Ctrl+Z")
@@ -88,7 +88,7 @@ def test_undo_follows_decisions_that_are_still_being_saved(reviewer):
 
 def test_a_key_right_after_undo_does_not_land_on_the_report_that_is_leaving(reviewer):
     reviewer.press("B", "X")
-    with reviewer.held_up(Lane.DECISIONS):
+    with reviewer.held_up(Worker.DECISIONS):
         reviewer.hurry("Ctrl+Z", "P")
     assert reviewer.decisions() == {"B-1": {"BR"}}
 
@@ -120,7 +120,7 @@ def test_a_key_pressed_among_the_other_reports_asks_again(user):
     user.press("Ctrl+2", "Ctrl+F")
     user.type("B-1")
     user.press("Return")
-    user.click_on(user.window.review.pane.context.others.viewport(), QPoint(10, 10))
+    user.click_on(user.window.review.pane.context.other_reports.viewport(), QPoint(10, 10))
     user.press("B")
     assert not user.decisions()
     assert "the keys are for B-1" in user.message
@@ -159,9 +159,9 @@ def test_an_import_that_ends_does_not_take_away_the_report_being_read(user):
 
 def test_a_list_read_before_a_decision_does_not_bring_the_report_back(reviewer):
     page = reviewer.window.review
-    stale = list(page.table.rows.records)
+    stale = list(page.table.records)
     reviewer.press("B", "X")
-    page.table.rows.reset(stale)
+    page.table.record_model.reset(stale)
     reviewer.press("Down")
     assert reviewer.on_screen == "B-2"
     assert [row[0] for row in cells(page.table)] == ["B-2", "B-3"]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 
 from regdesk.storage.location import default_folder
 from regdesk.storage.workspace import Workspace
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from tests.ui.registrar import CLEAR, blank_reports, cells
 
 
@@ -92,7 +92,7 @@ def test_nothing_of_one_workspace_is_shown_or_undone_in_the_next(start, other_fo
     user = start(default_folder())
     user.imports(blank_reports(2))
     user.press("Ctrl+3", "Ctrl+4", "Ctrl+5", "Ctrl+2")
-    with user.held_up(Lane.DECISIONS):
+    with user.held_up(Worker.DECISIONS):
         user.hurry("B", "Ctrl+O")
         user.dialog.selectFile(str(other_folder))
         user.dialog.accept()

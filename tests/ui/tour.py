@@ -43,7 +43,9 @@ def _each(user, **ways):
 
 
 def _pages(user, state):
-    yield from _each(user, **{f"{title}_{state}": [f"Ctrl+{n}"] for n, title in enumerate(user.window.pages, 1)})
+    yield from _each(
+        user, **{f"{title}_{state}": [f"Ctrl+{n}"] for n, title in enumerate(user.window.page_factories, 1)}
+    )
 
 
 def first_day(user, monkeypatch):
@@ -168,7 +170,7 @@ def teaching(user, monkeypatch):
         library.activate(user.window.session.workspace, "words", stop)
     except Cancelled:
         monkeypatch.setattr(workspace_runs, "was_stopped", lambda _: True)
-        user.window.session.changed.emit(None)
+        user.window.session.data_changed.emit(None)
     user.wait()
     yield "banners"
     yield from _each(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])

@@ -4,12 +4,12 @@ from PySide6.QtCore import QEvent, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QImage, QKeySequence, QShortcut, QTextCursor, QTextDocument, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QTextBrowser, QTreeWidget, QTreeWidgetItem, QWidget
 
-from regdesk.ui.dialogs import text_box
 from regdesk.ui.help import manual
-from regdesk.ui.theme import colors
-from regdesk.ui.widgets.basics import button, column, label, row, split
+from regdesk.ui.theme import current_colors
+from regdesk.ui.widgets.controls import button, label, line_edit
+from regdesk.ui.widgets.layouts import hbox, splitter, vbox
 
-_SCHEME, _ADDRESS, _MARGIN = "manual", Qt.ItemDataRole.UserRole, 24
+_SCHEME, _URL_ROLE, _MARGIN = "manual", Qt.ItemDataRole.UserRole, 24
 _STYLE = """
 h1 {{ font-size: x-large; font-weight: 600; margin-top: 0; }}
 h2 {{ font-size: large; font-weight: 600; margin-top: 24px; margin-bottom: 8px; }}
@@ -25,96 +25,113 @@ th {{ background-color: {c.window}; font-weight: 600; }}
 """
 
 
-class _Reader(QTextBrowser):
-    said = Signal(str)
+class _ManualBrowser(QTextBrowser):
+    """Shows one chapter. A link that leaves the manual is copied to the clipboard, not opened."""
+
+    status_message = Signal(str)
 
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Page of the manual")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Pictures are scaled to what it leaves.
         self.document().setDocumentMargin(_MARGIN)
-        self.anchorClicked.connect(self.go_to)
-        self._colors = colors()
-        self._dress()
+        self.anchorClicked.connect(self.open_url)
+        self._colors = current_colors()
+        self._apply_style()
 
-    def go_to(self, address: QUrl) -> None:
-        address = self.source().resolved(address)
-        if address.scheme() == _SCHEME and manual.locate(address.path()):
-            self.setSource(address, QTextDocument.ResourceType.HtmlResource)
+    def open_url(self, url: QUrl) -> None:
+        url = self.source().resolved(url)
+        if url.scheme() == _SCHEME and manual.find_file(url.path()):
+            self.setSource(url, QTextDocument.ResourceType.HtmlResource)
         else:
-            QApplication.clipboard().setText(address.toString().removeprefix(f"{_SCHEME}:/"))
-            self.said.emit("That link leaves the manual, so its address was copied.")
+            QApplication.clipboard().setText(url.toString().removeprefix(f"{_SCHEME}:/"))
+            self.status_message.emit("That link leaves the manual, so its address was copied.")
 
-    def loadResource(self, kind: int, address: QUrl | str) -> object:
-        path = self.source().resolved(address).path()
+    def loadResource(self, kind: int, url: QUrl | str) -> object:
+        path = self.source().resolved(url).path()
         if kind != QTextDocument.ResourceType.ImageResource.value:
-            found = manual.chapter(path)
-            return found.html if found else ""
-        if not (file := manual.locate(path)):  # Qt asks again for those of the page that it is leaving.
+            chapter = manual.load_chapter(path)
+            return chapter.html if chapter else ""
+        if not (file := manual.find_file(path)):  # Qt asks again for those of the page that it is leaving.
             return None
         image, ratio = QImage(str(file)), self.devicePixelRatioF()
         width = min(image.width(), self.viewport().width() - 2 * _MARGIN)
-        image = image.scaledToWidth(int(width * ratio), Qt.TransformationMode.SmoothTransformation)  # Qt's is coarse.
+        # Qt's own scaling is coarse.
+        image = image.scaledToWidth(int(width * ratio), Qt.TransformationMode.SmoothTransformation)
         image.setDevicePixelRatio(ratio)
         return image
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() is QEvent.Type.PaletteChange and self.source().isValid() and self._colors is not colors():
-            self._colors, place = colors(), self.verticalScrollBar().value()
-            self._dress()
+        if (
+            event.type() is QEvent.Type.PaletteChange
+            and self.source().isValid()
+            and self._colors is not current_colors()
+        ):
+            self._colors, scroll_position = current_colors(), self.verticalScrollBar().value()
+            self._apply_style()
             self.reload()
-            self.verticalScrollBar().setValue(place)
+            self.verticalScrollBar().setValue(scroll_position)
 
-    def _dress(self) -> None:
+    def _apply_style(self) -> None:
         self.document().setDefaultStyleSheet(_STYLE.format(c=self._colors))
 
 
 class ManualWindow(QWidget):
-    """It has no parent, so that a dialog in the main window does not block it."""
+    """The manual, with its contents and a search box.
+
+    It has no parent, so the main window's dialogs do not block it.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("regdesk manual")
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-        self.reader, self.search, self.note = _Reader(), text_box("Find in the manual"), label("", "quiet", cut=True)
+        self.browser, self.search, self.status_label = (
+            _ManualBrowser(),
+            line_edit("Find in the manual"),
+            label("", "quiet", elide=True),
+        )
         self.search.setPlaceholderText("Find in the manual (Ctrl+F)")
         self.search.setFixedWidth(260)
-        self._chapters = {path: found for path in manual.contents() if (found := manual.chapter(path))}
-        self.contents = self._list_contents()
-        back, forward = button("&Back", self.reader.backward), button("F&orward", self.reader.forward)
-        for each, available in ((back, self.reader.backwardAvailable), (forward, self.reader.forwardAvailable)):
-            each.setEnabled(False)
-            available.connect(each.setEnabled)
-        tools = row(back, forward, self.note, self.search, button("Find &next", self._find))
-        tools.setStretchFactor(self.note, 1)
-        layout = column(tools, split((self.contents, 3), (self.reader, 8)))
+        self._chapters = {path: chapter for path in manual.chapter_paths() if (chapter := manual.load_chapter(path))}
+        self.contents = self._build_contents()
+        back, forward = button("&Back", self.browser.backward), button("F&orward", self.browser.forward)
+        for history_button, available in (
+            (back, self.browser.backwardAvailable),
+            (forward, self.browser.forwardAvailable),
+        ):
+            history_button.setEnabled(False)
+            available.connect(history_button.setEnabled)
+        toolbar = hbox(back, forward, self.status_label, self.search, button("Find &next", self._find_next))
+        toolbar.setStretchFactor(self.status_label, 1)
+        layout = vbox(toolbar, splitter((self.contents, 3), (self.browser, 8)))
         layout.setStretch(1, 1)
         layout.setContentsMargins(10, 10, 10, 10)
         self.setLayout(layout)
-        self.reader.said.connect(self.note.setText)
-        self.reader.sourceChanged.connect(self._follow)
-        self.search.returnPressed.connect(self._find)
-        for keys, pressed in (
+        self.browser.status_message.connect(self.status_label.setText)
+        self.browser.sourceChanged.connect(self._select_in_contents)
+        self.search.returnPressed.connect(self._find_next)
+        for keys, slot in (
             ("Ctrl+F", self._focus_search),
-            ("F3", self._find),
-            ("Alt+Left", self.reader.backward),
-            ("Alt+Right", self.reader.forward),
+            ("F3", self._find_next),
+            ("Alt+Left", self.browser.backward),
+            ("Alt+Right", self.browser.forward),
             ("Esc", self.close),
         ):
-            QShortcut(QKeySequence(keys), self).activated.connect(pressed)
+            QShortcut(QKeySequence(keys), self).activated.connect(slot)
         self.resize(QSize(1100, 680).boundedTo(self.screen().availableSize() - QSize(16, 40)))
 
-    def open_at(self, place: str) -> None:
-        """`place` is a path as `manual` names it, with or without an anchor."""
+    def open_at(self, location: str) -> None:
+        """Raises the window at `location`, a chapter's path with an optional anchor, such as "/docs/files.md#hl7"."""
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
         self.activateWindow()
-        self.reader.go_to(QUrl(f"{_SCHEME}:{place}"))
-        self.reader.setFocus()
+        self.browser.open_url(QUrl(f"{_SCHEME}:{location}"))
+        self.browser.setFocus()
 
-    def _list_contents(self) -> QTreeWidget:
+    def _build_contents(self) -> QTreeWidget:
         tree = QTreeWidget()
         tree.setHeaderHidden(True)
         tree.setIndentation(14)
@@ -126,15 +143,15 @@ class ManualWindow(QWidget):
             self._items[path] = QTreeWidgetItem(tree, [title.text])
             for section in (each for each in sections if each.level == 2):
                 self._items[f"{path}#{section.anchor}"] = QTreeWidgetItem(self._items[path], [section.text])
-        for place, item in self._items.items():
-            item.setData(0, _ADDRESS, QUrl(f"{_SCHEME}:{place}"))
-        for chosen in (tree.currentItemChanged, tree.itemClicked):
-            chosen.connect(lambda item, _: self.reader.go_to(item.data(0, _ADDRESS)) if item else None)
+        for location, item in self._items.items():
+            item.setData(0, _URL_ROLE, QUrl(f"{_SCHEME}:{location}"))
+        for signal in (tree.currentItemChanged, tree.itemClicked):
+            signal.connect(lambda item, _: self.browser.open_url(item.data(0, _URL_ROLE)) if item else None)
         return tree
 
-    def _follow(self, address: QUrl) -> None:
-        self.note.clear()
-        if item := self._items.get(f"{address.path()}#{address.fragment()}") or self._items.get(address.path()):
+    def _select_in_contents(self, url: QUrl) -> None:
+        self.status_label.clear()
+        if item := self._items.get(f"{url.path()}#{url.fragment()}") or self._items.get(url.path()):
             self.contents.blockSignals(True)
             self.contents.collapseAll()
             self.contents.setCurrentItem(item)
@@ -145,17 +162,21 @@ class ManualWindow(QWidget):
         self.search.setFocus()
         self.search.selectAll()
 
-    def _find(self) -> None:
-        """Goes on through the other pages, and round to the top of this one."""
-        self.note.clear()
-        words, paths, here = self.search.text().strip(), list(self._chapters), self.reader.source().path()
-        if not words or self.reader.find(words):
+    def _find_next(self) -> None:
+        """Selects the next match, going on through the later chapters and wrapping round to this one."""
+        self.status_label.clear()
+        search_text, paths, current_path = (
+            self.search.text().strip(),
+            list(self._chapters),
+            self.browser.source().path(),
+        )
+        if not search_text or self.browser.find(search_text):
             return
-        start = paths.index(here) + 1 if here in paths else 0
+        start = paths.index(current_path) + 1 if current_path in paths else 0
         for path in paths[start:] + paths[:start]:
-            if words.lower() in QTextDocumentFragment.fromHtml(self._chapters[path].html).toPlainText().lower():
-                self.reader.go_to(QUrl(f"{_SCHEME}:{path}"))
-                self.reader.moveCursor(QTextCursor.MoveOperation.Start)
-                self.reader.find(words)
+            if search_text.lower() in QTextDocumentFragment.fromHtml(self._chapters[path].html).toPlainText().lower():
+                self.browser.open_url(QUrl(f"{_SCHEME}:{path}"))
+                self.browser.moveCursor(QTextCursor.MoveOperation.Start)
+                self.browser.find(search_text)
                 return
-        self.note.setText("The manual does not have those words.")
+        self.status_label.setText("The manual does not have those words.")

@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QDialogButtonBox, QMenu, QPlainTextEdit, QWidget
 from regdesk import __version__
 from regdesk.atomic_file import staged_file
 from regdesk.ui import dialogs
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import label
+from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.page import Page
 
 if TYPE_CHECKING:
     from regdesk.services.self_test.runner import SelfTestRecord
     from regdesk.ui.help.manual_window import ManualWindow
 
-TOPICS = {  # By the title of each of the window's pages.
+PAGE_TOPICS = {  # By the title of each of the window's pages.
     "Import": "/docs/daily-work.md#import",
     "Review": "/docs/daily-work.md#review",
     "Reports": "/docs/daily-work.md#reports",
@@ -27,18 +27,20 @@ TOPICS = {  # By the title of each of the window's pages.
     "Quality": "/docs/quality.md",
     "Models": "/docs/models.md",
 }
-TEACHING = "/docs/teaching.md#in-the-window"
+TEACHING_TOPIC = "/docs/teaching.md#in-the-window"
 _ABOUT = (
     "Sorts pathology reports by tumor group and spots metastasis, on this PC alone. It is an aid for cancer "
     "registrars, and not for the care of patients.\n\nIt is under the Apache License 2.0, with no warranty. It uses "
     "Qt, under the LGPL 3.0, and other libraries under their own licences."
 )
-_ACTION = QDialogButtonBox.ButtonRole.ActionRole
+_ACTION_ROLE = QDialogButtonBox.ButtonRole.ActionRole
 
 
 class HelpMenu:
-    def __init__(self, window: QWidget, menu: QMenu, session: Session, page: Callable[[], Page]) -> None:
-        self._window, self._session, self._page = window, session, page
+    """Fills `menu` with the Help actions. `current_page` returns the page on screen, whose topic F1 opens."""
+
+    def __init__(self, window: QWidget, menu: QMenu, session: Session, current_page: Callable[[], Page]) -> None:
+        self._window, self._session, self._current_page = window, session, current_page
         self.manual: ManualWindow | None = None
         menu.addAction("&Help for this page", self._help_for_page).setShortcut(QKeySequence("F1"))
         menu.addAction("&Manual", lambda: self.open_manual())
@@ -47,30 +49,33 @@ class HelpMenu:
         menu.addSeparator()
         menu.addAction("&About regdesk", self._show_about)
 
-    def open_manual(self, place: str = "") -> None:
-        from regdesk.ui.help.manual import contents
+    def open_manual(self, location: str = "") -> None:
+        """Shows the manual at `location`, or at its first chapter."""
+        from regdesk.ui.help.manual import chapter_paths
         from regdesk.ui.help.manual_window import ManualWindow
 
         if not self.manual:
             self.manual = ManualWindow()
             self._window.destroyed.connect(self.manual.deleteLater)
-        self.manual.open_at(place or contents()[0])
+        self.manual.open_at(location or chapter_paths()[0])
 
     def _help_for_page(self) -> None:
-        page = self._page()
-        self.open_manual(TEACHING if getattr(page, "wizard", None) else TOPICS[page.title])
+        page = self._current_page()
+        self.open_manual(TEACHING_TOPIC if getattr(page, "wizard", None) else PAGE_TOPICS[page.title])
 
     def _show_about(self) -> None:
         from regdesk.ui.help.manual import LICENSE, NOTICES
 
-        buttons = dialogs.tell(self._window, f"regdesk {__version__}", _ABOUT).buttons
-        for text, place in (("&Licence", LICENSE), ("&Third-party notices", NOTICES)):
-            buttons.addButton(text, _ACTION).clicked.connect(lambda _=False, place=place: self.open_manual(place))
+        buttons = dialogs.show_message(self._window, f"regdesk {__version__}", _ABOUT).buttons
+        for text, location in (("&Licence", LICENSE), ("&Third-party notices", NOTICES)):
+            buttons.addButton(text, _ACTION_ROLE).clicked.connect(
+                lambda _=False, location=location: self.open_manual(location)
+            )
 
     def _run_self_test(self) -> None:
         from regdesk.services.self_test.runner import run_self_test
 
-        if self._session.is_free():
+        if self._session.check_idle():
             self._session.jobs.run_long("Self-test", run_self_test, self._show_record)
 
     def _show_record(self, record: "SelfTestRecord") -> None:
@@ -79,7 +84,7 @@ class HelpMenu:
                 with staged_file(path) as staged:
                     staged.write_text(f"{record.text}\n", encoding="ascii")
 
-            self._session.jobs.run(Lane.LISTS, write, lambda _: self._session.said.emit(f"Saved in {path}"))
+            self._session.jobs.run(Worker.LISTS, write, lambda _: self._session.status_message.emit(f"Saved in {path}"))
 
         text = QPlainTextEdit(record.text, readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         text.setAccessibleName("Record of the self-test")
@@ -88,6 +93,6 @@ class HelpMenu:
         title = "The self-test passed" if record.passed else "The self-test failed"
         advice = "This record holds no patient data. " + ("IT may keep it." if record.passed else "Send it to IT.")
         dialog = dialogs.Dialog(self._window, title, [label(advice, wrap=True), text], "Close")
-        dialog.buttons.addButton("&Save…", _ACTION).clicked.connect(
+        dialog.buttons.addButton("&Save…", _ACTION_ROLE).clicked.connect(
             lambda: dialogs.choose_destination(dialog, "Save the record", "self-test.txt", save, ["Text file (*.txt)"])
         )

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QApplication, QComboBox, QGridLayout, QMenu, QWidg
 from regdesk.domain.dates import DateOrder
 from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutOptions, Role, Setting
 from regdesk.intake.source import Source
-from regdesk.ui.widgets.basics import button, column, combo, fields, fill, frame, literal
-from regdesk.ui.widgets.notices import Notice
-from regdesk.ui.widgets.table import Column, RecordTable
+from regdesk.ui.widgets.controls import button, combo_box, escape_mnemonics, set_items
+from regdesk.ui.widgets.layouts import captioned_grid, frame, vbox
+from regdesk.ui.widgets.notices import NoticeBar
+from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
 _TITLES = {
     Role.TEXT: "Report text",
@@ -46,10 +47,10 @@ class _Checklist(QComboBox):
         return tuple(action.data() for action in self.menu.actions() if action.isChecked())
 
     def offer(self, entries: Sequence[str], checked: Sequence[str]) -> None:
-        fill(self, [(", ".join(checked) or "Choose…", None)], None)
+        set_items(self, [(", ".join(checked) or "Choose…", None)], None)
         self.menu.clear()
         for entry in entries:
-            action = self.menu.addAction(literal(entry))
+            action = self.menu.addAction(escape_mnemonics(entry))
             action.setCheckable(True)
             action.setChecked(entry in checked)
             action.setData(entry)
@@ -60,7 +61,7 @@ class _Checklist(QComboBox):
 
 class ColumnPicker(QWidget):
     changed = Signal(LayoutOptions)
-    wants_every_sheet = Signal()
+    all_sheets_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,16 +69,16 @@ class ColumnPicker(QWidget):
         self._text = _Checklist(_TITLES[Role.TEXT])
         self._text.menu.triggered.connect(self._choose_text)
         self.boxes: dict[Role, QComboBox] = {
-            role: combo(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
+            role: combo_box(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
         }
-        self._order = combo("Date order", self._choose_order)
-        self._sheet = combo("Sheet", self._choose_sheet)
+        self._order = combo_box("Date order", self._choose_order)
+        self._sheet = combo_box("Sheet", self._choose_sheet)
         self._answers = QGridLayout()
-        self.asking = Notice(frame(self._answers))
-        self.asking.words.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that no answer is there for a stray Enter.
+        self.asking = NoticeBar(frame(self._answers))
+        self.asking.text_label.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that no answer is there for a stray Enter.
         self.preview = RecordTable[Sequence[str]]("Preview")
-        grid = fields(self._text, *self.boxes.values(), self._order, self._sheet)
-        self.setLayout(column(self.asking, grid, self.preview, spacing=10, stretch=self.preview))
+        grid = captioned_grid(self._text, *self.boxes.values(), self._order, self._sheet)
+        self.setLayout(vbox(self.asking, grid, self.preview, spacing=10, stretch=self.preview))
 
     def has_the_focus(self) -> bool:
         """In one of its lists. The answer to a question does not keep it."""
@@ -89,19 +90,19 @@ class ColumnPicker(QWidget):
         self._text.offer(source.headers, text)
         for role, box in self.boxes.items():
             names = (NO_COLUMN, *[ROW_ORDER] * (role is Role.LINE), *source.headers)
-            fill(
+            set_items(
                 box, [(_SPECIAL.get(name, name), name) for name in names], (*source.columns.get(role, ()), NO_COLUMN)[0]
             )
-        fill(
+        set_items(
             self._order,
             [("As the dates show", ""), *((_SPECIAL[each], each.value) for each in DateOrder)],
             str(source.date_order),
         )
-        fill(self._sheet, [(name, name) for name in source.sheets], source.sheet)
+        set_items(self._sheet, [(name, name) for name in source.sheets], source.sheet)
         self._sheet.setEnabled(len(source.sheets) > 1)
         roles = {header: _TITLES[role] for role, headers in source.columns.items() for header in headers}
         columns = [
-            Column[Sequence[str]](
+            TableColumn[Sequence[str]](
                 f"{header}\n{'→ ' + roles[header] if header in roles else 'kept aside'}",
                 itemgetter(at),
                 50 if header in text else 16,
@@ -114,7 +115,7 @@ class ColumnPicker(QWidget):
     def _question(self, source: Source, sheets_left: Sequence[str]) -> tuple[str, dict[str, Callable[[], None]]]:
         """With its answers. Only the source's own questions must be answered before going on."""
         sheets = "both" if len(sheets_left) == 1 else f"all {len(sheets_left) + 1}"
-        every: dict[str, Callable[[], None]] = {f"Read {sheets} sheets": self.wants_every_sheet.emit}
+        every: dict[str, Callable[[], None]] = {f"Read {sheets} sheets": self.all_sheets_requested.emit}
         question = next(iter(source.questions), None)
         if question and question.about is Setting.SHEET:
             names = ", ".join(question.candidates)
@@ -133,10 +134,10 @@ class ColumnPicker(QWidget):
             if old := item.widget():
                 old.hide()
                 old.deleteLater()
-        self.asking.say(question)
-        before: QWidget = self.asking.words
+        self.asking.set_text(question)
+        before: QWidget = self.asking.text_label
         for at, (text, answered) in enumerate(answers.items()):
-            choice = button(literal(text[:24]), answered)
+            choice = button(escape_mnemonics(text[:24]), answered)
             self._answers.addWidget(choice, *divmod(at, 3))
             self.setTabOrder(before, choice)
             before = choice

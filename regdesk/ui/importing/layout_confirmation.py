@@ -17,9 +17,10 @@ from regdesk.intake.options import LayoutOptions, Setting
 from regdesk.intake.tables.table_source import TableSource
 from regdesk.services.pipeline.reading import open_sources
 from regdesk.ui.importing.column_picker import ColumnPicker
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, button, column, label, row
+from regdesk.ui.widgets.controls import button, label
+from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 
 _LOOKING = "Looking at the files"
 
@@ -44,14 +45,14 @@ class LayoutConfirmation(QWidget):
         self._entries: list[_Entry] = []  # In the order of reading, which decides what amends what.
         self._account = ReadAccount()
         self._awaited: LayoutOptions | None = None
-        self.heading = label("", "subject", cut=True)
+        self.heading = label("", "subject", elide=True)
         self.picker = ColumnPicker()
         self.picker.changed.connect(self._reopen)
-        self.picker.wants_every_sheet.connect(self._add_sheets)
+        self.picker.all_sheets_requested.connect(self._add_sheets)
         self.go = button("", self._confirm, "primary")
-        advice = label("Only the report text is required. regdesk remembers these columns.", "quiet", cut=True)
-        foot = row(advice, STRETCH, button("&Back", self._abandon), self.go, spacing=6)
-        self.setLayout(column(self.heading, self.picker, foot))
+        advice = label("Only the report text is required. regdesk remembers these columns.", "quiet", elide=True)
+        foot = hbox(advice, STRETCH, button("&Back", self._abandon), self.go, spacing=6)
+        self.setLayout(vbox(self.heading, self.picker, foot))
 
     def start(self, paths: Sequence[Path], labels: Sequence[str] = ()) -> None:
         """`labels` are the headers of columns that may hold the right answers."""
@@ -65,13 +66,13 @@ class LayoutConfirmation(QWidget):
         def opened(sources: list[Source]) -> None:
             self._entries = [_Entry(each, _on_its_sheet(plain, each), not each.headers) for each in sources]
             self._account = account
-            self._session.files_read += [source.path for source in sources]
+            self._session.input_files += [source.path for source in sources]
             self._next()
 
         self._session.jobs.run_long(_LOOKING, work, opened)
 
-    def enter(self) -> None:
-        (self.go if self.go.isEnabled() else self.picker.asking.words).setFocus()
+    def take_focus(self) -> None:
+        (self.go if self.go.isEnabled() else self.picker.asking.text_label).setFocus()
 
     @property
     def _unconfirmed(self) -> list[_Entry]:
@@ -116,7 +117,7 @@ class LayoutConfirmation(QWidget):
                 among_the_lists = self.picker.has_the_focus()
                 self._show()
                 if not among_the_lists:
-                    self.enter()
+                    self.take_focus()
 
         def refused(error: Exception) -> None:
             show(entry.source, entry.choices)
@@ -124,7 +125,9 @@ class LayoutConfirmation(QWidget):
 
         self._awaited, path = choices, entry.source.path
         self.go.setEnabled(False)
-        self._session.jobs.run(Lane.LISTS, lambda: open_source(path, choices), lambda new: show(new, choices), refused)
+        self._session.jobs.run(
+            Worker.LISTS, lambda: open_source(path, choices), lambda new: show(new, choices), refused
+        )
 
     def _add_sheets(self) -> None:
         entry = self._unconfirmed[0]
@@ -146,7 +149,7 @@ class LayoutConfirmation(QWidget):
             self._entries[at : at + 1] = found or [entry]
             self._next()
 
-        if self._session.is_free():
+        if self._session.check_idle():
             self._session.jobs.run_long(_LOOKING, work, done)
 
     def _confirm(self) -> None:
@@ -171,18 +174,18 @@ class LayoutConfirmation(QWidget):
             self._next()
 
         awaited = self._awaited
-        if self._session.is_free():
+        if self._session.check_idle():
             self._session.jobs.run_long(_LOOKING, work, done)
 
     def _abandon(self) -> None:
-        if self._session.is_free():
+        if self._session.check_idle():
             self.abandoned.emit()
             self._let_go()
 
     def _let_go(self) -> None:
         self._entries, self._awaited = [], None
         self.heading.clear()
-        self.picker.preview.empty()
+        self.picker.preview.clear()
 
 
 def _on_its_sheet(choices: LayoutOptions, source: Source) -> LayoutOptions:

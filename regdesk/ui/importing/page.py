@@ -18,86 +18,87 @@ from regdesk.paths import SAMPLE_REPORTS
 from regdesk.services.pipeline.importing import ImportRecord, import_history, import_reports, rejects_of
 from regdesk.storage.workspace import FINISHED, STOPPED, Workspace
 from regdesk.ui import dialogs, exports
-from regdesk.ui.advice import advised
+from regdesk.ui.advice import with_advice
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, restyle, row
-from regdesk.ui.widgets.notices import Empty
+from regdesk.ui.widgets.controls import button, label, set_kind
+from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, vbox
+from regdesk.ui.widgets.notices import EmptyState
 from regdesk.ui.widgets.page import Page
-from regdesk.ui.widgets.table import Column, RecordTable
-from regdesk.ui.workspace.actions import Workspaces
+from regdesk.ui.widgets.record_table import RecordTable, TableColumn
+from regdesk.ui.workspace.controller import WorkspaceController
 
 _REJECTS_SHOWN = 3
 
 
 class ImportPage(Page):
-    def __init__(self, session: Session, workspaces: Workspaces) -> None:
+    def __init__(self, session: Session, workspaces: WorkspaceController) -> None:
         super().__init__(session, "Import")
         self._workspaces = workspaces
         self.choose = button("Choose &files…", self.choose_files, "primary")
         self.samples = button("Try with &sample reports", self._try_samples)
         folder = button(
             "Choose a f&older…",
-            lambda: dialogs.choose_folder(self, "Choose a folder of reports", lambda path: self.take([path])),
+            lambda: dialogs.choose_folder(self, "Choose a folder of reports", lambda path: self.import_paths([path])),
         )
         kinds = "Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC."
-        self._invitation = Empty("import", "Drop pathology reports here", kinds, self.choose, folder, self.samples)
+        self._invitation = EmptyState("import", "Drop pathology reports here", kinds, self.choose, folder, self.samples)
 
         self.outcome, self._account = label("", "subject"), label("", wrap=True)
-        self.rejected = label("", "attention", wrap=True, cut=True)
+        self.rejected = label("", "attention", wrap=True, elide=True)
         self.history = RecordTable[ImportRecord]("Imports", _HISTORY)
-        self.history.keep_in_view()
+        self.history.stretch_first_column()
         self.history.setMinimumHeight(1)  # On a small screen, it gives way.
-        self.history.picked.connect(self._show_import)
+        self.history.current_changed.connect(self._show_import)
         self._review = button("&Review them", lambda: self._go("Review"), "primary")
         self._rejects = button("Save the re&jects…", self._save_rejects)
         self._export = button("E&xport…", lambda: exports.export_results(self, session, Filter(import_key=self._key)))
         self._browse = button("See the resul&ts", lambda: self._go("Reports"))
-        actions = row(self._review, self._browse, self._export, self._rejects, STRETCH, spacing=6)
-        card = frame(column(self.outcome, self._account, self.rejected, actions, spacing=6), "card", 12)
-        self._past = frame(column(card, self.history, spacing=10, stretch=self.history))
+        actions = hbox(self._review, self._browse, self._export, self._rejects, STRETCH, spacing=6)
+        card = frame(vbox(self.outcome, self._account, self.rejected, actions, spacing=6), "card", 12)
+        self._past = frame(vbox(card, self.history, spacing=10, stretch=self.history))
         self._past.hide()
 
         self.confirming = LayoutConfirmation(session)
         self._steps = QStackedLayout()
-        self.lay_out(self._steps)  # First, or the stack would show its first step as a window.
+        self.set_content(self._steps)  # First, or the stack would show its first step as a window.
         self._steps.addWidget(
-            frame(column(frame(row(self._invitation), "drop", 12), self._past, spacing=10, stretch=self._past))
+            frame(vbox(frame(hbox(self._invitation), "drop", 12), self._past, spacing=10, stretch=self._past))
         )
         self._steps.addWidget(self.confirming)
         self.confirming.asking.connect(self._confirm_columns)
         self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
         self.confirming.confirmed.connect(self._import_for_real)
-        session.emptied.connect(lambda: self._show_history([]))
+        session.cleared.connect(lambda: self._show_history([]))
 
     def choose_files(self) -> None:
-        dialogs.choose_files(self, "Choose files of reports", self.take)
+        dialogs.choose_files(self, "Choose files of reports", self.import_paths)
 
-    def take(self, paths: Sequence[Path]) -> None:
-        if self.session.is_free():
-            self.wants_page.emit(self.title, 0)
+    def import_paths(self, paths: Sequence[Path]) -> None:
+        if self.session.check_idle():
+            self.page_requested.emit(self.title, 0)
             self.confirming.start(paths)
 
-    def enter(self, import_key: int) -> None:
+    def on_opened(self, import_key: int) -> None:
         if self._steps.currentIndex():
-            self.confirming.enter()
+            self.confirming.take_focus()
         else:
             self.choose.setFocus()
 
     def refresh(self) -> None:
-        self.session.ask(Lane.LISTS, self, import_history, self._show_history)
+        self.session.read(Worker.LISTS, self, import_history, self._show_history)
 
     @property
     def _key(self) -> int:
         return self.history.current.key if self.history.current else 0
 
     def _go(self, page: str) -> None:
-        self.wants_page.emit(page, self._key if len(self.history.rows.records) > 1 else 0)
+        self.page_requested.emit(page, self._key if len(self.history.records) > 1 else 0)
 
     def _confirm_columns(self) -> None:
         self._steps.setCurrentIndex(1)
-        self.wants_page.emit(self.title, 0)
+        self.page_requested.emit(self.title, 0)
 
     def _try_samples(self) -> None:
         def read_samples() -> None:
@@ -105,29 +106,29 @@ class ImportPage(Page):
                 "Reading", lambda _: [open_source(SAMPLE_REPORTS)], lambda found: self._import(found, ReadAccount())
             )
 
-        if self.session.is_free():
-            self.session.practise(read_samples)
+        if self.session.check_idle():
+            self.session.open_practice_workspace(read_samples)
 
     def _import_for_real(self, sources: list[Source], account: ReadAccount) -> None:
         self._steps.setCurrentIndex(0)
-        self._workspaces.ensure_real(lambda: self._import(sources, account))
+        self._workspaces.require_workspace(lambda: self._import(sources, account))
 
     def _import(self, sources: Sequence[Source], account: ReadAccount) -> None:
         def work(workspace: Workspace, progress: Progress) -> ImportRecord:
             return import_reports(workspace, sources, self.session.model, account, progress)
 
         def done(_: ImportRecord) -> None:
-            self.session.said.emit(account.summary())
-            self.session.changed.emit(None)
+            self.session.status_message.emit(account.summary())
+            self.session.data_changed.emit(None)
 
-        self.session.run_long("Coding reports", work, done, self.session.fail_part_way)
+        self.session.run_long("Coding reports", work, done, self.session.report_partial_failure)
 
     def _show_history(self, history: list[ImportRecord]) -> None:
         self._past.setVisible(bool(history))
-        restyle(self.choose, "primary")
+        set_kind(self.choose, "primary")
         self._invitation.icon.setVisible(not history)
-        self.history.rows.reset(history)
-        self.history.pick(0)
+        self.history.record_model.reset(history)
+        self.history.set_current_row(0)
 
     def _show_import(self) -> None:
         if not (done := self.history.current):
@@ -140,17 +141,19 @@ class ImportPage(Page):
         if done.state == STOPPED:
             account += " This import was stopped part-way. Import the same files again to bring in the rest."
         self._account.setText(account)
-        restyle(self.choose, "" if done.waiting else "primary")
+        set_kind(self.choose, "" if done.waiting else "primary")
         self._review.setVisible(bool(done.waiting))
         self._review.setText(f"&Review {counted(done.waiting, 'report')}")
         self._browse.setVisible(bool(stored))
         self._export.setVisible(bool(stored))
         self._rejects.setVisible(bool(done.rejected))
         self.rejected.hide()
-        self.session.ask(Lane.LISTS, self.rejected, lambda store: rejects_of(store, done.key), self._show_rejects)
+        self.session.read(
+            Worker.LISTS, self.rejected, lambda workspace: rejects_of(workspace, done.key), self._show_rejects
+        )
 
     def _show_rejects(self, rejects: list[Reject]) -> None:
-        lines = [f"Rejected {each.file}, {each.place}: {advised(each.reason)}" for each in rejects[:_REJECTS_SHOWN]]
+        lines = [f"Rejected {each.file}, {each.place}: {with_advice(each.reason)}" for each in rejects[:_REJECTS_SHOWN]]
         more = len(rejects) - len(lines)
         self.rejected.setText("\n".join(lines + [f"… and {more:,} more."] * bool(more)))
         self.rejected.setVisible(bool(rejects))
@@ -163,23 +166,25 @@ class ImportPage(Page):
             write_tables(path, [reject_table(rejects)])
             return len(rejects)
 
-        exports.save(self, self.session, "rejects", write)
+        exports.save_table(self, self.session, "rejects", write)
 
 
-def _number(title: str, name: str, warns: bool = False) -> Column[ImportRecord]:
+def _number(title: str, name: str, warns: bool = False) -> TableColumn[ImportRecord]:
     count = attrgetter(name)
-    return Column(title, lambda done: f"{count(done):,}", 8, lambda done: warns and bool(count(done)), figures=True)
+    return TableColumn(
+        title, lambda done: f"{count(done):,}", 8, lambda done: warns and bool(count(done)), numeric=True
+    )
 
 
 _HISTORY = [
-    Column[ImportRecord](
+    TableColumn[ImportRecord](
         "Files",
         lambda done: done.first_file if done.files == 1 and done.first_file else counted(done.files, "file"),
         26,
     ),
-    Column[ImportRecord]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 15),
-    Column[ImportRecord]("By", lambda done: done.user, 10),
-    Column[ImportRecord]("State", lambda done: done.state.capitalize(), 8, lambda done: done.state != FINISHED),
+    TableColumn[ImportRecord]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 15),
+    TableColumn[ImportRecord]("By", lambda done: done.user, 10),
+    TableColumn[ImportRecord]("State", lambda done: done.state.capitalize(), 8, lambda done: done.state != FINISHED),
     *(
         _number(name.capitalize(), name, name == "rejected")
         for name in ("read", "new", "duplicate", "amended", "rejected")

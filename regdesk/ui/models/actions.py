@@ -17,10 +17,11 @@ from regdesk.services.training.launcher import can_train
 from regdesk.storage.workspace import Workspace
 from regdesk.ui import dialogs
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import Part, column, label
+from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.hub_model_field import HubModelField
+from regdesk.ui.widgets.layouts import LayoutItem, vbox
+from regdesk.ui.widgets.record_table import RecordTable
 from regdesk.ui.widgets.result_tables import result_table_columns
-from regdesk.ui.widgets.table import RecordTable
 
 
 def consequences(session: Session) -> str:
@@ -35,25 +36,25 @@ def consequences(session: Session) -> str:
 
 def recode(session: Session, change: Callable[[Workspace, Progress], ActivationSummary]) -> None:
     def done(recoded: ActivationSummary) -> None:
-        session.said.emit(recoded.summary())
-        session.changed.emit(None)
+        session.status_message.emit(recoded.summary())
+        session.data_changed.emit(None)
 
-    session.run_long("Recoding reports", change, done, session.fail_part_way)
+    session.run_long("Recoding reports", change, done, session.report_partial_failure)
 
 
 def activate_now(session: Session, version: str) -> None:
-    recode(session, lambda store, progress: library.activate(store, version, progress))
+    recode(session, lambda workspace, progress: library.activate(workspace, version, progress))
 
 
 def activate(
     parent: QWidget, session: Session, kept: StoredModel, active: StoredModel, comparison: ResultTable | None
 ) -> None:
     """`comparison` is with the active model."""
-    parts: list[Part] = [label(consequences(session), wrap=True)]
+    parts: list[LayoutItem] = [label(consequences(session), wrap=True)]
     if comparison:
         table = RecordTable[Sequence[Value]]("Comparison")
         table.set_columns(result_table_columns(comparison), comparison.rows)
-        table.keep_in_view()
+        table.stretch_first_column()
         table.resizeColumnsToContents()
         table.setMinimumWidth(760)
         table.setFixedHeight(table.rowHeight(0) * (min(len(comparison.rows), 6) + 1) + 12)
@@ -68,13 +69,13 @@ def activate(
     title, action = (
         (f"Recode with {kept.version}?", "Recode") if kept.active else (f"Activate {kept.version}?", "Activate")
     )
-    if session.is_free():
+    if session.check_idle():
         dialogs.Dialog(parent, title, parts, action, lambda: activate_now(session, kept.version))
 
 
 def roll_back(parent: QWidget, session: Session, earlier: str) -> None:
     message = "Its answers come back, and it codes any newer reports. No reviewer's decision changes."
-    if session.is_free():
+    if session.check_idle():
         dialogs.confirm(
             parent, f"Roll back to {earlier}?", message, "Roll back", lambda: recode(session, library.roll_back)
         )
@@ -82,24 +83,26 @@ def roll_back(parent: QWidget, session: Session, earlier: str) -> None:
 
 def remove(parent: QWidget, session: Session, version: str) -> None:
     def done(_: None) -> None:
-        session.said.emit(f"Removed {version}.")
-        session.changed.emit(None)
+        session.status_message.emit(f"Removed {version}.")
+        session.data_changed.emit(None)
 
     def accepted() -> None:
-        session.run_long("Removing the model", lambda store, _: library.remove(store, version), done)
+        session.run_long("Removing the model", lambda workspace, _: library.remove(workspace, version), done)
 
     message = "Its results and its list of the reports that explain each code go with it. This cannot be undone."
-    if session.is_free():
+    if session.check_idle():
         dialogs.confirm(parent, f"Remove {version}?", message, "Remove", accepted, danger=True)
 
 
 def discard_run(parent: QWidget, session: Session) -> None:
     def accepted() -> None:
         session.run_long(
-            "Discarding", lambda store, _: workspace_runs.discard_run(store), lambda _: session.changed.emit(None)
+            "Discarding",
+            lambda workspace, _: workspace_runs.discard_run(workspace),
+            lambda _: session.data_changed.emit(None),
         )
 
-    if session.is_free():
+    if session.check_idle():
         dialogs.confirm(parent, "Discard the stopped run?", "It cannot be resumed.", "Discard", accepted, danger=True)
 
 
@@ -107,20 +110,20 @@ def export(parent: QWidget, session: Session, kept: StoredModel) -> None:
     def chosen(path: Path) -> None:
         session.run_long(
             "Saving the model",
-            lambda store, _: library.export_model(store, kept.version, path, agreed=kept.needs_consent),
-            lambda written: session.said.emit(f"Saved {written}"),
+            lambda workspace, _: library.export_model(workspace, kept.version, path, agreed=kept.needs_consent),
+            lambda written: session.status_message.emit(f"Saved {written}"),
         )
 
     def accepted() -> None:
-        dialogs.choose_destination(parent, "Save the model", kept.version + MODEL_SUFFIX, chosen, dialogs.MODELS)
+        dialogs.choose_destination(parent, "Save the model", kept.version + MODEL_SUFFIX, chosen, dialogs.MODEL_FILTERS)
 
-    if session.is_free():
+    if session.check_idle():
         consent = [QCheckBox("These words &may leave the registry")] if kept.needs_consent else []
-        parts: list[Part] = [label(kept.sharing_notice, wrap=True), *consent]
+        parts: list[LayoutItem] = [label(kept.sharing_notice, wrap=True), *consent]
         dialog = dialogs.Dialog(parent, f"Export {kept.version}", parts, "Save as…", accepted)
         for box in consent:
-            dialog.go.setEnabled(False)
-            box.toggled.connect(dialog.go.setEnabled)
+            dialog.accept_button.setEnabled(False)
+            box.toggled.connect(dialog.accept_button.setEnabled)
             box.setFocus()
 
 
@@ -146,16 +149,19 @@ def ask_how_to_check(
         if can_train()
         else str(TrainingProblem.NOT_INSTALLED())
     )
-    advanced = column(label("Advanced", "heading"), asking, language_model, label(about, "quiet", wrap=True))
+    advanced = vbox(label("Advanced", "heading"), asking, language_model, label(about, "quiet", wrap=True))
 
     def accepted() -> None:
-        given(files.isChecked(), (language_model.name * asking.isChecked(), language_model.agreed.isChecked()))
+        given(
+            files.isChecked(),
+            (language_model.model_name * asking.isChecked(), language_model.download_consent.isChecked()),
+        )
 
     def allow() -> None:
         language_model.setEnabled(asking.isChecked())
-        dialog.go.setEnabled(bool(language_model.name) or not asking.isChecked())
+        dialog.accept_button.setEnabled(bool(language_model.model_name) or not asking.isChecked())
 
     title = f"Check {' beside '.join(each.version for each in kept)} against"
-    dialog = dialogs.Dialog(parent, title, [column(files, decisions, hint), advanced], "Check", accepted)
+    dialog = dialogs.Dialog(parent, title, [vbox(files, decisions, hint), advanced], "Check", accepted)
     asking.toggled.connect(allow)
     language_model.changed.connect(allow)

@@ -8,12 +8,14 @@ from regdesk.services.evaluation.stored_models import StoredModelEvaluation
 from regdesk.services.models import library
 from regdesk.services.models.library import StoredModel
 from regdesk.storage.workspace import Workspace
-from regdesk.ui.jobs import Lane
+from regdesk.ui.exports import save_evaluation_report
+from regdesk.ui.jobs import Worker
 from regdesk.ui.models.provenance_list import ProvenanceList
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import button, frame
-from regdesk.ui.widgets.evaluation_report import Sentences, load_plots, save_evaluation_report
-from regdesk.ui.widgets.notices import Empty
+from regdesk.ui.widgets.controls import SummaryText, button
+from regdesk.ui.widgets.layouts import frame
+from regdesk.ui.widgets.notices import EmptyState
+from regdesk.ui.widgets.plots import preload_plotting
 from regdesk.ui.widgets.result_tables import ResultTablesView
 
 _NOTHING = EvaluationReport([], [])
@@ -31,9 +33,9 @@ class ModelDetails(QTabWidget):
         self._kept: StoredModel | None = None  # With `_findings`, once they are loaded.
         self._findings = _NOTHING
         self._checked: StoredModelEvaluation | None = None
-        self.summary, self.saving = Sentences("Summary"), button("&Save results…", self._save)
+        self.summary, self.saving = SummaryText("Summary"), button("&Save results…", self._save)
         self.result_tables, self.explained, self.check = ResultTablesView(), ProvenanceList(session), ResultTablesView()
-        self._unmeasured, self._results = Empty("quality", "Not measured on your reports", ""), QStackedLayout()
+        self._unmeasured, self._results = EmptyState("quality", "Not measured on your reports", ""), QStackedLayout()
         results = frame(self._results)  # First, or the stack would show its first widget as a window.
         self._results.addWidget(self.result_tables)
         self._results.addWidget(self._unmeasured)
@@ -42,21 +44,21 @@ class ModelDetails(QTabWidget):
         for part, title in zip(parts, ("Results", "Reports that explain each code", "Latest check"), strict=True):
             self.addTab(part, title)
         self.currentChanged.connect(self._follow_tab)
-        session.emptied.connect(self._forget)
+        session.cleared.connect(self._forget)
         self._forget()
 
     def show_model(self, kept: StoredModel) -> None:
         def read(workspace: Workspace) -> tuple[EvaluationReport, dict[Support, int]]:
             findings = library.evaluation_report_of(workspace, kept.version)
             if findings.result_tables:
-                load_plots()
+                preload_plotting()
             return findings, library.provenance_counts(workspace, kept.version)
 
-        self._session.ask(Lane.LISTS, self, read, lambda found: self._show(kept, *found))
+        self._session.read(Worker.LISTS, self, read, lambda found: self._show(kept, *found))
 
     def show_check(self, checked: StoredModelEvaluation) -> None:
         self._checked = checked
-        self.check.show_exhibits(checked.findings.result_tables)
+        self.check.show_tables(checked.findings.result_tables)
         self.setTabVisible(_CHECK, True)
         self.setCurrentIndex(_CHECK)
         self._follow_tab()
@@ -80,7 +82,7 @@ class ModelDetails(QTabWidget):
 
     def _show(self, kept: StoredModel | None, findings: EvaluationReport, counts: dict[Support, int]) -> None:
         self._kept, self._findings = kept, findings
-        self.result_tables.show_exhibits(findings.result_tables)
+        self.result_tables.show_tables(findings.result_tables)
         self._results.setCurrentIndex(int(bool(kept) and not findings.result_tables))
         self._unmeasured.advice.setText(_TEACH if kept and kept.starter else _CHECK_IT)
         checked = bool(kept and self._checked and kept.version == self._checked.versions[0])

@@ -19,14 +19,15 @@ from regdesk.storage.workspace import Workspace
 from regdesk.ui import dialogs, exports
 from regdesk.ui.advice import WindowProblem
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, Part, button, combo, fill, label, row
+from regdesk.ui.widgets.controls import button, combo_box, label, line_edit, set_items
+from regdesk.ui.widgets.layouts import STRETCH, LayoutItem, hbox
 
 _BACKUPS_LISTED = 12
 
 
 def erase(parent: QWidget, session: Session, patient: Patient) -> None:
     def done(erased: ErasureSummary) -> None:
-        session.start_afresh()
+        session.clear_pages()
         backups = [f"{at:%Y-%m-%d %H:%M}  {path}" for at, path in erased.backups]
         if len(backups) > _BACKUPS_LISTED:
             backups[1 : 1 - _BACKUPS_LISTED] = [f"… and all {len(backups) - _BACKUPS_LISTED:,} made between these …"]
@@ -47,18 +48,22 @@ def erase(parent: QWidget, session: Session, patient: Patient) -> None:
         elsewhere = (
             "Files that you imported or exported are not changed, and importing them again brings the patient back."
         )
-        dialogs.tell(parent, f"Erased {counted(erased.reports, 'report')}", f"{held}\n\n{elsewhere}")
+        dialogs.show_message(parent, f"Erased {counted(erased.reports, 'report')}", f"{held}\n\n{elsewhere}")
 
     warning = (
         f"This removes {counted(len(patient.results), 'report')} with their decisions and notes, and cannot be undone. "
         f"The log keeps its entries, without the patient's ids.\n\nType {patient.patient_id} to go on."
     )
-    typed = dialogs.text_box("Patient id")
+    typed = line_edit("Patient id")
 
     def accepted() -> None:
-        session.run_long("Erasing", lambda store, progress: erase_patient(store, patient.patient_id, progress), done)
+        session.run_long(
+            "Erasing", lambda workspace, progress: erase_patient(workspace, patient.patient_id, progress), done
+        )
 
-    if session.is_alone():  # A model being taught would bring the patient's ids back with its provenance.
+    if (
+        session.check_idle_and_not_teaching()
+    ):  # A model being taught would bring the patient's ids back with its provenance.
         dialog = dialogs.Dialog(
             parent, "Erase this patient?", [label(warning, wrap=True), typed], "Erase", accepted, danger=True
         )
@@ -73,10 +78,10 @@ def load_tumors(parent: QWidget, session: Session) -> None:
                 raise UserError(WindowProblem.NO_PATIENT_COLUMN(file=path.name))
             return reports, tumors, joins
 
-        session.files_read.append(path)
+        session.input_files.append(path)
         session.run_long("Matching tumors to reports", work, lambda found: _confirm_join(parent, session, *found))
 
-    if session.is_free():
+    if session.check_idle():
         dialogs.choose_file(parent, "Choose a table of tumors, a CanReg5 export or NAACCR XML", chosen)
 
 
@@ -84,8 +89,8 @@ def _confirm_join(
     parent: QWidget, session: Session, reports: list[Report], tumors: TumorFile, joins: list[TumorMatch]
 ) -> None:
     rate = label(joins[0].summary(), wrap=True)
-    key = combo("Id that the lab shares", lambda: rate.setText(joins[key.currentIndex()].summary()), 26)
-    fill(key, [(each.key, each.key) for each in joins], joins[0].key)
+    key = combo_box("Id that the lab shares", lambda: rate.setText(joins[key.currentIndex()].summary()), 26)
+    set_items(key, [(each.key, each.key) for each in joins], joins[0].key)
 
     def save_list() -> None:
         joined = joins[key.currentIndex()]
@@ -93,20 +98,20 @@ def _confirm_join(
         def write(_: Workspace, path: Path, progress: Progress) -> int:
             return save_match(path, reports, tumors, joined, [])
 
-        exports.save(parent, session, "match list", write)
+        exports.save_table(parent, session, "match list", write)
 
     def done(patients: int) -> None:
-        session.said.emit(f"Dates of diagnosis loaded for {counted(patients, 'patient')}.")
-        session.changed.emit(None)
+        session.status_message.emit(f"Dates of diagnosis loaded for {counted(patients, 'patient')}.")
+        session.data_changed.emit(None)
 
     def accepted() -> None:
         joined = joins[key.currentIndex()]
-        session.run_long("Loading the dates", lambda store, _: store_diagnoses(store, reports, joined), done)
+        session.run_long("Loading the dates", lambda workspace, _: store_diagnoses(workspace, reports, joined), done)
 
-    parts: list[Part] = [
+    parts: list[LayoutItem] = [
         label(tumors.summary(), wrap=True),
-        row(label("Id that the lab shares"), key, STRETCH),
+        hbox(label("Id that the lab shares"), key, STRETCH),
         rate,
-        row(button("Save what did and did not match…", save_list), STRETCH),
+        hbox(button("Save what did and did not match…", save_list), STRETCH),
     ]
     dialogs.Dialog(parent, "Use the registry's dates of diagnosis?", parts, "Use these dates", accepted)

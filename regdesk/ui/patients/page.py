@@ -11,14 +11,15 @@ from regdesk.services.exports import export_late_metastasis
 from regdesk.services.patients.lists import Listing, PatientFilter, patient_page
 from regdesk.services.review.browsing import ReportDetail, detail
 from regdesk.ui import exports, wording
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.patients import actions
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, button, characters, column, combo, fill, frame, label, row, split
-from regdesk.ui.widgets.filter_bar import SearchBox
+from regdesk.ui.widgets.controls import SearchBox, button, characters_width, combo_box, label, set_items
+from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, splitter, vbox
 from regdesk.ui.widgets.page import Page
-from regdesk.ui.widgets.report.text import ReportText
-from regdesk.ui.widgets.table import Column, RecordTable
+from regdesk.ui.widgets.record_table import RecordTable, TableColumn
+from regdesk.ui.widgets.report.columns import COLLECTED_COLUMN, REPORT_COLUMN, STATUS_COLUMN, answer_columns
+from regdesk.ui.widgets.report.text_view import ReportTextView
 
 _ABOUT = {
     Listing.ALL: "Reports with no patient id are under Reports only.",
@@ -28,15 +29,15 @@ _ABOUT = {
 
 
 class PatientsPage(Page):
-    wants_report = Signal(Result)
+    report_requested = Signal(Result)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Patients")
         self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
-        self._search.setFixedWidth(characters(self, 24))
-        self._search.settled.connect(self.refresh)
-        self.listing = combo("List", self.refresh, 20)
-        fill(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
+        self._search.setFixedWidth(characters_width(self, 24))
+        self._search.search_changed.connect(self.refresh)
+        self.listing = combo_box("List", self.refresh, 20)
+        set_items(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
         self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis")
         self._days.setKeyboardTracking(False)
         self._days.setAccessibleName("Days after diagnosis")
@@ -44,61 +45,61 @@ class PatientsPage(Page):
         self._days.valueChanged.connect(self.refresh)
         self._export = button("E&xport this list…", self._export_late)
         self.table = RecordTable[Patient](
-            "Patients", when_empty="No patient is on this list. Choose another, or clear the search."
+            "Patients", empty_text="No patient is on this list. Choose another, or clear the search."
         )
-        self.table.follow_tasks(session, self._patient_columns)
-        self.table.picked.connect(self._show_patient)
+        self.table.bind_task_columns(session, self._patient_columns)
+        self.table.current_changed.connect(self._show_patient)
         self._search.returnPressed.connect(self.table.setFocus)
 
-        self._name, self.facts = label("", "subject", cut=True), label("", wrap=True, cut=True)
-        weight = Column[Result]("Weight in group", self._weight)
+        self._name, self.facts = label("", "subject", elide=True), label("", wrap=True, elide=True)
+        weight = TableColumn[Result]("Weight in group", self._weight)
         self.timeline = RecordTable[Result]("Timeline")
-        self.timeline.follow_tasks(
+        self.timeline.bind_task_columns(
             session,
-            lambda tasks: [wording.COLLECTED, wording.REPORT, *wording.answer_columns(tasks), wording.STANDING, weight],
+            lambda tasks: [COLLECTED_COLUMN, REPORT_COLUMN, *answer_columns(tasks), STATUS_COLUMN, weight],
         )
-        self.timeline.picked.connect(self._show_report)
+        self.timeline.current_changed.connect(self._show_report)
         self.timeline.activated.connect(self._open_report)
-        self._text = ReportText("Report")
+        self._text = ReportTextView("Report")
         tools = (button("&Open the report", self._open_report), button("Erase patient…", self._erase_current))
-        summary = frame(column(row(self._name, STRETCH, *tools, spacing=6), self.facts, spacing=2), "card", 10)
-        reports = split((self.timeline, 1), (self._text, 1), vertical=True)
-        self._person = frame(column(summary, reports, spacing=10, stretch=reports))
-        filters = row(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
-        work = split((self.table, 5), (self._person, 6))
-        self.lay_out(
-            column(filters, work, stretch=work),
+        summary = frame(vbox(hbox(self._name, STRETCH, *tools, spacing=6), self.facts, spacing=2), "card", 10)
+        reports = splitter((self.timeline, 1), (self._text, 1), vertical=True)
+        self._person = frame(vbox(summary, reports, spacing=10, stretch=reports))
+        filters = hbox(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
+        work = splitter((self.table, 5), (self._person, 6))
+        self.set_content(
+            vbox(filters, work, stretch=work),
             button("Load the registry's &tumors…", lambda: actions.load_tumors(self, session)),
-            when_empty="Each patient's reports will be here, on a timeline.",
+            empty_text="Each patient's reports will be here, on a timeline.",
         )
-        self.first_stop = self.table
-        session.emptied.connect(self.table.empty)
-        session.emptied.connect(self._search.clear)
+        self.initial_focus = self.table
+        session.cleared.connect(self.table.clear)
+        session.cleared.connect(self._search.clear)
 
     def show_patient(self, patient_id: str) -> None:
         self.listing.setCurrentIndex(0)
         self._search.setText(patient_id)
-        self.table.empty()
+        self.table.clear()
         self.refresh()
 
     def focus_search(self) -> None:
-        self._search.enter()
+        self._search.focus_and_select()
 
     def refresh(self) -> None:
         wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
         self.subtitle.setText(_ABOUT[wanted.listing])
         for control in (self._days, self._export):
             control.setVisible(wanted.listing is Listing.LATE_METASTASIS)
-        self.table.load(
-            self.session, lambda store, after: patient_page(store, wanted, after), lambda each: each.patient_id
+        self.table.load_pages(
+            self.session, lambda workspace, after: patient_page(workspace, wanted, after), lambda each: each.patient_id
         )
 
-    def _patient_columns(self, tasks: list[Task]) -> list[Column[Patient]]:
+    def _patient_columns(self, tasks: list[Task]) -> list[TableColumn[Patient]]:
         return [
-            Column("Patient", lambda patient: patient.patient_id, 11),
-            Column("Reports", lambda patient: str(len(patient.results)), 6),
-            *wording.answer_columns(
-                tasks, Column("To check", lambda patient: "; ".join(self._to_check(patient)), 20, lambda _: True)
+            TableColumn("Patient", lambda patient: patient.patient_id, 11),
+            TableColumn("Reports", lambda patient: str(len(patient.results)), 6),
+            *answer_columns(
+                tasks, TableColumn("To check", lambda patient: "; ".join(self._to_check(patient)), 20, lambda _: True)
             ),
         ]
 
@@ -114,9 +115,9 @@ class PatientsPage(Page):
         self._person.setVisible(bool(patient))
         self._name.setText(f"Patient {patient.patient_id}" if patient else "")
         self.facts.setText("\n".join(self._facts(patient)) if patient else "")
-        self.timeline.rows.reset(patient.results if patient else [])
+        self.timeline.record_model.reset(patient.results if patient else [])
         late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
-        self.timeline.pick(patient.results.index(late.result) if patient and late else 0)
+        self.timeline.set_current_row(patient.results.index(late.result) if patient and late else 0)
         # Once the facts above it have taken their room.
         QTimer.singleShot(0, self, lambda: self.timeline.scrollTo(self.timeline.currentIndex()))
 
@@ -151,18 +152,21 @@ class PatientsPage(Page):
                 self._text.show_result(found.result, found.tasks)
 
         self._text.show_text("")
-        self.session.jobs.forget(self._text)
+        self.session.jobs.discard_result(self._text)
         if result := self.timeline.current:
-            self.session.ask(Lane.DECISIONS, self._text, lambda store: detail(store, result.key), show)
+            self.session.read(Worker.DECISIONS, self._text, lambda workspace: detail(workspace, result.key), show)
 
     def _open_report(self) -> None:
         if self.timeline.current:
-            self.wants_report.emit(self.timeline.current)
+            self.report_requested.emit(self.timeline.current)
 
     def _export_late(self) -> None:
         days = self._days.value()
-        exports.save(
-            self, self.session, "late metastasis list", lambda store, path, _: export_late_metastasis(store, path, days)
+        exports.save_table(
+            self,
+            self.session,
+            "late metastasis list",
+            lambda workspace, path, _: export_late_metastasis(workspace, path, days),
         )
 
     def _erase_current(self) -> None:
@@ -172,5 +176,7 @@ class PatientsPage(Page):
 
 def _answer_in_words(patient: Patient, task: Task) -> str:
     answer, title = patient.answers[task.name], "" if task.name == TUMOR_GROUP.name else f"{task.title}: "
-    standing = answer.reason or f"{wording.STATUS[answer.status]}, from {counted(len(answer.explaining), 'report')}"
+    standing = (
+        answer.reason or f"{wording.STATUS_LABELS[answer.status]}, from {counted(len(answer.explaining), 'report')}"
+    )
     return f"{title}{task.describe(answer.likely)}{'?' if answer.reason else '.'} {standing}."

@@ -14,9 +14,10 @@ from regdesk.services.audit.thresholds import (
     threshold_estimates,
 )
 from regdesk.ui import dialogs
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, button, column, label, row
+from regdesk.ui.widgets.controls import button, label
+from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 
 
 class ThresholdCard(QFrame):
@@ -37,13 +38,13 @@ class ThresholdCard(QFrame):
         self._apply = button("&Apply…", self._confirm)
         captions = ("sure, at least", "sent for review", "estimated right, of the rest")
         figures = zip((self._needed, self.load, self.accuracy), captions, strict=True)
-        layout = column(
-            row(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
-            row(*(column(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
-            row(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
+        layout = vbox(
+            hbox(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
+            hbox(*(vbox(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
+            hbox(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
             self._caveat,
             STRETCH,
-            row(self._effect, self._apply, stretch=self._effect),
+            hbox(self._effect, self._apply, stretch=self._effect),
         )
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
@@ -64,13 +65,13 @@ class ThresholdCard(QFrame):
 
         self._outlooks = []
         self._apply.setEnabled(False)
-        self._session.ask(
-            Lane.COUNTS,
+        self._session.read(
+            Worker.COUNTS,
             self,
-            lambda store: (
-                current_threshold(store, task),
-                threshold_caveat(store, task),
-                threshold_estimates(store, task),
+            lambda workspace: (
+                current_threshold(workspace, task),
+                threshold_caveat(workspace, task),
+                threshold_estimates(workspace, task),
             ),
             loaded,
         )
@@ -94,16 +95,16 @@ class ThresholdCard(QFrame):
         )
 
         def applied(_: object) -> None:
-            self._session.said.emit(f"regdesk now auto-codes {task.title.lower()} from {threshold:.1%} sure.")
-            self._session.changed.emit(None)
+            self._session.status_message.emit(f"regdesk now auto-codes {task.title.lower()} from {threshold:.1%} sure.")
+            self._session.data_changed.emit(None)
 
         def accepted() -> None:
             self._session.run_long(
                 "Applying the threshold",
-                lambda store, progress: apply_threshold(store, task, threshold, progress),
+                lambda workspace, progress: apply_threshold(workspace, task, threshold, progress),
                 applied,
             )
 
-        if self._session.is_free():
+        if self._session.check_idle():
             title = f"Auto-code {task.title.lower()} from {threshold:.1%} sure?"
             dialogs.confirm(self, title, message, "Apply", accepted)

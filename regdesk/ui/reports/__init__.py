@@ -1,1 +1,1 @@
-"""The Reports page."""
+"""The Reports page, which lists every stored report."""

@@ -1,28 +1,32 @@
-"""Every report, to search, read and correct."""
+"""The Reports page."""
 
 from regdesk.domain.result import Result
-from regdesk.ui import exports, wording
+from regdesk.ui import exports
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import button, column, split
+from regdesk.ui.widgets.controls import button
+from regdesk.ui.widgets.layouts import splitter, vbox
+from regdesk.ui.widgets.report.columns import COLLECTED_COLUMN, REPORT_COLUMN, STATUS_COLUMN, answer_columns
 from regdesk.ui.widgets.report.list_page import ReportListPage
 
 
 class ReportsPage(ReportListPage):
+    """Every stored report, to search, read and correct."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Reports", False)
-        self.table.follow_tasks(
-            session, lambda tasks: [wording.REPORT, wording.COLLECTED, *wording.answer_columns(tasks, wording.STANDING)]
+        self.table.bind_task_columns(
+            session, lambda tasks: [REPORT_COLUMN, COLLECTED_COLUMN, *answer_columns(tasks, STATUS_COLUMN)]
         )
-        work = split((self.table, 5), (self.beside_list, 7))
-        self.lay_out(
-            column(self.filters, work, stretch=work),
+        panes = splitter((self.table, 5), (self.detail_area, 7))
+        self.set_content(
+            vbox(self.filters, panes, stretch=panes),
             button("E&xport…", lambda: exports.export_results(self, session, self.filters.filter)),
-            when_empty="Every report that you import will be here, to search, read and correct.",
+            empty_text="Every report that you import will be here, to search, read and correct.",
         )
 
     def show_report(self, result: Result) -> None:
-        """Among its patient's others."""
+        """Makes this report current, in a list of its patient's reports."""
         self.filters.reset(search=result.report.patient_id)
-        self.table.rows.reset([result])
-        self.table.pick(0)
+        self.table.record_model.reset([result])
+        self.table.set_current_row(0)
         self.refresh()

@@ -1,1 +1,1 @@
-"""The Review page."""
+"""The Review page, where a registrar decides the reports that the model deferred."""

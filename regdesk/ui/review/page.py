@@ -1,4 +1,4 @@
-"""The queue of reports that need a person. One key is one decision."""
+"""The Review page."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,74 +6,80 @@ from functools import partial
 from regdesk.domain.result import Result
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
-from regdesk.ui import exports, wording
+from regdesk.ui.review import actions
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import button, column, keyed_button, split
-from regdesk.ui.widgets.report.answer_panel import ALL_KEYS
+from regdesk.ui.widgets.controls import button, shortcut_button
+from regdesk.ui.widgets.layouts import splitter, vbox
+from regdesk.ui.widgets.record_table import TableColumn
+from regdesk.ui.widgets.report.answer_keys import ALL_KEYS
+from regdesk.ui.widgets.report.columns import REPORT_COLUMN, answer_columns
 from regdesk.ui.widgets.report.list_page import ReportListPage
-from regdesk.ui.widgets.table import Column
 
 _ALL_DONE = "Export the results (Ctrl+E), or draw an audit sample on the Quality page."
 
 
 class ReviewPage(ReportListPage):
+    """The queue of reports that wait for review, beside the current one. Each key makes one decision."""
+
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Review", True, keyed_button("Skip (Space)", lambda: self._skip()))
-        self.table.follow_tasks(
-            session, lambda tasks: [wording.REPORT, *wording.answer_columns(tasks[:2]), *_more(tasks[2:])]
+        super().__init__(session, "Review", True, shortcut_button("Skip (Space)", lambda: self._skip()))
+        self.table.bind_task_columns(
+            session, lambda tasks: [REPORT_COLUMN, *answer_columns(tasks[:2]), *_more_tasks_column(tasks[2:])]
         )
-        self.table.keep_in_view()
-        work = split((self.table, 3), (self.beside_list, 10))
-        self.lay_out(
-            column(self.filters, work, stretch=work),
-            button("E&xport the queue…", lambda: exports.export_queue(self, session, self.filters.filter)),
-            button("Import &decisions…", lambda: exports.import_decisions(self, session)),
-            when_empty="Reports that regdesk is not sure of will wait here for you.",
+        self.table.stretch_first_column()
+        panes = splitter((self.table, 3), (self.detail_area, 10))
+        self.set_content(
+            vbox(self.filters, panes, stretch=panes),
+            button("E&xport the queue…", lambda: actions.export_queue(self, session, self.filters.filter)),
+            button("Import &decisions…", lambda: actions.import_decisions(self, session)),
+            empty_text="Reports that regdesk is not sure of will wait here for you.",
         )
         for key in ALL_KEYS:
-            self.shortcut(key, work, partial(self._press, partial(self.pane.press, key)))
+            self.add_shortcut(key, panes, partial(self._on_key, partial(self.pane.press_key, key)))
         for key in ("Return", "Enter"):
-            self.shortcut(key, work, partial(self._press, self.pane.accept))
-        self.shortcut("Space", work, partial(self._press, self._skip))
-        session.counted.connect(self.show_whether_empty)
+            self.add_shortcut(key, panes, partial(self._on_key, self.pane.accept_suggestions))
+        self.add_shortcut("Space", panes, partial(self._on_key, self._skip))
+        session.overview_changed.connect(self.update_empty_state)
 
-    def belongs(self, result: Result) -> bool:
+    def stays_listed(self, result: Result) -> bool:
         return result.waiting
 
     def show_count(self, count: int) -> None:
         self.subtitle.setText(f"{counted(count, 'report')}, likely metastases and cancers first" if count else "")
 
-    def _press(self, act: Callable[[], None]) -> None:
+    def _on_key(self, action: Callable[[], None]) -> None:
         if self.pane.context.isAncestorOf(self.focusWidget()):  # The key may be meant for one of the other reports.
             self.table.setFocus()
-            self.pane.ignore(
+            self.pane.reject_input(
                 f"Not saved: the keys are for {self.pane.title.text()}, above. Press again if you meant it."
             )
         else:
-            act()
+            action()
 
     def _skip(self) -> None:
-        following = self.table.currentIndex().row() + 1
-        if following < len(self.table.rows.records):
-            self.table.pick(following)
-        elif following:
-            self.table.pick(0)
-            self.session.said.emit("That was the last report in the list. This is the first.")
+        next_row = self.table.currentIndex().row() + 1
+        if next_row < len(self.table.records):
+            self.table.set_current_row(next_row)
+        elif next_row:
+            self.table.set_current_row(0)
+            self.session.status_message.emit("That was the last report in the list. This is the first.")
 
-    def show_whether_empty(self) -> None:
+    def update_empty_state(self) -> None:
         if filtered_out := self.session.overview.waiting:
-            self.nothing.say("search", "Nothing here needs review", "The filters hide the rest of the queue.")
+            self.empty_state.set_content(
+                "search", "Nothing here needs review", "The filters hide the rest of the queue."
+            )
         else:
-            self.nothing.say("done", "Nothing needs review", _ALL_DONE)
-        self.unfilter.setVisible(bool(filtered_out))
-        super().show_whether_empty()
+            self.empty_state.set_content("done", "Nothing needs review", _ALL_DONE)
+        self.clear_filters_button.setVisible(bool(filtered_out))
+        super().update_empty_state()
 
 
-def _more(tasks: list[Task]) -> list[Column[Result]]:
-    """The queue is too narrow for a column each, so it counts the further answers that wait."""
+def _more_tasks_column(tasks: list[Task]) -> list[TableColumn[Result]]:
+    """One column that counts the undecided answers of `tasks`, since the queue is too narrow for a column each."""
 
     def waiting(result: Result) -> str:
         count = sum(bool(answer.reason) for task in tasks if (answer := result.answers.get(task.name)))
         return f"{count}?" if count else ""
 
-    return [Column("More", waiting, 5, lambda _: True)] if tasks else []
+    return [TableColumn("More", waiting, 5, lambda _: True)] if tasks else []

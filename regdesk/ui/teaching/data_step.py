@@ -18,9 +18,10 @@ from regdesk.services.training.sources import CohortPreview, TrainingSources, pr
 from regdesk.ui import dialogs
 from regdesk.ui.session import Session
 from regdesk.ui.teaching.match_card import MatchCard
-from regdesk.ui.teaching.step import LatestJob, Step, explained, in_words, indented
+from regdesk.ui.teaching.step import LatestJob, WizardStep, explained, in_words, indented
 from regdesk.ui.teaching.tumor_columns import ask_for_columns
-from regdesk.ui.widgets.basics import STRETCH, button, column, combo, fill, label, row
+from regdesk.ui.widgets.controls import button, combo_box, label, set_items
+from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 
 _CODED = ("site", "histology", "laterality")
 _TUMORS = "A table, a CanReg5 export or NAACCR XML. Not needed if the reports have labels."
@@ -33,11 +34,11 @@ class FileChoice(QWidget):
     def __init__(self, name: str, text: str, without: str, *more: QWidget) -> None:
         super().__init__()
         self.path: Path | None = None
-        self._without, self._name = without, label(cut=True)
+        self._without, self._name = without, label(elide=True)
         self.choose = button(text, lambda: dialogs.choose_file(self, f"Choose {name}", self._take))
         self._remove = button("Remove", lambda: self._take(None), "plain")
         self._remove.setAccessibleName(f"Remove {name}")
-        self.setLayout(row(self.choose, self._name, *more, self._remove, spacing=6, stretch=self._name))
+        self.setLayout(hbox(self.choose, self._name, *more, self._remove, spacing=6, stretch=self._name))
         self._take(None)
 
     def _take(self, path: Path | None) -> None:
@@ -47,8 +48,8 @@ class FileChoice(QWidget):
         self.changed.emit()
 
 
-class DataStep(Step):
-    wants_files = Signal(list, object)
+class DataStep(WizardStep):
+    files_requested = Signal(list, object)
     settled = Signal()  # The tumors that were just chosen are enough to go on with.
 
     def __init__(self, session: Session) -> None:
@@ -57,9 +58,9 @@ class DataStep(Step):
         self.found: CohortPreview | None = None
         self._files, self._choices = TrainingSources(""), LabelLayoutOptions()
         self._stored, self._counts = QRadioButton(), (-1, -1)
-        self._from_files, self._file_names = QRadioButton("Reports in files"), label(cut=True)
+        self._from_files, self._file_names = QRadioButton("Reports in files"), label(elide=True)
         self._from_files.toggled.connect(self.check)
-        session.counted.connect(self._follow_workspace)
+        session.overview_changed.connect(self._follow_workspace)
         choose_files = button("Choose &files…", self._choose_files)
         self._columns = button("C&olumns…", self._ask_for_columns, "plain")
         self.tumors = FileChoice("the coded tumors", "Choose the &tumors…", "None chosen", self._columns)
@@ -67,22 +68,22 @@ class DataStep(Step):
         self._groups = FileChoice("your group table", "Your own &group table…", "Optional")
         self._groups.changed.connect(self.check)
         self.tumors.choose.setMinimumWidth(self._groups.choose.sizeHint().width())
-        self._task = combo("What to learn", self.check, 26)
+        self._task = combo_box("What to learn", self.check, 26)
         self._offer_tasks([])
         self.card = MatchCard(session)
-        self.first_stop = self.tumors.choose
-        self.lay_out(
-            column(
+        self.initial_focus = self.tumors.choose
+        self.set_content(
+            vbox(
                 label("Reports", "heading"),
                 explained(self._stored, "Your reviewers' decisions are used too."),
                 self._from_files,
-                indented(row(choose_files, self._file_names, STRETCH, spacing=6)),
+                indented(hbox(choose_files, self._file_names, STRETCH, spacing=6)),
                 spacing=6,
             ),
-            column(label("Coded tumors", "heading"), label(_TUMORS, "quiet", wrap=True), self.tumors, self._groups),
-            column(
+            vbox(label("Coded tumors", "heading"), label(_TUMORS, "quiet", wrap=True), self.tumors, self._groups),
+            vbox(
                 label("What to learn", "heading"),
-                row(self._task, STRETCH),
+                hbox(self._task, STRETCH),
                 label("The model's other answers stay as they are.", "quiet", wrap=True),
             ),
         )
@@ -94,7 +95,7 @@ class DataStep(Step):
         labels = LabelsFile(self.tumors.path, self._choices, self._groups.path) if self.tumors.path else None
         files = self._files if self._from_files.isChecked() else TrainingSources("")
         material = TrainingSources(self._task.currentData(), files.sources, files.unread, labels)
-        self._session.files_read += filter(None, (self.tumors.path, self._groups.path))
+        self._session.input_files += filter(None, (self.tumors.path, self._groups.path))
         self._groups.setEnabled(bool(labels))
         self._job.cancel()
         if self._from_files.isChecked() and not files.sources:
@@ -103,7 +104,7 @@ class DataStep(Step):
         self._show(None, "Checking…")
         self._job.run(
             "Checking what matches",
-            lambda store, progress: preview_cohort(store, material, progress),
+            lambda workspace, progress: preview_cohort(workspace, material, progress),
             self._show_found,
             lambda error: self._show(None, f"{in_words(self._session, error)} Change a choice to check again."),
         )
@@ -148,7 +149,7 @@ class DataStep(Step):
         titles |= {task_name(header): f"Column: {header}" for header in columns if task_name(header) not in titles}
         if chosen := self._task.currentData():
             titles.setdefault(chosen, self._task.currentText())
-        fill(self._task, [(title, name) for name, title in titles.items() if name], chosen)
+        set_items(self._task, [(title, name) for name, title in titles.items() if name], chosen)
 
     def _choose_files(self) -> None:
         def opened(sources: list[Source], account: ReadAccount) -> None:
@@ -157,7 +158,7 @@ class DataStep(Step):
             self._from_files.setChecked(True)
             self.check()
 
-        self.wants_files.emit([self._task.itemData(at) for at in range(self._task.count())], opened)
+        self.files_requested.emit([self._task.itemData(at) for at in range(self._task.count())], opened)
 
     def _ask_for_columns(self) -> None:
         if self.found:

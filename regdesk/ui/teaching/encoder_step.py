@@ -5,9 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QFormLayout, QRadioButton
 
 from regdesk.services.training.config import HISAN, RECOMMENDED, SCRATCH, STARTER
-from regdesk.ui.teaching.step import Advanced, Step, explained
-from regdesk.ui.widgets.basics import button, characters, column, frame, label
+from regdesk.ui.teaching.step import Advanced, WizardStep, explained
+from regdesk.ui.widgets.controls import button, characters_width, label
 from regdesk.ui.widgets.hub_model_field import HubModelField
+from regdesk.ui.widgets.layouts import frame, vbox
 
 _HUB = ""
 TITLES = {STARTER: "The starter", SCRATCH: "Scratch", HISAN: "HiSAN"}
@@ -19,7 +20,7 @@ _ABOUT = {
 }
 
 
-class EncoderStep(Step):
+class EncoderStep(WizardStep):
     def __init__(self) -> None:
         super().__init__("Starting point")
         titles = {**TITLES, STARTER: f"{TITLES[STARTER]} (recommended)", _HUB: "A Hugging Face encoder"}
@@ -31,13 +32,13 @@ class EncoderStep(Step):
         suggestions = QFormLayout(horizontalSpacing=12)
         for each in RECOMMENDED:
             suggestion = button(each.title, partial(self.choose, each.name))
-            suggestion.setMinimumWidth(characters(self, 14))
+            suggestion.setMinimumWidth(characters_width(self, 14))
             suggestion.setAccessibleDescription(each.why)
             suggestions.addRow(suggestion, label(each.why, "quiet", wrap=True))
-        self._hub_parts = frame(column(self.hub, suggestions))
+        self._hub_parts = frame(vbox(self.hub, suggestions))
         self._hub_parts.setContentsMargins(0, 6, 0, 0)
-        self.first_stop = self._choices[STARTER]
-        self.lay_out(
+        self.initial_focus = self._choices[STARTER]
+        self.set_content(
             label("What should the new model start from?", "heading"),
             explained(self._choices[STARTER], _ABOUT[STARTER]),
             Advanced(
@@ -54,9 +55,9 @@ class EncoderStep(Step):
     @property
     def encoder(self) -> str:
         """Empty while a Hugging Face encoder has no name."""
-        return next((name for name, choice in self._choices.items() if choice.isChecked()), _HUB) or self.hub.name
+        return next((name for name, choice in self._choices.items() if choice.isChecked()), _HUB) or self.hub.model_name
 
     def choose(self, encoder: str) -> None:
         if encoder not in TITLES:
-            self.hub.box.setText(encoder)
+            self.hub.edit.setText(encoder)
         self._choices[encoder if encoder in TITLES else _HUB].setChecked(True)

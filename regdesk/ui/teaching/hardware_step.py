@@ -10,8 +10,9 @@ from regdesk.domain.wording import duration
 from regdesk.services.training.config import MINILM, STARTER, HardwareEstimate, TrainingConfig
 from regdesk.services.training.launcher import estimate_hardware
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.step import LatestJob, Step, in_words
-from regdesk.ui.widgets.basics import STRETCH, button, column, frame, label, row
+from regdesk.ui.teaching.step import LatestJob, WizardStep, in_words
+from regdesk.ui.widgets.controls import button, label
+from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, vbox
 
 _CAPTIONS = ("Graphics card", "Memory", "Time needed", "Precision", "Batch")
 _MEASURING = "Loading the encoder, and timing a few steps…"
@@ -23,25 +24,25 @@ _ADD_GPU = (
 _SERVER = "To run it on a server, save it as a job. The job names your files, and holds no report text."
 
 
-class HardwareStep(Step):
-    wants_encoder = Signal(str)
+class HardwareStep(WizardStep):
+    encoder_requested = Signal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__("Hardware")
         self._session, self._job = session, LatestJob(session, self)
         self.found: HardwareEstimate | None = None
         self._asked: tuple[TrainingConfig, int] | None = None
-        self._values = {caption: label("–", "heading", cut=True) for caption in _CAPTIONS}
+        self._values = {caption: label("–", "heading", elide=True) for caption in _CAPTIONS}
         self.summary, self.notice = label(wrap=True), label(wrap=True)
         self._add_gpu = label(_ADD_GPU, "quiet", wrap=True)
-        self._minilm = button(f"Use {MINILM.title}", partial(self.wants_encoder.emit, MINILM.name))
-        starter = button("Use the starter", partial(self.wants_encoder.emit, STARTER))
-        self._offers = frame(row(starter, self._minilm, STRETCH, spacing=6))
-        self._notice = frame(column(self.notice, self._offers), "notice", 10)
-        values = (column(label(caption, "quiet"), value, spacing=2) for caption, value in self._values.items())
-        self.lay_out(
+        self._minilm = button(f"Use {MINILM.title}", partial(self.encoder_requested.emit, MINILM.name))
+        starter = button("Use the starter", partial(self.encoder_requested.emit, STARTER))
+        self._offers = frame(hbox(starter, self._minilm, STRETCH, spacing=6))
+        self._notice = frame(vbox(self.notice, self._offers), "notice", 10)
+        values = (vbox(label(caption, "quiet"), value, spacing=2) for caption, value in self._values.items())
+        self.set_content(
             label("Can this computer do it?", "heading"),
-            frame(row(*values, spacing=18), "card", 14),
+            frame(hbox(*values, spacing=18), "card", 14),
             self.summary,
             self._notice,
             self._add_gpu,

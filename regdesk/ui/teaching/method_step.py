@@ -16,8 +16,9 @@ from regdesk.services.training.config import (
     TrainingConfig,
 )
 from regdesk.services.training.run import TrainingGoal
-from regdesk.ui.teaching.step import Advanced, Step
-from regdesk.ui.widgets.basics import STRETCH, button, combo, form, label, row
+from regdesk.ui.teaching.step import Advanced, WizardStep
+from regdesk.ui.widgets.controls import button, combo_box, label
+from regdesk.ui.widgets.layouts import STRETCH, form_layout, hbox
 
 AIMS = {
     TrainingGoal.TRAIN: "Teach one model",
@@ -47,7 +48,7 @@ _ABOUT = (
 )
 
 
-class MethodStep(Step):
+class MethodStep(WizardStep):
     def __init__(self) -> None:
         super().__init__("Method")
         self._aim, self._method = self._combo("Run", AIMS.values()), self._combo("Method", METHODS.values())
@@ -73,13 +74,13 @@ class MethodStep(Step):
         self._distil = self._combo("Distil to compact", _KEPT)
         self._reading = self._combo("Long reports", ["Read whole, in segments", "CLS of the first 512 tokens"])
         self._tuning = (self._layers, self._epochs, self._reading, self._distil)
-        self._form = form(
+        self._form = form_layout(
             *(self._aim, self._method, self._sieve, self._rule, self._confidence, self._target),
             *(self._effort, self._seed, *self._tuning),
         )
-        advanced = Advanced(self._form, row(button("&Restore the recommended settings", self._restore), STRETCH))
-        self.first_stop = advanced.toggle
-        self.lay_out(
+        advanced = Advanced(self._form, hbox(button("&Restore the recommended settings", self._restore), STRETCH))
+        self.initial_focus = advanced.toggle
+        self.set_content(
             label("The recommended method suits most registries", "heading"),
             label(_ABOUT, "quiet", wrap=True),
             advanced,
@@ -122,7 +123,7 @@ class MethodStep(Step):
             self._form.setRowVisible(control, config.fine_tunes)
 
     def _combo(self, name: str, entries: Iterable[str]) -> QComboBox:
-        box = combo(name, self.changed.emit, 30)
+        box = combo_box(name, self.changed.emit, 30)
         box.addItems(list(entries))
         return box
 

@@ -10,8 +10,9 @@ from regdesk.services.training.config import TrainingConfig
 from regdesk.services.training.workspace_runs import TrainingRequest
 from regdesk.ui.teaching.encoder_step import TITLES
 from regdesk.ui.teaching.method_step import AIMS, METHODS
-from regdesk.ui.widgets.basics import STRETCH, column, label
-from regdesk.ui.widgets.notices import Notice
+from regdesk.ui.widgets.controls import label
+from regdesk.ui.widgets.layouts import STRETCH, vbox
+from regdesk.ui.widgets.notices import NoticeBar
 
 _ROWS = ("Run", "Learns", "From", "Starts from", "Method", "Time needed")
 _SAFE = "Your reports stay on this PC. You can go on reviewing meanwhile."
@@ -24,11 +25,11 @@ class PlanCard(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self._form = QFormLayout(horizontalSpacing=18, verticalSpacing=5)
-        self._values = {name: label(wrap=True, cut=True) for name in _ROWS}
+        self._values = {name: label(wrap=True, elide=True) for name in _ROWS}
         for name, value in self._values.items():
             self._form.addRow(label(name, "quiet"), value)
-        self._promise, self._obstacle = label("", "quiet", wrap=True), Notice()
-        layout = column(label("What will happen", "heading"), self._form, self._promise, self._obstacle, STRETCH)
+        self._promise, self._obstacle = label("", "quiet", wrap=True), NoticeBar()
+        layout = vbox(label("What will happen", "heading"), self._form, self._promise, self._obstacle, STRETCH)
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
@@ -48,4 +49,4 @@ class PlanCard(QFrame):
             value.setText(text)
             self._form.setRowVisible(value, bool(text))
         self._promise.setText(f"{_SAFE} {_MODEL if course.goal.gives_a_model else _NO_MODEL}")
-        self._obstacle.say(obstacle)
+        self._obstacle.set_text(obstacle)

@@ -11,10 +11,10 @@ from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.workspace_runs import TrainingRequest
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.step import Step, in_words
-from regdesk.ui.widgets.basics import STRETCH, column, evenly, frame, label, row
-from regdesk.ui.widgets.evaluation_report import load_plots
-from regdesk.ui.widgets.result_tables import LivePlot
+from regdesk.ui.teaching.step import WizardStep, in_words
+from regdesk.ui.widgets.controls import label
+from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, stretch_equally, vbox
+from regdesk.ui.widgets.plots import LivePlot, preload_plotting
 
 _SETTLING_SECONDS, _RECENT_SECONDS = 5, 300  # The time left is told from the recent pace, once there is one.
 _RESUME = "Cancelled. You can resume from where it got to, now or another day."
@@ -22,7 +22,7 @@ _AGAIN = "Cancelled. You can start again, or go back and change a choice."
 _MEANWHILE = "You can go on with Review meanwhile. Closing regdesk stops the teaching."
 
 
-class RunStep(Step):
+class RunStep(WizardStep):
     finished = Signal(EvaluationReport, str)  # With the new model's version, if there is one.
     _measured = Signal(str, float, float)
 
@@ -31,21 +31,21 @@ class RunStep(Step):
         self._session, self._clock = session, Clock(disable=True, speed_estimate_period=_RECENT_SECONDS)
         self._clock.add_task("", total=1)
         self.has_checkpoint, self.can_resume, self.note = False, False, ""
-        self.doing, self.left, self.advice = label("", "heading", cut=True), label(), label(wrap=True)
+        self.doing, self.left, self.advice = label("", "heading", elide=True), label(), label(wrap=True)
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Teaching progress")
         self.progress.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that a second Enter does not cancel.
-        self.first_stop = self.progress
+        self.initial_focus = self.progress
         self.loss, self.score = LivePlot(y_title="Loss"), LivePlot(y_title="Score")
         captions = ("Errors while learning (lower is better)", "Score on held-back patients (higher is better)")
-        plots = column(
-            evenly(row(*(label(caption, "heading") for caption in captions), spacing=12)),
-            evenly(row(self.loss, self.score, spacing=12)),
+        plots = vbox(
+            stretch_equally(hbox(*(label(caption, "heading") for caption in captions), spacing=12)),
+            stretch_equally(hbox(self.loss, self.score, spacing=12)),
         )
         plots.setStretch(1, 1)
-        status = frame(column(row(self.doing, STRETCH, self.left), self.progress, self.advice), "card", 12)
-        self.setLayout(column(status, plots, spacing=10, stretch=plots))
-        session.teaching.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
+        status = frame(vbox(hbox(self.doing, STRETCH, self.left), self.progress, self.advice), "card", 12)
+        self.setLayout(vbox(status, plots, spacing=10, stretch=plots))
+        session.teaching_jobs.progressed.connect(self._show_progress, Qt.ConnectionType.QueuedConnection)
         self._measured.connect(self._plot, Qt.ConnectionType.QueuedConnection)
 
     def start(self, course: TrainingRequest | None) -> None:
@@ -53,7 +53,7 @@ class RunStep(Step):
 
         def work(progress: Progress) -> tuple[EvaluationReport, str]:
             assert workspace
-            load_plots()
+            preload_plotting()
             monitor = Monitor(progress, self._measured.emit)
             try:
                 return workspace_runs.teach(
@@ -76,10 +76,10 @@ class RunStep(Step):
             self.loss.clear()
             self.score.clear()
         self.advice.setText(_MEANWHILE)
-        self._session.teaching.run_long("Starting", work, lambda got: self.finished.emit(*got), stopped)
+        self._session.teaching_jobs.run_long("Starting", work, lambda got: self.finished.emit(*got), stopped)
 
     def _show_progress(self, doing: str, fraction: float) -> None:
-        if not self._session.teaching.busy:
+        if not self._session.teaching_jobs.busy:
             return
         fraction, timer = max(fraction, 0), self._clock.tasks[0]
         if not 0 <= fraction - timer.completed < 0.1:  # Starting again, or skipping what a checkpoint holds.
@@ -98,4 +98,4 @@ class RunStep(Step):
         plot = self.loss if "loss" in series.casefold() else self.score
         if series in plot.points and epoch <= plot.points[series][0][-1]:  # The next method or fold has begun.
             plot.clear()
-        plot.add(series, epoch, value)
+        plot.add_point(series, epoch, value)

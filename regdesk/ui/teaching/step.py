@@ -9,35 +9,36 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QWidget
 from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.progress import Progress
 from regdesk.storage.workspace import Workspace
-from regdesk.ui.advice import advised
+from regdesk.ui.advice import with_advice
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import STRETCH, Part, button, column, frame, label, row, scrolling
+from regdesk.ui.widgets.controls import button, label
+from regdesk.ui.widgets.layouts import STRETCH, LayoutItem, frame, hbox, scroll_area, vbox
 
-_Outcome = TypeVar("_Outcome")
+_T = TypeVar("_T")
 _INDENT = 22
 
 
-class Step(QWidget):
+class WizardStep(QWidget):
     changed = Signal()
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self.title = title
         self.setAccessibleName(title)
-        self.first_stop: QWidget = self
+        self.initial_focus: QWidget = self
 
-    def lay_out(self, *parts: Part) -> None:
+    def set_content(self, *parts: LayoutItem) -> None:
         """From the top. On a small screen, they scroll."""
-        self.setLayout(column(scrolling(column(*parts, STRETCH, spacing=14))))
+        self.setLayout(vbox(scroll_area(vbox(*parts, STRETCH, spacing=14))))
 
 
 class Advanced(QWidget):
-    def __init__(self, *parts: Part) -> None:
+    def __init__(self, *parts: LayoutItem) -> None:
         super().__init__()
         self._inside = frame(indented(*parts, spacing=12))
         self.toggle = button("", lambda: self._open(self._inside.isHidden()), "plain")
         self.toggle.setAccessibleName("Advanced")
-        self.setLayout(column(row(self.toggle, STRETCH), self._inside))
+        self.setLayout(vbox(hbox(self.toggle, STRETCH), self._inside))
         self._open(False)
 
     def _open(self, opened: bool) -> None:
@@ -47,22 +48,22 @@ class Advanced(QWidget):
         self.toggle.setAccessibleDescription("Expanded" if opened else "Collapsed")
 
 
-def indented(*parts: Part, spacing: int = 4) -> QLayout:
-    layout = row()
+def indented(*parts: LayoutItem, spacing: int = 4) -> QLayout:
+    layout = hbox()
     layout.addSpacing(_INDENT)
-    layout.addLayout(column(*parts, spacing=spacing))
+    layout.addLayout(vbox(*parts, spacing=spacing))
     return layout
 
 
-def explained(choice: QAbstractButton, explanation: str, *more: Part) -> QLayout:
+def explained(choice: QAbstractButton, explanation: str, *more: LayoutItem) -> QLayout:
     choice.setAccessibleDescription(explanation)
-    return column(choice, indented(label(explanation, "quiet", wrap=True), *more), spacing=2)
+    return vbox(choice, indented(label(explanation, "quiet", wrap=True), *more), spacing=2)
 
 
 class LatestJob:
     """A long job that waits its turn, and gives way to a later one: the user may change a choice while it runs."""
 
-    def __init__(self, session: Session, owner: Step) -> None:
+    def __init__(self, session: Session, owner: WizardStep) -> None:
         self._session = session
         self._waiting: Callable[[], Any] | None = None
         self._running: object = None
@@ -72,8 +73,8 @@ class LatestJob:
     def run(
         self,
         doing: str,
-        work: Callable[[Workspace, Progress], _Outcome],
-        done: Callable[[_Outcome], Any],
+        work: Callable[[Workspace, Progress], _T],
+        done: Callable[[_T], Any],
         failed: Callable[[Exception], Any],
     ) -> None:
         def deliver(then: Callable[[Any], Any], outcome: object) -> None:
@@ -102,7 +103,7 @@ class LatestJob:
 def in_words(session: Session, error: Exception) -> str:
     """For a step to show. A fault of regdesk's own gets the usual dialog as well."""
     if isinstance(error, UserError):
-        return advised(error.message)
+        return with_advice(error.message)
     if isinstance(error, Cancelled):
         return "Cancelled."
     session.jobs.failed.emit(error)

@@ -10,9 +10,10 @@ from regdesk.domain.dates import DateOrder
 from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions
 from regdesk.services.training.sources import CohortPreview
 from regdesk.ui import dialogs
-from regdesk.ui.widgets.basics import combo, fields, fill, label
-from regdesk.ui.widgets.notices import Notice
-from regdesk.ui.widgets.table import Column, RecordTable
+from regdesk.ui.widgets.controls import combo_box, label, set_items
+from regdesk.ui.widgets.layouts import captioned_grid
+from regdesk.ui.widgets.notices import NoticeBar
+from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
 _TITLES = {
     "join_on": "Id that the lab shares",
@@ -30,8 +31,8 @@ _AUTOMATIC = ("Automatic", "")
 def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[LabelLayoutOptions], Any]) -> None:
     labels, tables = found.inputs.labels, found.tables
     assert labels
-    boxes = {name: combo(title, lambda: offer()) for name, title in _TITLES.items()}
-    preview = RecordTable[Sequence[str]]("Preview", when_empty="NAACCR XML has no columns to show")
+    boxes = {name: combo_box(title, lambda: offer()) for name, title in _TITLES.items()}
+    preview = RecordTable[Sequence[str]]("Preview", empty_text="NAACCR XML has no columns to show")
     preview.setMinimumSize(780, 130)
 
     def chosen() -> dict[str, Any]:
@@ -48,9 +49,9 @@ def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[Labe
             "sheet": [(each.sheet.name, each.sheet.name) for each in tables] * (len(tables) > 1),
         }
         for name, box in boxes.items():
-            fill(box, [_AUTOMATIC, *entries[name]], str(now[name] or ""))
+            set_items(box, [_AUTOMATIC, *entries[name]], str(now[name] or ""))
             box.setEnabled(bool(entries[name]))
-        columns = [Column[Sequence[str]](header, itemgetter(at), 15) for at, header in enumerate(headers)]
+        columns = [TableColumn[Sequence[str]](header, itemgetter(at), 15) for at, header in enumerate(headers)]
         preview.set_columns(columns, table.sample if table else [])
 
     def accepted() -> None:
@@ -58,14 +59,14 @@ def ask_for_columns(parent: QWidget, found: CohortPreview, given: Callable[[Labe
         given(LabelLayoutOptions(**now | {"date_order": now["date_order"] and DateOrder(now["date_order"])}))
 
     offer(vars(labels.choices))
-    question = Notice()
+    question = NoticeBar()
     dialog = dialogs.Dialog(
         parent,
         f"Check the columns of {labels.path.name}",
-        [question, fields(*boxes.values()), preview, label(_OTHER, "quiet")],
+        [question, captioned_grid(*boxes.values()), preview, label(_OTHER, "quiet")],
         "Use these",
         accepted,
     )
-    question.say(str(found.problem) if found.needs_column_choice else "")
+    question.set_text(str(found.problem) if found.needs_column_choice else "")
     dialog.adjustSize()
     boxes["join_on"].setFocus()

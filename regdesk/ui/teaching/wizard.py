@@ -11,6 +11,7 @@ from regdesk.services.training.config import BUILT_IN_ENCODERS
 from regdesk.services.training.job_files import save_job
 from regdesk.services.training.workspace_runs import TrainingRequest
 from regdesk.ui import dialogs
+from regdesk.ui.exports import save_evaluation_report
 from regdesk.ui.models import actions
 from regdesk.ui.session import Session
 from regdesk.ui.teaching.compare_step import CompareStep
@@ -20,9 +21,9 @@ from regdesk.ui.teaching.hardware_step import HardwareStep
 from regdesk.ui.teaching.method_step import MethodStep
 from regdesk.ui.teaching.plan_card import PlanCard
 from regdesk.ui.teaching.run_step import RunStep
-from regdesk.ui.teaching.step import Step
-from regdesk.ui.widgets.basics import STRETCH, button, column, evenly, label, restyle, row
-from regdesk.ui.widgets.evaluation_report import save_evaluation_report
+from regdesk.ui.teaching.step import WizardStep
+from regdesk.ui.widgets.controls import button, label, set_kind
+from regdesk.ui.widgets.layouts import STRETCH, hbox, stretch_equally, vbox
 
 _TOO_FEW = "There are too few labels of the kind that this method needs. Choose the recommended one."
 _DISCARDS = "Starting discards the run that was stopped, unless its reports, codes and settings are the same."
@@ -39,21 +40,21 @@ _FROM_WORKSPACE = (
 )
 
 
-class Wizard(QWidget):
+class TeachingWizard(QWidget):
     closed = Signal(str)  # With the version of the model that it made, if any.
-    noted = Signal(str)  # How the teaching stands, in a word.
+    badge_changed = Signal(str)  # How the teaching stands, in a word.
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.data, self.encoder, self.hardware = DataStep(session), EncoderStep(), HardwareStep(session)
         self.method, self.run, self.compare = MethodStep(), RunStep(session), CompareStep()
-        self._all: list[Step] = [self.data, self.encoder, self.hardware, self.method, self.run, self.compare]
-        self._marks = {step: label("", "step", cut=True) for step in self._all}
+        self._all: list[WizardStep] = [self.data, self.encoder, self.hardware, self.method, self.run, self.compare]
+        self._marks = {step: label("", "step", elide=True) for step in self._all}
         self.step, self.plan = self._all[0], PlanCard()
         self._close, self._cancel = (
             button("&Close", self._leave),
-            button("&Cancel the teaching", session.teaching.cancel),
+            button("&Cancel the teaching", session.teaching_jobs.cancel),
         )
         self._save_job = button("Save as a &job…", self._choose_job_file)
         self._save = button("&Save results…", lambda: save_evaluation_report(self, session, self.compare.findings))
@@ -62,17 +63,17 @@ class Wizard(QWidget):
             button("", self._begin_run, "primary"),
             button("&Activate", self._adopt, "primary"),
         )
-        marks = evenly(row(*self._marks.values(), spacing=4))
-        body = evenly(row(*self._all, self.data.card, self.plan, spacing=16))
+        marks = stretch_equally(hbox(*self._marks.values(), spacing=4))
+        body = stretch_equally(hbox(*self._all, self.data.card, self.plan, spacing=16))
         body.setStretchFactor(self.plan, 7)
         buttons = (self._save_job, self._save, self._back, self._next, self._start, self._activate)
-        foot = row(self._close, self._cancel, STRETCH, *buttons, spacing=6)
-        self.setLayout(column(marks, body, foot, spacing=10, stretch=body))
+        foot = hbox(self._close, self._cancel, STRETCH, *buttons, spacing=6)
+        self.setLayout(vbox(marks, body, foot, spacing=10, stretch=body))
         for step in self._all:
             step.changed.connect(self._update)
         self.encoder.changed.connect(self.hardware.stop_work)
         self.data.settled.connect(self._next.setFocus)
-        self.hardware.wants_encoder.connect(self._change_encoder)
+        self.hardware.encoder_requested.connect(self._change_encoder)
         self.run.finished.connect(self._show_findings)
         self._update()
 
@@ -81,8 +82,8 @@ class Wizard(QWidget):
         if resuming:
             self._begin_run()
 
-    def enter(self) -> None:
-        self.step.first_stop.setFocus()
+    def take_focus(self) -> None:
+        self.step.initial_focus.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """As in any wizard, Enter goes on. It never activates."""
@@ -102,14 +103,14 @@ class Wizard(QWidget):
         return self.encoder.encoder not in BUILT_IN_ENCODERS
 
     @property
-    def _steps(self) -> list[Step]:
+    def _steps(self) -> list[WizardStep]:
         return [step for step in self._all if step is not self.hardware or self._fine_tunes]
 
     @property
     def _course(self) -> TrainingRequest | None:
         if not (found := self.data.found) or not found.cohort:
             return None
-        agreed = self.encoder.hub.agreed.isChecked()
+        agreed = self.encoder.hub.download_consent.isChecked()
         return TrainingRequest(
             self.method.goal, self.method.config(found.inputs.task, self.encoder.encoder, agreed), found
         )
@@ -117,7 +118,7 @@ class Wizard(QWidget):
     def _move(self, by: int) -> None:
         self._go(self.method if self.step is self.run else self._steps[self._steps.index(self.step) + by])
 
-    def _go(self, step: Step) -> None:
+    def _go(self, step: WizardStep) -> None:
         self.step = step
         self.run.can_resume &= step is self.run
         if step is self.data:
@@ -126,15 +127,15 @@ class Wizard(QWidget):
             self.hardware.measure(course.config, course.preview.cohort)
         self._update()
         if self.isVisible():  # Else the user is at work on another page.
-            self.enter()
+            self.take_focus()
 
     def _update(self) -> None:
-        step, steps, course, running = self.step, self._steps, self._course, self._session.teaching.busy
+        step, steps, course, running = self.step, self._steps, self._course, self._session.teaching_jobs.busy
         for each, mark in self._marks.items():
             each.setVisible(each is step)
             mark.setVisible(each in steps)
             mark.setText(f"{steps.index(each) + 1}  {each.title}" if each in steps else "")
-            restyle(mark, "this step" if each is step else "step")
+            set_kind(mark, "this step" if each is step else "step")
         planning = step in (self.encoder, self.hardware, self.method)
         obstacle = _TOO_FEW if course and course.config.method not in (None, *course.preview.methods) else ""
         self.data.card.setVisible(step is self.data)
@@ -153,7 +154,7 @@ class Wizard(QWidget):
         self._next.setText(
             f"&Next: {steps[(steps.index(step) + 1) % len(steps)].title.lower()}" if step in steps else ""
         )
-        restyle(self._next, "" if can_start else "primary")
+        set_kind(self._next, "" if can_start else "primary")
         self._start.setVisible(can_start)
         self._start.setText("Re&sume" if self.run.can_resume else "&Start again" if stopped else "&Start")
         self._start.setEnabled(not obstacle and (stopped or not self._fine_tunes or bool(self.hardware.found)))
@@ -161,24 +162,24 @@ class Wizard(QWidget):
         self._save_job.setEnabled(bool(course and course.goal.gives_a_model) and not obstacle)
         self._save.setVisible(step is self.compare)
         self._activate.setVisible(step is self.compare and bool(self.compare.version))
-        self.noted.emit(self.run.note if step is self.run else "ready" * (step is self.compare))
+        self.badge_changed.emit(self.run.note if step is self.run else "ready" * (step is self.compare))
 
     def _change_encoder(self, encoder: str) -> None:
         self._go(self.encoder)
         self.encoder.choose(encoder)
 
     def _begin_run(self) -> None:
-        if self._session.is_alone():
+        if self._session.check_idle_and_not_teaching():
             self.run.start(self._course)
             self._go(self.run)
 
     def _show_findings(self, findings: EvaluationReport, version: str) -> None:
         self.compare.show_findings(findings, version, actions.consequences(self._session))
-        self._session.said.emit("Teaching has finished. The results are under Models.")
+        self._session.status_message.emit("Teaching has finished. The results are under Models.")
         self._go(self.compare)
 
     def _adopt(self) -> None:
-        if self._session.is_free():
+        if self._session.check_idle():
             actions.activate_now(self._session, self.compare.version)
             self._leave()
 
@@ -193,8 +194,8 @@ class Wizard(QWidget):
             advice = _RUN_THE_JOB.format(name=path.name)
             advice += _FROM_FILES if course.preview.inputs.sources else _FROM_WORKSPACE
             self._session.write(
-                lambda store: save_job(course.job(store), path),
-                lambda _: dialogs.tell(window, "The job is saved", advice),
+                lambda workspace: save_job(course.job(workspace), path),
+                lambda _: dialogs.show_message(window, "The job is saved", advice),
             )
 
         dialogs.choose_destination(self, "Save the job", "teaching-job.json", chosen, ["regdesk job (*.json)"])

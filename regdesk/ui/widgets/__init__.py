@@ -1,1 +1,1 @@
-"""Parts that the pages share."""
+"""Widgets and layout helpers that several pages use."""

@@ -1,4 +1,4 @@
-"""The list of pages. In a narrow window, it shrinks to a rail of icons over their titles."""
+"""The sidebar that switches between pages."""
 
 from collections.abc import Iterable
 
@@ -6,40 +6,41 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QS
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from regdesk.ui.theme import colors, draw_icon
-from regdesk.ui.widgets.basics import characters
+from regdesk.ui.theme import current_colors, draw_icon
+from regdesk.ui.widgets.controls import characters_width
 
-_NOTE, _ICON = Qt.ItemDataRole.UserRole, 20
-_ROOMY_CHARACTERS = 165  # A window this wide has room for the full sidebar.
+_BADGE_ROLE, _ICON_SIZE = Qt.ItemDataRole.UserRole, 20
+_WIDE_WINDOW_CHARACTERS = 165  # A window this wide has room for the full sidebar.
 _Align = Qt.AlignmentFlag
 
 
 class Sidebar(QListWidget):
+    """The pages' titles, each with the icon of the same name. In a narrow window, the icons sit above the titles."""
+
     def __init__(self, titles: Iterable[str]) -> None:
-        """Each page's icon is named after its title."""
         super().__init__()
         self.narrow = False
         self._items = {title: QListWidgetItem(title, self) for title in titles}
         self.setProperty("kind", "sidebar")
         self.setAccessibleName("Pages")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setItemDelegate(_Entry(self))
+        self.setItemDelegate(_SidebarDelegate(self))
 
     def select(self, title: str) -> None:
         self.setCurrentItem(self._items[title])
 
-    def note(self, title: str, note: str) -> None:
-        """A count or a word beside the title."""
-        self._items[title].setData(_NOTE, note)
-        self._items[title].setData(Qt.ItemDataRole.AccessibleTextRole, f"{title}, {note}" if note else title)
+    def set_badge(self, title: str, badge: str) -> None:
+        """Shows a count or a word beside a page's title. An empty `badge` removes it."""
+        self._items[title].setData(_BADGE_ROLE, badge)
+        self._items[title].setData(Qt.ItemDataRole.AccessibleTextRole, f"{title}, {badge}" if badge else title)
 
-    def fit(self, window_width: int) -> None:
-        self.narrow = window_width < characters(self, _ROOMY_CHARACTERS)
-        self.setFixedWidth(characters(self, 8) + 16 if self.narrow else characters(self, 14) + 62)
+    def fit_to_window(self, window_width: int) -> None:
+        self.narrow = window_width < characters_width(self, _WIDE_WINDOW_CHARACTERS)
+        self.setFixedWidth(characters_width(self, 8) + 16 if self.narrow else characters_width(self, 14) + 62)
         self.scheduleDelayedItemsLayout()
 
 
-class _Entry(QStyledItemDelegate):
+class _SidebarDelegate(QStyledItemDelegate):
     def __init__(self, sidebar: Sidebar) -> None:
         super().__init__(sidebar)
         self._sidebar = sidebar
@@ -50,46 +51,48 @@ class _Entry(QStyledItemDelegate):
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
-        c, narrow, box = colors(), self._sidebar.narrow, option.rect.adjusted(1, 2, -1, -2)
+        colors, narrow, rect = current_colors(), self._sidebar.narrow, option.rect.adjusted(1, 2, -1, -2)
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if selected or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setPen(QColor(c.accent) if selected and self._sidebar.hasFocus() else Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(c.selected if selected else c.window))
-            painter.drawRoundedRect(box, 5, 5)
+            painter.setPen(QColor(colors.accent) if selected and self._sidebar.hasFocus() else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colors.selected if selected else colors.window))
+            painter.drawRoundedRect(rect, 5, 5)
         if selected:
-            painter.fillRect(QRect(box.left(), box.center().y() - 7, 3, 16), QColor(c.accent))
-        icon = QRect(0, 0, _ICON, _ICON)
-        icon.moveCenter(box.center())
-        icon.moveTopLeft(QPoint(icon.left(), box.top() + 6) if narrow else QPoint(box.left() + 10, icon.top()))
-        draw_icon(painter, index.data().lower(), icon, c.accent if selected else c.quiet)
+            painter.fillRect(QRect(rect.left(), rect.center().y() - 7, 3, 16), QColor(colors.accent))
+        icon_rect = QRect(0, 0, _ICON_SIZE, _ICON_SIZE)
+        icon_rect.moveCenter(rect.center())
+        icon_rect.moveTopLeft(
+            QPoint(icon_rect.left(), rect.top() + 6) if narrow else QPoint(rect.left() + 10, icon_rect.top())
+        )
+        draw_icon(painter, index.data().lower(), icon_rect, colors.accent if selected else colors.quiet)
         font = self._sidebar.font()
         font.setWeight(QFont.Weight.DemiBold if selected else QFont.Weight.Normal)
         painter.setFont(font)
-        painter.setPen(QColor(c.text))
+        painter.setPen(QColor(colors.text))
         if narrow:
-            painter.drawText(box.adjusted(0, _ICON + 4, 0, 0), _Align.AlignCenter, index.data())
+            painter.drawText(rect.adjusted(0, _ICON_SIZE + 4, 0, 0), _Align.AlignCenter, index.data())
         else:
-            painter.drawText(box.adjusted(_ICON + 18, 0, 0, 0), _Align.AlignVCenter, index.data())
-        if note := index.data(_NOTE):
-            self._paint_note(painter, note, box)
+            painter.drawText(rect.adjusted(_ICON_SIZE + 18, 0, 0, 0), _Align.AlignVCenter, index.data())
+        if badge := index.data(_BADGE_ROLE):
+            self._paint_badge(painter, badge, rect)
         painter.restore()
 
-    def _paint_note(self, painter: QPainter, note: str, box: QRect) -> None:
+    def _paint_badge(self, painter: QPainter, badge: str, rect: QRect) -> None:
         font, narrow = self._sidebar.font(), self._sidebar.narrow
         font.setPointSizeF(font.pointSizeF() - 1)
         metrics = QFontMetrics(font)
-        note = "" if narrow and len(note) > 3 else note  # It would cover the icon, so a dot stands for it.
-        height = metrics.height() + 2 if note else 10
-        pill = QRect(0, 0, max(metrics.horizontalAdvance(note) + 10, height), height)
-        pill.moveCenter(box.center())
-        pill.moveRight(box.right() - (2 if narrow else 6))
+        badge = "" if narrow and len(badge) > 3 else badge  # A dot, since the text would cover the icon.
+        height = metrics.height() + 2 if badge else 10
+        badge_rect = QRect(0, 0, max(metrics.horizontalAdvance(badge) + 10, height), height)
+        badge_rect.moveCenter(rect.center())
+        badge_rect.moveRight(rect.right() - (2 if narrow else 6))
         if narrow:
-            pill.moveTop(box.top() + 1)
+            badge_rect.moveTop(rect.top() + 1)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colors().accent))
-        painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+        painter.setBrush(QColor(current_colors().accent))
+        painter.drawRoundedRect(badge_rect, badge_rect.height() / 2, badge_rect.height() / 2)
         painter.setFont(font)
-        painter.setPen(QColor(colors().on_accent))
-        painter.drawText(pill, _Align.AlignCenter, note)
+        painter.setPen(QColor(current_colors().on_accent))
+        painter.drawText(badge_rect, _Align.AlignCenter, badge)

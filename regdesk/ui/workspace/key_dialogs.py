@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from regdesk.storage.keys import SHORTEST_PASSPHRASE, Credentials
 from regdesk.ui import dialogs
-from regdesk.ui.widgets.basics import Part, button, form, frame, label, row
+from regdesk.ui.widgets.controls import button, label, line_edit
+from regdesk.ui.widgets.layouts import LayoutItem, form_layout, frame, hbox
 
-_LENGTH = f"at least {SHORTEST_PASSPHRASE} characters"
+_MIN_LENGTH_TEXT = f"at least {SHORTEST_PASSPHRASE} characters"
 _UNLOCK = (
-    f"Type its passphrase, or its printed recovery key. With both, the passphrase becomes the new one ({_LENGTH})."
+    "Type its passphrase, or its printed recovery key. "
+    f"With both, the passphrase becomes the new one ({_MIN_LENGTH_TEXT})."
 )
 _NO_KEYRING = (
     "regdesk encrypts your reports, and this PC has no safe place for the key. "
@@ -26,36 +28,50 @@ _KEY_ADVICE = (
 )
 
 
-def ask_to_unlock(parent: QWidget, complaint: str, given: Callable[[Credentials], None]) -> None:
-    def accepted() -> None:
-        given(Credentials(passphrase.text(), key.text().strip()))
+def ask_to_unlock(parent: QWidget, error_text: str, on_credentials: Callable[[Credentials], None]) -> None:
+    """Asks for the passphrase or the recovery key. `error_text` says why the last attempt failed, if there was one."""
 
-    def ready() -> bool:
+    def on_accept() -> None:
+        on_credentials(Credentials(passphrase.text(), key.text().strip()))
+
+    def is_valid() -> bool:
         return len(passphrase.text()) >= SHORTEST_PASSPHRASE if passphrase.text() else bool(key.text())
 
-    passphrase, key = dialogs.text_box("Passphrase", secret=True), dialogs.text_box("Recovery key")
-    parts: list[Part] = [label(complaint or _UNLOCK, "attention" * bool(complaint), wrap=True), form(passphrase, key)]
-    dialog = dialogs.Dialog(parent, "This workspace is locked", parts, "Unlock", accepted, icon="key")
-    dialogs.enable_when(dialog, ready, passphrase, key)
+    passphrase, key = line_edit("Passphrase", secret=True), line_edit("Recovery key")
+    content: list[LayoutItem] = [
+        label(error_text or _UNLOCK, "attention" * bool(error_text), wrap=True),
+        form_layout(passphrase, key),
+    ]
+    dialog = dialogs.Dialog(parent, "This workspace is locked", content, "Unlock", on_accept, icon="key")
+    dialogs.enable_when(dialog, is_valid, passphrase, key)
 
 
-def ask_for_new_passphrase(parent: QWidget, given: Callable[[Credentials], None]) -> None:
-    def ready() -> bool:
-        too_short, differ = len(first.text()) < SHORTEST_PASSPHRASE, first.text() != again.text()
-        hint.setText(f"Use {_LENGTH}." if too_short else "Type the same again." if differ else "They match.")
+def ask_for_new_passphrase(parent: QWidget, on_credentials: Callable[[Credentials], None]) -> None:
+    """Asks twice for a new workspace's passphrase, on a computer with no keyring."""
+
+    def is_valid() -> bool:
+        too_short, differ = len(passphrase.text()) < SHORTEST_PASSPHRASE, passphrase.text() != repeated.text()
+        hint.setText(f"Use {_MIN_LENGTH_TEXT}." if too_short else "Type the same again." if differ else "They match.")
         return not (too_short or differ)
 
-    first, again = (dialogs.text_box(name, secret=True) for name in ("Passphrase", "Passphrase again"))
-    hint = label(f"Use {_LENGTH}.", "quiet")
-    parts: list[Part] = [label(_NO_KEYRING, wrap=True), form(first, again), hint]
+    passphrase, repeated = (line_edit(name, secret=True) for name in ("Passphrase", "Passphrase again"))
+    hint = label(f"Use {_MIN_LENGTH_TEXT}.", "quiet")
+    content: list[LayoutItem] = [label(_NO_KEYRING, wrap=True), form_layout(passphrase, repeated), hint]
     dialog = dialogs.Dialog(
-        parent, "Choose a passphrase", parts, "Go on", lambda: given(Credentials(first.text())), icon="key"
+        parent,
+        "Choose a passphrase",
+        content,
+        "Go on",
+        lambda: on_credentials(Credentials(passphrase.text())),
+        icon="key",
     )
-    dialogs.enable_when(dialog, ready, first, again)
+    dialogs.enable_when(dialog, is_valid, passphrase, repeated)
 
 
 def show_recovery_key(parent: QWidget, key: str, folder: Path) -> None:
-    def print_it() -> None:
+    """Shows the key of the workspace in `folder`, with a button to print it."""
+
+    def print_key() -> None:
         from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
         printer, page = QPrinter(), QTextDocument()
@@ -65,12 +81,12 @@ def show_recovery_key(parent: QWidget, key: str, folder: Path) -> None:
         if QPrintDialog(printer, dialog).exec():
             page.print_(printer)
 
-    shown, font = label(key), QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    key_label, font = label(key), QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setPointSize(13)
-    shown.setFont(font)
-    shown.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    shown.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    later = label("You can see it again under Workspace, Recovery key.", "quiet")
-    parts = [label(_KEY_ADVICE, wrap=True), frame(row(shown), "card", 12), later]
-    dialog = dialogs.Dialog(parent, "Your recovery key", parts, "Done", icon="key")
-    dialog.buttons.addButton(button("&Print…", print_it), QDialogButtonBox.ButtonRole.ActionRole)
+    key_label.setFont(font)
+    key_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    key_label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    reminder = label("You can see it again under Workspace, Recovery key.", "quiet")
+    content = [label(_KEY_ADVICE, wrap=True), frame(hbox(key_label), "card", 12), reminder]
+    dialog = dialogs.Dialog(parent, "Your recovery key", content, "Done", icon="key")
+    dialog.buttons.addButton(button("&Print…", print_key), QDialogButtonBox.ButtonRole.ActionRole)

@@ -1,4 +1,4 @@
-"""What Review and Reports share: a filtered list of reports, beside the one that is picked."""
+"""The base class of the Review and Reports pages."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,102 +11,122 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.result import Result
 from regdesk.domain.wording import counted
 from regdesk.services.review.browsing import count_reports, report_page
-from regdesk.ui.jobs import Lane
+from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.basics import frame, keyed_button
-from regdesk.ui.widgets.filter_bar import FilterBar
-from regdesk.ui.widgets.notices import Empty
+from regdesk.ui.widgets.controls import shortcut_button
+from regdesk.ui.widgets.layouts import frame
+from regdesk.ui.widgets.notices import EmptyState
 from regdesk.ui.widgets.page import Page
+from regdesk.ui.widgets.record_table import RecordTable
+from regdesk.ui.widgets.report.filter_bar import FilterBar
 from regdesk.ui.widgets.report.pane import ReportPane
-from regdesk.ui.widgets.table import RecordTable
 
 
 class ReportListPage(Page):
+    """A filtered list of reports, and a `ReportPane` for the current one. Subclasses lay these out.
+
+    With `for_review`, the list is the review queue and keys make decisions. `buttons` are added to the pane.
+    """
+
     def __init__(self, session: Session, title: str, for_review: bool, *buttons: QPushButton) -> None:
         super().__init__(session, title)
-        self._listed: Filter | None = None
+        self._listed_filter: Filter | None = None
         self.filters = FilterBar(session, for_review)
         self.table = RecordTable[Result](title)
         self.pane = ReportPane(session, for_review, *buttons)
-        self.unfilter = keyed_button("&Clear the filters", self.filters.reset, "primary")
-        undo = [keyed_button("Undo the last decision (Ctrl+Z)", self.pane.undo)] if for_review else []
-        self.nothing = Empty("search", "No report matches", "Try fewer words, or fewer filters.", self.unfilter, *undo)
-        self._beside = QStackedLayout()
-        self.beside_list = frame(self._beside)
-        self._beside.addWidget(self.pane)
-        self._beside.addWidget(self.nothing)
-        self.table.picked.connect(self.show_whether_empty)
-        self.table.loaded.connect(self.show_whether_empty)
-        self.filters.changed.connect(lambda: self._notice_change(None))
-        self.filters.finished.connect(self.table.setFocus)
-        self.table.picked.connect(lambda: self.pane.open(self.table.current.key if self.table.current else None))
-        self.pane.fetched.connect(self._update_row)
-        self.pane.saved.connect(self._count)
-        self.pane.saved.connect(lambda: session.changed.emit(self))
+        self.clear_filters_button = shortcut_button("&Clear the filters", self.filters.reset, "primary")
+        undo = [shortcut_button("Undo the last decision (Ctrl+Z)", self.pane.undo)] if for_review else []
+        self.empty_state = EmptyState(
+            "search", "No report matches", "Try fewer words, or fewer filters.", self.clear_filters_button, *undo
+        )
+        self._detail_stack = QStackedLayout()
+        self.detail_area = frame(self._detail_stack)
+        self._detail_stack.addWidget(self.pane)
+        self._detail_stack.addWidget(self.empty_state)
+        self.table.current_changed.connect(self.update_empty_state)
+        self.table.page_loaded.connect(self.update_empty_state)
+        self.filters.changed.connect(lambda: self._on_data_changed(None))
+        self.filters.return_pressed.connect(self.table.setFocus)
+        self.table.current_changed.connect(
+            lambda: self.pane.load_report(self.table.current.key if self.table.current else None)
+        )
+        self.pane.report_loaded.connect(self._update_row)
+        self.pane.saved.connect(self._refresh_count)
+        self.pane.saved.connect(lambda: session.data_changed.emit(self))
         self.pane.undone.connect(self._on_undo)
-        session.emptied.connect(self.table.empty)
-        self.shortcut("Ctrl+Z", self, self.pane.undo)
-        self.shortcut("F2", self, self.pane.ask_for_note)
-        self.first_stop = self.table
+        session.cleared.connect(self.table.clear)
+        self.add_shortcut("Ctrl+Z", self, self.pane.undo)
+        self.add_shortcut("F2", self, self.pane.ask_for_note)
+        self.initial_focus = self.table
 
-    def shortcut(self, keys: str, within: QWidget, pressed: Callable[[], Any]) -> None:
-        made = QShortcut(QKeySequence(keys), within, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        made.setAutoRepeat(False)  # A key held down must not decide reports that nobody has read.
-        made.activated.connect(pressed)
+    def add_shortcut(self, keys: str, parent: QWidget, slot: Callable[[], Any]) -> None:
+        """Calls `slot` when `keys` are pressed while the focus is within `parent`."""
+        shortcut = QShortcut(QKeySequence(keys), parent, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        shortcut.setAutoRepeat(False)  # A key held down must not decide reports that nobody has read.
+        shortcut.activated.connect(slot)
 
-    def enter(self, import_key: int) -> None:
+    def on_opened(self, import_key: int) -> None:
         if import_key:
             self.filters.reset(import_key)
-        super().enter(import_key)
+        super().on_opened(import_key)
 
     def focus_search(self) -> None:
-        self.filters.search.enter()
+        self.filters.search.focus_and_select()
 
     def refresh(self) -> None:
-        wanted = self.filters.filter
-        stay, self._listed = wanted == self._listed, wanted  # An import must not take away the report being read.
-        self.table.load(
-            self.session, lambda store, after: report_page(store, wanted, after), lambda each: each.key, stay
+        report_filter = self.filters.filter
+        keep_current = report_filter == self._listed_filter  # An import must not take away the report being read.
+        self._listed_filter = report_filter
+        self.table.load_pages(
+            self.session,
+            lambda workspace, after: report_page(workspace, report_filter, after),
+            lambda each: each.key,
+            keep_current,
         )
-        self._count()
+        self._refresh_count()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._listed = None
+        self._listed_filter = None
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._listed = self.filters.filter
+        self._listed_filter = self.filters.filter
 
     def show_count(self, count: int) -> None:
+        """Shows how many reports match the filters."""
         self.subtitle.setText(counted(count, "report") if count else "")
 
-    def show_whether_empty(self) -> None:
-        self._beside.setCurrentIndex(int(not self.table.rows.records))
+    def update_empty_state(self) -> None:
+        """Shows `empty_state` in place of the report while the list is empty."""
+        self._detail_stack.setCurrentIndex(int(not self.table.records))
 
-    def belongs(self, result: Result) -> bool:
+    def stays_listed(self, result: Result) -> bool:
         """Whether a report stays in the list once it has changed."""
         return True
 
-    def _count(self) -> None:
-        wanted = self.filters.filter
-        self.session.ask(Lane.COUNTS, self, lambda store: count_reports(store, wanted), self.show_count)
+    def _refresh_count(self) -> None:
+        report_filter = self.filters.filter
+        self.session.read(
+            Worker.COUNTS, self, lambda workspace: count_reports(workspace, report_filter), self.show_count
+        )
 
     def _update_row(self, key: int, result: Result | None) -> None:
-        at = self.table.position(lambda each: each.key == key)
-        if at is not None and result and self.belongs(result):
-            self.table.rows.replace(at, result)
-        elif at is not None:
-            was_current = at == self.table.currentIndex().row()
-            self.table.rows.remove(at)
+        """Updates a report's row after a change, or removes it and moves on if it no longer belongs in the list."""
+        row = self.table.find_row(lambda each: each.key == key)
+        if row is not None and result and self.stays_listed(result):
+            self.table.record_model.replace(row, result)
+        elif row is not None:
+            was_current = row == self.table.currentIndex().row()
+            self.table.record_model.remove(row)
             if was_current:
-                self.table.pick(at)
-            if len(self.table.rows.records) - at < 10:
-                self.table.rows.fetchMore(self.table.rootIndex())
+                self.table.set_current_row(row)
+            if len(self.table.records) - row < 10:
+                self.table.record_model.fetchMore(self.table.rootIndex())
 
     def _on_undo(self, result: Result) -> None:
-        at = self.table.position(lambda each: each.key == result.key)
-        if at is None:
-            at = max(self.table.currentIndex().row(), 0)
-            self.table.rows.insert(at, [result])
-        self.table.pick(at)
-        self.pane.open(result.key)
+        row = self.table.find_row(lambda each: each.key == result.key)
+        if row is None:
+            row = max(self.table.currentIndex().row(), 0)
+            self.table.record_model.insert(row, [result])
+        self.table.set_current_row(row)
+        self.pane.load_report(result.key)
