@@ -220,7 +220,7 @@ class MainWindow(QMainWindow):
         name = "Samples" if session.is_practice else str(session.workspace.folder) if session.workspace else ""
         self.setWindowTitle(f"regdesk – {name}" if name else "regdesk")
         not_open = not session.workspace and not session.jobs.busy and holds_workspace(self.workspaces.folder)
-        self._banner.set_text(_NOT_OPEN_BANNER if not_open else _PRACTICE_BANNER * session.is_practice)
+        self._banner.set_text(_NOT_OPEN_BANNER if not_open else _PRACTICE_BANNER if session.is_practice else "")
         self._banner_button.setText("Open &my workspace" if not_open else "&Leave the samples")
         self._sidebar.set_badge("Review", f"{session.overview.waiting:,}" if session.overview.waiting else "")
         for action in self._actions_needing_reports:

@@ -71,7 +71,7 @@ def test_a_check_against_a_file_compares_with_the_active_model(user, add, csv_ro
     user.name_file(user.write([(BREAST, "Breast"), (BENIGN, "NONE")], "labelled.csv", ("text", "Tumor group")))
     user.press("Return")
     expected = [["This model", "2", "50.0%"], ["Active model", "2", "100.0%"]]
-    assert [row[:3] for row in cells(user.window.models.library.details.check.table)] == expected
+    assert [row[:3] for row in cells(user.window.models.library.details.check_tables.table)] == expected
     user.press("Alt+S")
     assert len(csv_rows(user.name_file(user.folder / "check.csv"))) == 2
     user.press("Alt+A")
@@ -122,4 +122,4 @@ def test_a_language_model_is_set_beside_the_model(user, monkeypatch):
     user.name_file(user.write([(COLON, "yes"), (BENIGN, "no")], "labelled.csv", ("text", "metastasis")))
     user.press("Return")
     assert asked == [("chatty", False)]
-    assert cells(user.window.models.library.details.check.table)[1][:3] == ["chatty, plain prompt", "2", "50.0%"]
+    assert cells(user.window.models.library.details.check_tables.table)[1][:3] == ["chatty, plain prompt", "2", "50.0%"]

@@ -39,7 +39,7 @@ def test_teach_activate_and_roll_back(user, starter):
     assert coded_by(user) == {active(user)}
     user.press("Ctrl+F")
     user.type("P0002\r")
-    assert cells(user.window.models.library.details.explained.codes)[0][:4] == ["P0002", "GU", "Explained", "P0002-0"]
+    assert cells(user.window.models.library.details.provenance.codes)[0][:4] == ["P0002", "GU", "Explained", "P0002-0"]
 
     user.press("Alt+B", "Return")
     assert (coded_by(user), user.decisions()) == ({starter.version}, {"B-1": {"BR"}})
@@ -52,8 +52,8 @@ def test_fine_tune_cancel_resume_and_classify(tiny, start):
     user.click("A Hugging Face encoder")
     fill_in(user, "Encoder", str(tiny))
     user.hurry("Alt+N")
-    user.wait(lambda: wizard.hardware.found, seconds=300)
-    assert wizard.hardware.found.gpus or "No graphics card" in user.sees()
+    user.wait(lambda: wizard.hardware.estimate, seconds=300)
+    assert wizard.hardware.estimate.gpus or "No graphics card" in user.sees()
     user.press("Alt+N", "Alt+D")
     fill_in(user, "Effort", "0.05")
     fill_in(user, "Top layers", "1")

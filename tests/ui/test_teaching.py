@@ -79,12 +79,12 @@ def test_the_defaults_take_only_the_tumors_and_enter(user, wizard, studies, csv_
     user.press("Return")
     assert listed(user) == [("words", True), ("starter", False)]
 
-    explained = user.window.models.library.details.explained
+    provenance = user.window.models.library.details.provenance
     user.press("Ctrl+F", "Return", "Ctrl+End")
-    assert len(cells(explained.codes)) > PAGE_ROWS
+    assert len(cells(provenance.codes)) > PAGE_ROWS
     user.choose("Finding", "Contradicted (1)")
-    assert cells(explained.codes) == [["P001", "LU", "Contradicted", "P001-0", "They read as BR"]]
-    assert cells(explained.reports) == [["P001-0", "2%", "No"]]
+    assert cells(provenance.codes) == [["P001", "LU", "Contradicted", "P001-0", "They read as BR"]]
+    assert cells(provenance.reports) == [["P001-0", "2%", "No"]]
     user.click("Export all findings")
     assert len(csv_rows(user.name_file(user.folder / "codes.csv"))) == 451
     user.press("Alt+P")
@@ -93,7 +93,7 @@ def test_the_defaults_take_only_the_tumors_and_enter(user, wizard, studies, csv_
 
 def test_while_it_runs_review_goes_on_and_nothing_pulls_the_workspace_away(user, wizard, studies):
     user.press("Return", "Alt+S", "Ctrl+2", "Esc", "B", "Ctrl+4")
-    assert (user.decisions(), wizard.run.note) == ({"B-1": {"BR"}}, "40%")
+    assert (user.decisions(), wizard.run.badge) == ({"B-1": {"BR"}}, "40%")
     user.click("Erase patient")
     assert "A model is being taught" in user.sees()
     user.press("Return", "Ctrl+1")
@@ -118,7 +118,7 @@ def test_unclear_columns_are_asked_about_and_too_few_labels_are_explained(user, 
     assert "no patient id" in user.sees() and "--" not in user.sees()
     user.choose("Id that the lab shares", "Folio")
     user.click("Use these")
-    assert wizard.data.found.patients == 105
+    assert wizard.data.preview.patients == 105
 
     user.click("Choose the tumors")
     user.name_file(user.write([(who, code) for who, code, _ in PEOPLE[:40]], "few.csv", ("patient_id", "tumor_group")))

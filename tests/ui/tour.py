@@ -153,7 +153,7 @@ def teaching(user, monkeypatch):
     user.click("Use the starter")
     yield from _each(user, wizard_method=["Alt+N", "Alt+D"])
     user.press("Alt+S")
-    user.wait(lambda: wizard.run.note == "40%")
+    user.wait(lambda: wizard.run.badge == "40%")
     yield "wizard_running"
     yield from _each(user, quit=["Ctrl+Q"])
     user.press("Alt+C")

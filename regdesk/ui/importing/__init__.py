@@ -1,1 +1,1 @@
-"""The Import page."""
+"""The Import page, and the step that confirms a file's columns."""

@@ -1,4 +1,4 @@
-"""Shows what regdesk takes each column of a table for, over a preview, and lets the user say otherwise."""
+"""The form that assigns a table's columns to their roles."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from regdesk.ui.widgets.layouts import captioned_grid, frame, vbox
 from regdesk.ui.widgets.notices import NoticeBar
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
-_TITLES = {
+_ROLE_TITLES = {
     Role.TEXT: "Report text",
     Role.REPORT_ID: "Accession",
     Role.PATIENT_ID: "Patient id",
@@ -24,7 +24,7 @@ _TITLES = {
     Role.LAB: "Lab",
     Role.LINE: "Line number",
 }
-_SPECIAL = {
+_VALUE_TITLES = {
     NO_COLUMN: "None",
     ROW_ORDER: "In the order of the rows",
     DateOrder.DAY_FIRST: "Day first",
@@ -33,8 +33,8 @@ _SPECIAL = {
 }
 
 
-class _Checklist(QComboBox):
-    """Looks like the lists beside it, but several of its entries may be ticked."""
+class _MultiSelectBox(QComboBox):
+    """Looks like a combo box, but opens a menu in which several items can be ticked."""
 
     def __init__(self, name: str) -> None:
         super().__init__(minimumContentsLength=10)
@@ -46,7 +46,7 @@ class _Checklist(QComboBox):
     def checked(self) -> tuple[str, ...]:
         return tuple(action.data() for action in self.menu.actions() if action.isChecked())
 
-    def offer(self, entries: Sequence[str], checked: Sequence[str]) -> None:
+    def set_choices(self, entries: Sequence[str], checked: Sequence[str]) -> None:
         set_items(self, [(", ".join(checked) or "Choose…", None)], None)
         self.menu.clear()
         for entry in entries:
@@ -60,107 +60,122 @@ class _Checklist(QComboBox):
 
 
 class ColumnPicker(QWidget):
+    """A combo box for each role, such as the patient id, over a preview of the table and under any open question.
+
+    It emits `changed` with the user's options. Its owner then reads the file again, and calls `show_source`.
+    """
+
     changed = Signal(LayoutOptions)
     all_sheets_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._choices = LayoutOptions()
-        self._text = _Checklist(_TITLES[Role.TEXT])
-        self._text.menu.triggered.connect(self._choose_text)
+        self._options = LayoutOptions()
+        self._text_columns = _MultiSelectBox(_ROLE_TITLES[Role.TEXT])
+        self._text_columns.menu.triggered.connect(self._choose_text)
         self.boxes: dict[Role, QComboBox] = {
-            role: combo_box(_TITLES[role], partial(self._choose, role)) for role in _TITLES if role is not Role.TEXT
+            role: combo_box(_ROLE_TITLES[role], partial(self._choose_column, role))
+            for role in _ROLE_TITLES
+            if role is not Role.TEXT
         }
-        self._order = combo_box("Date order", self._choose_order)
+        self._date_order = combo_box("Date order", self._choose_date_order)
         self._sheet = combo_box("Sheet", self._choose_sheet)
-        self._answers = QGridLayout()
-        self.asking = NoticeBar(frame(self._answers))
-        self.asking.text_label.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that no answer is there for a stray Enter.
+        self._answer_grid = QGridLayout()
+        self.question_bar = NoticeBar(frame(self._answer_grid))
+        self.question_bar.text_label.setFocusPolicy(
+            Qt.FocusPolicy.TabFocus
+        )  # So that no answer is there for a stray Enter.
         self.preview = RecordTable[Sequence[str]]("Preview")
-        grid = captioned_grid(self._text, *self.boxes.values(), self._order, self._sheet)
-        self.setLayout(vbox(self.asking, grid, self.preview, spacing=10, stretch=self.preview))
+        grid = captioned_grid(self._text_columns, *self.boxes.values(), self._date_order, self._sheet)
+        self.setLayout(vbox(self.question_bar, grid, self.preview, spacing=10, stretch=self.preview))
 
-    def has_the_focus(self) -> bool:
-        """In one of its lists. The answer to a question does not keep it."""
-        return QApplication.focusWidget() in (self._text, *self.boxes.values(), self._order, self._sheet)
+    def combo_box_has_focus(self) -> bool:
+        """Whether the focus is in one of the combo boxes, as opposed to a button that answers a question."""
+        return QApplication.focusWidget() in (self._text_columns, *self.boxes.values(), self._date_order, self._sheet)
 
-    def show_source(self, source: Source, choices: LayoutOptions, sheets_left: Sequence[str]) -> None:
-        self._choices = choices
+    def show_source(self, source: Source, options: LayoutOptions, unread_sheets: Sequence[str]) -> None:
+        """Shows how `source` was read with `options`. `unread_sheets` are its other sheets that may hold reports."""
+        self._options = options
         text = source.columns.get(Role.TEXT, ())
-        self._text.offer(source.headers, text)
+        self._text_columns.set_choices(source.headers, text)
         for role, box in self.boxes.items():
-            names = (NO_COLUMN, *[ROW_ORDER] * (role is Role.LINE), *source.headers)
+            names = (NO_COLUMN, ROW_ORDER, *source.headers) if role is Role.LINE else (NO_COLUMN, *source.headers)
             set_items(
-                box, [(_SPECIAL.get(name, name), name) for name in names], (*source.columns.get(role, ()), NO_COLUMN)[0]
+                box,
+                [(_VALUE_TITLES.get(name, name), name) for name in names],
+                (*source.columns.get(role, ()), NO_COLUMN)[0],
             )
         set_items(
-            self._order,
-            [("As the dates show", ""), *((_SPECIAL[each], each.value) for each in DateOrder)],
+            self._date_order,
+            [("As the dates show", ""), *((_VALUE_TITLES[each], each.value) for each in DateOrder)],
             str(source.date_order),
         )
         set_items(self._sheet, [(name, name) for name in source.sheets], source.sheet)
         self._sheet.setEnabled(len(source.sheets) > 1)
-        roles = {header: _TITLES[role] for role, headers in source.columns.items() for header in headers}
+        roles = {header: _ROLE_TITLES[role] for role, headers in source.columns.items() for header in headers}
         columns = [
             TableColumn[Sequence[str]](
                 f"{header}\n{'→ ' + roles[header] if header in roles else 'kept aside'}",
-                itemgetter(at),
+                itemgetter(index),
                 50 if header in text else 16,
             )
-            for at, header in enumerate(source.headers)
+            for index, header in enumerate(source.headers)
         ]
         self.preview.set_columns(columns, source.preview)
-        self._ask(*self._question(source, sheets_left))
+        self._show_question(*self._next_question(source, unread_sheets))
 
-    def _question(self, source: Source, sheets_left: Sequence[str]) -> tuple[str, dict[str, Callable[[], None]]]:
-        """With its answers. Only the source's own questions must be answered before going on."""
-        sheets = "both" if len(sheets_left) == 1 else f"all {len(sheets_left) + 1}"
-        every: dict[str, Callable[[], None]] = {f"Read {sheets} sheets": self.all_sheets_requested.emit}
+    def _next_question(self, source: Source, unread_sheets: Sequence[str]) -> tuple[str, dict[str, Callable[[], None]]]:
+        """The text of the next question, or "", and the action of each answer's button, by the button's text.
+
+        Only those in `source.questions` must be answered before the import can go on.
+        """
+        sheets = "both" if len(unread_sheets) == 1 else f"all {len(unread_sheets) + 1}"
+        read_all: dict[str, Callable[[], None]] = {f"Read {sheets} sheets": self.all_sheets_requested.emit}
         question = next(iter(source.questions), None)
         if question and question.about is Setting.SHEET:
             names = ", ".join(question.candidates)
-            return f"Several sheets hold reports: {names}.", every | {f"Only {source.sheet}": self._choose_sheet}
-        if sheets_left and not question:
-            return f"These sheets may hold reports too, and will not be read: {', '.join(sheets_left)}.", every
+            return f"Several sheets hold reports: {names}.", read_all | {f"Only {source.sheet}": self._choose_sheet}
+        if unread_sheets and not question:
+            return f"These sheets may hold reports too, and will not be read: {', '.join(unread_sheets)}.", read_all
         if question := question or next(iter(source.doubts), None):
             return str(question.text), {
-                _SPECIAL.get(each, each): partial(self._change, self._choices.answered(question, each))
+                _VALUE_TITLES.get(each, each): partial(self._set_options, self._options.answered(question, each))
                 for each in question.candidates
             }
         return "", {}
 
-    def _ask(self, question: str, answers: dict[str, Callable[[], None]]) -> None:
-        while item := self._answers.takeAt(0):
+    def _show_question(self, question: str, answers: dict[str, Callable[[], None]]) -> None:
+        while item := self._answer_grid.takeAt(0):
             if old := item.widget():
                 old.hide()
                 old.deleteLater()
-        self.asking.set_text(question)
-        before: QWidget = self.asking.text_label
-        for at, (text, answered) in enumerate(answers.items()):
-            choice = button(escape_mnemonics(text[:24]), answered)
-            self._answers.addWidget(choice, *divmod(at, 3))
-            self.setTabOrder(before, choice)
-            before = choice
+        self.question_bar.set_text(question)
+        previous: QWidget = self.question_bar.text_label
+        for index, (text, on_answer) in enumerate(answers.items()):
+            answer_button = button(escape_mnemonics(text[:24]), on_answer)
+            self._answer_grid.addWidget(answer_button, *divmod(index, 3))
+            self.setTabOrder(previous, answer_button)
+            previous = answer_button
 
     def _choose_sheet(self) -> None:
-        self._change(LayoutOptions(sheet=self._sheet.currentData(), labels=self._choices.labels))
+        self._set_options(LayoutOptions(sheet=self._sheet.currentData(), labels=self._options.labels))
 
-    def _change(self, choices: LayoutOptions) -> None:
-        self._choices = choices  # A second change may come before the file has been read again.
-        self.changed.emit(choices)
+    def _set_options(self, options: LayoutOptions) -> None:
+        self._options = options  # A second change may come before the file has been read again.
+        self.changed.emit(options)
 
-    def _choose(self, role: Role) -> None:
+    def _choose_column(self, role: Role) -> None:
         name = self.boxes[role].currentData()
         self._assign(role, () if name == NO_COLUMN else (name,))
 
     def _choose_text(self) -> None:
-        self._assign(Role.TEXT, self._text.checked)
+        self._assign(Role.TEXT, self._text_columns.checked)
 
     def _assign(self, role: Role, headers: tuple[str, ...]) -> None:
-        """A column has one role, so it leaves any that the user gave it before."""
-        others = {each: names for each, names in self._choices.columns.items() if not set(names) & set(headers)}
-        self._change(replace(self._choices, columns=others | {role: headers}))
+        """Gives `role` to these columns. A column has one role, so it loses any that the user gave it before."""
+        others = {each: names for each, names in self._options.columns.items() if not set(names) & set(headers)}
+        self._set_options(replace(self._options, columns=others | {role: headers}))
 
-    def _choose_order(self) -> None:
-        order = self._order.currentData()
-        self._change(replace(self._choices, date_order=DateOrder(order) if order else None))
+    def _choose_date_order(self) -> None:
+        order = self._date_order.currentData()
+        self._set_options(replace(self._options, date_order=DateOrder(order) if order else None))

@@ -1,4 +1,4 @@
-"""The first page: files go in, and every row is accounted for."""
+"""The Import page."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -29,137 +29,158 @@ from regdesk.ui.widgets.page import Page
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 from regdesk.ui.workspace.controller import WorkspaceController
 
-_REJECTS_SHOWN = 3
+_MAX_REJECTS_SHOWN = 3
 
 
 class ImportPage(Page):
+    """Takes files of reports, and lists past imports with what became of every row in them."""
+
     def __init__(self, session: Session, workspaces: WorkspaceController) -> None:
         super().__init__(session, "Import")
         self._workspaces = workspaces
-        self.choose = button("Choose &files…", self.choose_files, "primary")
-        self.samples = button("Try with &sample reports", self._try_samples)
-        folder = button(
+        self.choose_button = button("Choose &files…", self.choose_files, "primary")
+        self.samples_button = button("Try with &sample reports", self._try_samples)
+        folder_button = button(
             "Choose a f&older…",
             lambda: dialogs.choose_folder(self, "Choose a folder of reports", lambda path: self.import_paths([path])),
         )
-        kinds = "Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC."
-        self._invitation = EmptyState("import", "Drop pathology reports here", kinds, self.choose, folder, self.samples)
-
-        self.outcome, self._account = label("", "subject"), label("", wrap=True)
-        self.rejected = label("", "attention", wrap=True, elide=True)
-        self.history = RecordTable[ImportRecord]("Imports", _HISTORY)
-        self.history.stretch_first_column()
-        self.history.setMinimumHeight(1)  # On a small screen, it gives way.
-        self.history.current_changed.connect(self._show_import)
-        self._review = button("&Review them", lambda: self._go("Review"), "primary")
-        self._rejects = button("Save the re&jects…", self._save_rejects)
-        self._export = button("E&xport…", lambda: exports.export_results(self, session, Filter(import_key=self._key)))
-        self._browse = button("See the resul&ts", lambda: self._go("Reports"))
-        actions = hbox(self._review, self._browse, self._export, self._rejects, STRETCH, spacing=6)
-        card = frame(vbox(self.outcome, self._account, self.rejected, actions, spacing=6), "card", 12)
-        self._past = frame(vbox(card, self.history, spacing=10, stretch=self.history))
-        self._past.hide()
-
-        self.confirming = LayoutConfirmation(session)
-        self._steps = QStackedLayout()
-        self.set_content(self._steps)  # First, or the stack would show its first step as a window.
-        self._steps.addWidget(
-            frame(vbox(frame(hbox(self._invitation), "drop", 12), self._past, spacing=10, stretch=self._past))
+        formats = "Excel, CSV, HL7, or a folder of text and PDF files. Nothing leaves this PC."
+        self._drop_area = EmptyState(
+            "import", "Drop pathology reports here", formats, self.choose_button, folder_button, self.samples_button
         )
-        self._steps.addWidget(self.confirming)
-        self.confirming.asking.connect(self._confirm_columns)
-        self.confirming.abandoned.connect(lambda: self._steps.setCurrentIndex(0))
-        self.confirming.confirmed.connect(self._import_for_real)
+
+        self.headline, self._counts = label("", "subject"), label("", wrap=True)
+        self.rejects_label = label("", "attention", wrap=True, elide=True)
+        self.history = RecordTable[ImportRecord]("Imports", _HISTORY_COLUMNS)
+        self.history.stretch_first_column()
+        self.history.setMinimumHeight(1)  # So that it shrinks on a small screen.
+        self.history.current_changed.connect(self._show_import)
+        self._review_button = button("&Review them", lambda: self._open_page("Review"), "primary")
+        self._rejects_button = button("Save the re&jects…", self._save_rejects)
+        self._export_button = button(
+            "E&xport…", lambda: exports.export_results(self, session, Filter(import_key=self._current_import_key))
+        )
+        self._results_button = button("See the resul&ts", lambda: self._open_page("Reports"))
+        actions = hbox(
+            self._review_button, self._results_button, self._export_button, self._rejects_button, STRETCH, spacing=6
+        )
+        card = frame(vbox(self.headline, self._counts, self.rejects_label, actions, spacing=6), "card", 12)
+        self._history_area = frame(vbox(card, self.history, spacing=10, stretch=self.history))
+        self._history_area.hide()
+
+        self.layout_confirmation = LayoutConfirmation(session)
+        self._views = QStackedLayout()
+        self.set_content(self._views)  # First, or the stack would show its first step as a window.
+        self._views.addWidget(
+            frame(
+                vbox(
+                    frame(hbox(self._drop_area), "drop", 12), self._history_area, spacing=10, stretch=self._history_area
+                )
+            )
+        )
+        self._views.addWidget(self.layout_confirmation)
+        self.layout_confirmation.confirmation_needed.connect(self._show_layout_confirmation)
+        self.layout_confirmation.cancelled.connect(lambda: self._views.setCurrentIndex(0))
+        self.layout_confirmation.confirmed.connect(self._import_into_workspace)
         session.cleared.connect(lambda: self._show_history([]))
 
     def choose_files(self) -> None:
         dialogs.choose_files(self, "Choose files of reports", self.import_paths)
 
     def import_paths(self, paths: Sequence[Path]) -> None:
+        """Starts to import these files and folders, beginning with the confirmation of their columns."""
         if self.session.check_idle():
             self.page_requested.emit(self.title, 0)
-            self.confirming.start(paths)
+            self.layout_confirmation.start(paths)
 
     def on_opened(self, import_key: int) -> None:
-        if self._steps.currentIndex():
-            self.confirming.take_focus()
+        if self._views.currentIndex():
+            self.layout_confirmation.take_focus()
         else:
-            self.choose.setFocus()
+            self.choose_button.setFocus()
 
     def refresh(self) -> None:
         self.session.read(Worker.LISTS, self, import_history, self._show_history)
 
     @property
-    def _key(self) -> int:
+    def _current_import_key(self) -> int:
         return self.history.current.key if self.history.current else 0
 
-    def _go(self, page: str) -> None:
-        self.page_requested.emit(page, self._key if len(self.history.records) > 1 else 0)
+    def _open_page(self, page: str) -> None:
+        """Goes to another page, narrowed to the selected import if there is more than one."""
+        self.page_requested.emit(page, self._current_import_key if len(self.history.records) > 1 else 0)
 
-    def _confirm_columns(self) -> None:
-        self._steps.setCurrentIndex(1)
+    def _show_layout_confirmation(self) -> None:
+        self._views.setCurrentIndex(1)
         self.page_requested.emit(self.title, 0)
 
     def _try_samples(self) -> None:
         def read_samples() -> None:
             self.session.jobs.run_long(
-                "Reading", lambda _: [open_source(SAMPLE_REPORTS)], lambda found: self._import(found, ReadAccount())
+                "Reading", lambda _: [open_source(SAMPLE_REPORTS)], lambda sources: self._import(sources, ReadAccount())
             )
 
         if self.session.check_idle():
             self.session.open_practice_workspace(read_samples)
 
-    def _import_for_real(self, sources: list[Source], account: ReadAccount) -> None:
-        self._steps.setCurrentIndex(0)
+    def _import_into_workspace(self, sources: list[Source], account: ReadAccount) -> None:
+        self._views.setCurrentIndex(0)
         self._workspaces.require_workspace(lambda: self._import(sources, account))
 
     def _import(self, sources: Sequence[Source], account: ReadAccount) -> None:
         def work(workspace: Workspace, progress: Progress) -> ImportRecord:
             return import_reports(workspace, sources, self.session.model, account, progress)
 
-        def done(_: ImportRecord) -> None:
+        def on_done(_: ImportRecord) -> None:
             self.session.status_message.emit(account.summary())
             self.session.data_changed.emit(None)
 
-        self.session.run_long("Coding reports", work, done, self.session.report_partial_failure)
+        self.session.run_long("Coding reports", work, on_done, self.session.report_partial_failure)
 
     def _show_history(self, history: list[ImportRecord]) -> None:
-        self._past.setVisible(bool(history))
-        set_kind(self.choose, "primary")
-        self._invitation.icon.setVisible(not history)
+        self._history_area.setVisible(bool(history))
+        set_kind(self.choose_button, "primary")
+        self._drop_area.icon.setVisible(not history)
         self.history.record_model.reset(history)
         self.history.set_current_row(0)
 
     def _show_import(self) -> None:
-        if not (done := self.history.current):
+        if not (record := self.history.current):
             return
-        stored = done.new + done.amended
-        what = " and ".join(counted(*each) for each in ((done.new, "report"), (done.amended, "amendment")) if each[0])
-        self.outcome.setText(f"{what} stored; {done.waiting:,} to review" if stored else "Nothing new in these files")
-        account = f"Read {done.read:,} = {done.new:,} new + {done.duplicate:,} duplicate"
-        account += f" + {done.amended:,} amended + {done.rejected:,} rejected."
-        if done.state == STOPPED:
-            account += " This import was stopped part-way. Import the same files again to bring in the rest."
-        self._account.setText(account)
-        set_kind(self.choose, "" if done.waiting else "primary")
-        self._review.setVisible(bool(done.waiting))
-        self._review.setText(f"&Review {counted(done.waiting, 'report')}")
-        self._browse.setVisible(bool(stored))
-        self._export.setVisible(bool(stored))
-        self._rejects.setVisible(bool(done.rejected))
-        self.rejected.hide()
+        stored = record.new + record.amended
+        stored_text = " and ".join(
+            counted(*each) for each in ((record.new, "report"), (record.amended, "amendment")) if each[0]
+        )
+        self.headline.setText(
+            f"{stored_text} stored; {record.waiting:,} to review" if stored else "Nothing new in these files"
+        )
+        counts = f"Read {record.read:,} = {record.new:,} new + {record.duplicate:,} duplicate"
+        counts += f" + {record.amended:,} amended + {record.rejected:,} rejected."
+        if record.state == STOPPED:
+            counts += " This import was stopped part-way. Import the same files again to bring in the rest."
+        self._counts.setText(counts)
+        set_kind(self.choose_button, "" if record.waiting else "primary")
+        self._review_button.setVisible(bool(record.waiting))
+        self._review_button.setText(f"&Review {counted(record.waiting, 'report')}")
+        self._results_button.setVisible(bool(stored))
+        self._export_button.setVisible(bool(stored))
+        self._rejects_button.setVisible(bool(record.rejected))
+        self.rejects_label.hide()
         self.session.read(
-            Worker.LISTS, self.rejected, lambda workspace: rejects_of(workspace, done.key), self._show_rejects
+            Worker.LISTS, self.rejects_label, lambda workspace: rejects_of(workspace, record.key), self._show_rejects
         )
 
     def _show_rejects(self, rejects: list[Reject]) -> None:
-        lines = [f"Rejected {each.file}, {each.place}: {with_advice(each.reason)}" for each in rejects[:_REJECTS_SHOWN]]
-        more = len(rejects) - len(lines)
-        self.rejected.setText("\n".join(lines + [f"… and {more:,} more."] * bool(more)))
-        self.rejected.setVisible(bool(rejects))
+        lines = [
+            f"Rejected {each.file}, {each.place}: {with_advice(each.reason)}" for each in rejects[:_MAX_REJECTS_SHOWN]
+        ]
+        if more := len(rejects) - len(lines):
+            lines.append(f"… and {more:,} more.")
+        self.rejects_label.setText("\n".join(lines))
+        self.rejects_label.setVisible(bool(rejects))
 
     def _save_rejects(self) -> None:
-        key = self._key
+        key = self._current_import_key
 
         def write(workspace: Workspace, path: Path, progress: Progress) -> int:
             rejects = rejects_of(workspace, key)
@@ -169,25 +190,28 @@ class ImportPage(Page):
         exports.save_table(self, self.session, "rejects", write)
 
 
-def _number(title: str, name: str, warns: bool = False) -> TableColumn[ImportRecord]:
+def _count_column(title: str, name: str, highlight: bool = False) -> TableColumn[ImportRecord]:
+    """A column for the `ImportRecord` field `name`. With `highlight`, a count above zero stands out."""
     count = attrgetter(name)
     return TableColumn(
-        title, lambda done: f"{count(done):,}", 8, lambda done: warns and bool(count(done)), numeric=True
+        title, lambda record: f"{count(record):,}", 8, lambda record: highlight and bool(count(record)), numeric=True
     )
 
 
-_HISTORY = [
+_HISTORY_COLUMNS = [
     TableColumn[ImportRecord](
         "Files",
-        lambda done: done.first_file if done.files == 1 and done.first_file else counted(done.files, "file"),
+        lambda record: record.first_file if record.files == 1 and record.first_file else counted(record.files, "file"),
         26,
     ),
-    TableColumn[ImportRecord]("Imported", lambda done: f"{done.at:%Y-%m-%d %H:%M}", 15),
-    TableColumn[ImportRecord]("By", lambda done: done.user, 10),
-    TableColumn[ImportRecord]("State", lambda done: done.state.capitalize(), 8, lambda done: done.state != FINISHED),
+    TableColumn[ImportRecord]("Imported", lambda record: f"{record.at:%Y-%m-%d %H:%M}", 15),
+    TableColumn[ImportRecord]("By", lambda record: record.user, 10),
+    TableColumn[ImportRecord](
+        "State", lambda record: record.state.capitalize(), 8, lambda record: record.state != FINISHED
+    ),
     *(
-        _number(name.capitalize(), name, name == "rejected")
+        _count_column(name.capitalize(), name, name == "rejected")
         for name in ("read", "new", "duplicate", "amended", "rejected")
     ),
-    _number("To review", "waiting"),
+    _count_column("To review", "waiting"),
 ]

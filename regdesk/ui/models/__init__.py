@@ -1,1 +1,1 @@
-"""The Models page."""
+"""The Models page, where models are listed, checked, activated and shared."""

@@ -1,4 +1,4 @@
-"""Activating, rolling back, removing, sharing and checking a model, as the user meets them."""
+"""The dialogs and jobs that activate, roll back, remove, export and check a model."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,7 +24,8 @@ from regdesk.ui.widgets.record_table import RecordTable
 from regdesk.ui.widgets.result_tables import result_table_columns
 
 
-def consequences(session: Session) -> str:
+def activation_warning(session: Session) -> str:
+    """The sentences that tell the user what activating a model will change."""
     if not session.overview.reports:
         return "regdesk codes with it from now on. You can roll back."
     return (
@@ -35,22 +36,25 @@ def consequences(session: Session) -> str:
 
 
 def recode(session: Session, change: Callable[[Workspace, Progress], ActivationSummary]) -> None:
-    def done(recoded: ActivationSummary) -> None:
-        session.status_message.emit(recoded.summary())
+    """Runs an activation or a roll-back as a long job, and shows its summary."""
+
+    def on_done(summary: ActivationSummary) -> None:
+        session.status_message.emit(summary.summary())
         session.data_changed.emit(None)
 
-    session.run_long("Recoding reports", change, done, session.report_partial_failure)
+    session.run_long("Recoding reports", change, on_done, session.report_partial_failure)
 
 
 def activate_now(session: Session, version: str) -> None:
+    """Activates a model without asking first."""
     recode(session, lambda workspace, progress: library.activate(workspace, version, progress))
 
 
 def activate(
-    parent: QWidget, session: Session, kept: StoredModel, active: StoredModel, comparison: ResultTable | None
+    parent: QWidget, session: Session, model: StoredModel, active: StoredModel, comparison: ResultTable | None
 ) -> None:
-    """`comparison` is with the active model."""
-    parts: list[LayoutItem] = [label(consequences(session), wrap=True)]
+    """Asks whether to activate `model`, or to recode with it if it is active. `comparison` sets it beside `active`."""
+    content: list[LayoutItem] = [label(activation_warning(session), wrap=True)]
     if comparison:
         table = RecordTable[Sequence[Value]]("Comparison")
         table.set_columns(result_table_columns(comparison), comparison.rows)
@@ -58,44 +62,53 @@ def activate(
         table.resizeColumnsToContents()
         table.setMinimumWidth(760)
         table.setFixedHeight(table.rowHeight(0) * (min(len(comparison.rows), 6) + 1) + 12)
-        parts[:0] = table, label(comparison.note, "quiet", wrap=True)
-    elif not kept.active:
+        content[:0] = table, label(comparison.note, "quiet", wrap=True)
+    elif not model.active:
         advice = "It has not been compared with the active model here. To do so, check it against labelled reports."
-        parts.insert(0, label(advice, "attention", wrap=True))
-    if lost := [task.title for task in active.tasks if task.name not in {each.name for each in kept.tasks}]:
-        parts.append(
-            label(f"It does not answer these, so they leave the results: {', '.join(lost)}.", "attention", True)
+        content.insert(0, label(advice, "attention", wrap=True))
+    if lost_tasks := [task.title for task in active.tasks if task.name not in {each.name for each in model.tasks}]:
+        content.append(
+            label(f"It does not answer these, so they leave the results: {', '.join(lost_tasks)}.", "attention", True)
         )
-    title, action = (
-        (f"Recode with {kept.version}?", "Recode") if kept.active else (f"Activate {kept.version}?", "Activate")
+    title, accept_text = (
+        (f"Recode with {model.version}?", "Recode") if model.active else (f"Activate {model.version}?", "Activate")
     )
     if session.check_idle():
-        dialogs.Dialog(parent, title, parts, action, lambda: activate_now(session, kept.version))
+        dialogs.Dialog(parent, title, content, accept_text, lambda: activate_now(session, model.version))
 
 
-def roll_back(parent: QWidget, session: Session, earlier: str) -> None:
+def roll_back(parent: QWidget, session: Session, previous_version: str) -> None:
+    """Asks whether to return to the model that was active before, and does so."""
     message = "Its answers come back, and it codes any newer reports. No reviewer's decision changes."
     if session.check_idle():
         dialogs.confirm(
-            parent, f"Roll back to {earlier}?", message, "Roll back", lambda: recode(session, library.roll_back)
+            parent,
+            f"Roll back to {previous_version}?",
+            message,
+            "Roll back",
+            lambda: recode(session, library.roll_back),
         )
 
 
 def remove(parent: QWidget, session: Session, version: str) -> None:
-    def done(_: None) -> None:
+    """Asks whether to remove a model from the workspace, and does so."""
+
+    def on_done(_: None) -> None:
         session.status_message.emit(f"Removed {version}.")
         session.data_changed.emit(None)
 
-    def accepted() -> None:
-        session.run_long("Removing the model", lambda workspace, _: library.remove(workspace, version), done)
+    def on_accept() -> None:
+        session.run_long("Removing the model", lambda workspace, _: library.remove(workspace, version), on_done)
 
     message = "Its results and its list of the reports that explain each code go with it. This cannot be undone."
     if session.check_idle():
-        dialogs.confirm(parent, f"Remove {version}?", message, "Remove", accepted, danger=True)
+        dialogs.confirm(parent, f"Remove {version}?", message, "Remove", on_accept, danger=True)
 
 
 def discard_run(parent: QWidget, session: Session) -> None:
-    def accepted() -> None:
+    """Asks whether to delete the checkpoint of a stopped training run, and does so."""
+
+    def on_accept() -> None:
         session.run_long(
             "Discarding",
             lambda workspace, _: workspace_runs.discard_run(workspace),
@@ -103,24 +116,28 @@ def discard_run(parent: QWidget, session: Session) -> None:
         )
 
     if session.check_idle():
-        dialogs.confirm(parent, "Discard the stopped run?", "It cannot be resumed.", "Discard", accepted, danger=True)
+        dialogs.confirm(parent, "Discard the stopped run?", "It cannot be resumed.", "Discard", on_accept, danger=True)
 
 
-def export(parent: QWidget, session: Session, kept: StoredModel) -> None:
-    def chosen(path: Path) -> None:
+def export(parent: QWidget, session: Session, model: StoredModel) -> None:
+    """Shows what sharing the model discloses, asks for consent if that is needed, and saves it as a file."""
+
+    def on_chosen(path: Path) -> None:
         session.run_long(
             "Saving the model",
-            lambda workspace, _: library.export_model(workspace, kept.version, path, agreed=kept.needs_consent),
+            lambda workspace, _: library.export_model(workspace, model.version, path, agreed=model.needs_consent),
             lambda written: session.status_message.emit(f"Saved {written}"),
         )
 
-    def accepted() -> None:
-        dialogs.choose_destination(parent, "Save the model", kept.version + MODEL_SUFFIX, chosen, dialogs.MODEL_FILTERS)
+    def on_accept() -> None:
+        dialogs.choose_destination(
+            parent, "Save the model", model.version + MODEL_SUFFIX, on_chosen, dialogs.MODEL_FILTERS
+        )
 
     if session.check_idle():
-        consent = [QCheckBox("These words &may leave the registry")] if kept.needs_consent else []
-        parts: list[LayoutItem] = [label(kept.sharing_notice, wrap=True), *consent]
-        dialog = dialogs.Dialog(parent, f"Export {kept.version}", parts, "Save as…", accepted)
+        consent = [QCheckBox("These words &may leave the registry")] if model.needs_consent else []
+        content: list[LayoutItem] = [label(model.sharing_notice, wrap=True), *consent]
+        dialog = dialogs.Dialog(parent, f"Export {model.version}", content, "Save as…", on_accept)
         for box in consent:
             dialog.accept_button.setEnabled(False)
             box.toggled.connect(dialog.accept_button.setEnabled)
@@ -128,40 +145,44 @@ def export(parent: QWidget, session: Session, kept: StoredModel) -> None:
 
 
 def ask_how_to_check(
-    parent: QWidget, kept: Sequence[StoredModel], given: Callable[[bool, tuple[str, bool]], Any]
+    parent: QWidget, models: Sequence[StoredModel], on_chosen: Callable[[bool, tuple[str, bool]], Any]
 ) -> None:
-    """Gives whether to check against files, and any language model with the consent to download it."""
-    files, decisions = (
+    """Asks what to evaluate `models` against, and passes the answers to `on_chosen`.
+
+    They are whether to use a labelled file instead of reviewers' decisions, and a pair: the name of a language model to
+    compare, or "", and whether it may be downloaded.
+    """
+    from_files, from_decisions = (
         QRadioButton("A &file of labelled reports"),
         QRadioButton("Reviewers' &decisions in this workspace"),
     )
-    files.setChecked(True)
-    named = " or ".join(task.name for task in kept[0].tasks)
-    hint = label(f"A file has the right answers in a column named {named}.", "quiet", wrap=True)
-    asking, language_model = (
+    from_files.setChecked(True)
+    task_names = " or ".join(task.name for task in models[0].tasks)
+    hint = label(f"A file has the right answers in a column named {task_names}.", "quiet", wrap=True)
+    use_language_model, language_model = (
         QCheckBox("Also ask a local &language model about metastasis"),
         HubModelField("Language model"),
     )
-    asking.setEnabled(can_train())
+    use_language_model.setEnabled(can_train())
     language_model.setEnabled(False)
-    about = (
+    explanation = (
         "An instruction-tuned model, asked zero-shot. It can be very slow."
         if can_train()
         else str(TrainingProblem.NOT_INSTALLED())
     )
-    advanced = vbox(label("Advanced", "heading"), asking, language_model, label(about, "quiet", wrap=True))
+    advanced = vbox(
+        label("Advanced", "heading"), use_language_model, language_model, label(explanation, "quiet", wrap=True)
+    )
 
-    def accepted() -> None:
-        given(
-            files.isChecked(),
-            (language_model.model_name * asking.isChecked(), language_model.download_consent.isChecked()),
-        )
+    def on_accept() -> None:
+        name = language_model.model_name if use_language_model.isChecked() else ""
+        on_chosen(from_files.isChecked(), (name, language_model.download_consent.isChecked()))
 
-    def allow() -> None:
-        language_model.setEnabled(asking.isChecked())
-        dialog.accept_button.setEnabled(bool(language_model.model_name) or not asking.isChecked())
+    def update_enabled() -> None:
+        language_model.setEnabled(use_language_model.isChecked())
+        dialog.accept_button.setEnabled(bool(language_model.model_name) or not use_language_model.isChecked())
 
-    title = f"Check {' beside '.join(each.version for each in kept)} against"
-    dialog = dialogs.Dialog(parent, title, [vbox(files, decisions, hint), advanced], "Check", accepted)
-    asking.toggled.connect(allow)
-    language_model.changed.connect(allow)
+    title = f"Check {' beside '.join(each.version for each in models)} against"
+    dialog = dialogs.Dialog(parent, title, [vbox(from_files, from_decisions, hint), advanced], "Check", on_accept)
+    use_language_model.toggled.connect(update_enabled)
+    language_model.changed.connect(update_enabled)

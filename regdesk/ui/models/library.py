@@ -1,4 +1,4 @@
-"""The workspace's models, and what can be done with the selected one."""
+"""The list of a workspace's models."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -22,51 +22,72 @@ from regdesk.ui.widgets.notices import NoticeBar
 from regdesk.ui.widgets.plots import preload_plotting
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
-_STOPPED = "Teaching was stopped part-way. What it had learned waits in the workspace's folder, and is not encrypted."
+_STOPPED_RUN_NOTICE = (
+    "Teaching was stopped part-way. What it had learned waits in the workspace's folder, and is not encrypted."
+)
 
 
 class ModelLibrary(QWidget):
-    files_requested = Signal(list, object)  # With the headers of labels, and who gets the sources and their tally.
+    """Lists the models, with the selected one's details and the buttons that act on it.
+
+    Notices above the list offer to finish an interrupted activation, to recode reports, or to resume a stopped run.
+    """
+
+    files_requested = Signal(list, object)  # The label columns' headers, and a callback for the opened sources.
     resume_requested = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._wanted = session, ""
-        self._standing = ActivationStatus("", "", 0, "", 0)
-        self._mend = button("", self._catch_up)
-        self._behind = NoticeBar(self._mend)
-        resume = button("Res&ume", self.resume_requested.emit)
-        discard = button("&Discard…", lambda: actions.discard_run(self, session))
-        self._stopped = NoticeBar(resume, discard)
-        self.table, self.details = RecordTable[StoredModel]("Models", _MODELS), ModelDetails(session)
+        self._session, self._version_to_select = session, ""
+        self._status = ActivationStatus("", "", 0, "", 0)
+        self._recode_button = button("", self._recode_or_finish)
+        self._outdated_notice = NoticeBar(self._recode_button)
+        resume_button = button("Res&ume", self.resume_requested.emit)
+        discard_button = button("&Discard…", lambda: actions.discard_run(self, session))
+        self._stopped_notice = NoticeBar(resume_button, discard_button)
+        self.table, self.details = RecordTable[StoredModel]("Models", _MODEL_COLUMNS), ModelDetails(session)
         self.table.current_changed.connect(self._show_model)
-        self._activate = button("&Activate…", self._ask_to_activate)
-        self._roll_back = button("Roll &back…", lambda: actions.roll_back(self, session, self._standing.earlier))
-        checking = button("&Check against labelled reports…", self._ask_to_check)
-        export = button("E&xport the model…", lambda: actions.export(self, session, self._selected))
-        self._remove = button("Re&move…", lambda: actions.remove(self, session, self._selected.version))
-        buttons = (self._activate, self._roll_back, checking, STRETCH, self.details.saving, export, self._remove)
-        self._actions = frame(hbox(*buttons, spacing=6))
-        lists = splitter((self.table, 1), (self.details.summary, 1))
-        work = splitter((frame(vbox(lists, self._actions, stretch=lists)), 4), (self.details, 7), vertical=True)
-        self.setLayout(vbox(self._behind, self._stopped, scroll_area(vbox(work))))
-        session.cleared.connect(self._forget)
-        self._forget()
+        self._activate_button = button("&Activate…", self._ask_to_activate)
+        self._roll_back_button = button("Roll &back…", lambda: actions.roll_back(self, session, self._status.earlier))
+        check_button = button("&Check against labelled reports…", self._ask_to_check)
+        export_button = button("E&xport the model…", lambda: actions.export(self, session, self._selected))
+        self._remove_button = button("Re&move…", lambda: actions.remove(self, session, self._selected.version))
+        buttons = (
+            self._activate_button,
+            self._roll_back_button,
+            check_button,
+            STRETCH,
+            self.details.save_button,
+            export_button,
+            self._remove_button,
+        )
+        self._button_row = frame(hbox(*buttons, spacing=6))
+        top_panes = splitter((self.table, 1), (self.details.summary, 1))
+        panes = splitter(
+            (frame(vbox(top_panes, self._button_row, stretch=top_panes)), 4), (self.details, 7), vertical=True
+        )
+        self.setLayout(vbox(self._outdated_notice, self._stopped_notice, scroll_area(vbox(panes))))
+        session.cleared.connect(self._clear)
+        self._clear()
 
     @property
     def has_stopped_run(self) -> bool:
-        return not self._stopped.isHidden()
+        return not self._stopped_notice.isHidden()
 
     def refresh(self, select: str = "") -> None:
-        def show(found: tuple[list[StoredModel], ActivationStatus]) -> None:
-            kept, self._standing = found
-            wanted = self._wanted or (self.table.current.version if self.table.current else self._standing.active)
-            self._wanted = ""
-            self.table.record_model.reset(kept)
-            self.table.set_current_row(self.table.find_row(lambda each: each.version == wanted) or 0)
-            self._show_standing()
+        """Reloads the list, and selects the version `select`, or else keeps the selection."""
 
-        self._wanted = select or self._wanted
+        def show(loaded: tuple[list[StoredModel], ActivationStatus]) -> None:
+            models, self._status = loaded
+            version = self._version_to_select or (
+                self.table.current.version if self.table.current else self._status.active
+            )
+            self._version_to_select = ""
+            self.table.record_model.reset(models)
+            self.table.set_current_row(self.table.find_row(lambda each: each.version == version) or 0)
+            self._show_status()
+
+        self._version_to_select = select or self._version_to_select
         self._session.read(
             Worker.LISTS,
             self,
@@ -74,7 +95,10 @@ class ModelLibrary(QWidget):
             show,
         )
         self._session.read(
-            Worker.LISTS, self._stopped, workspace_runs.was_stopped, lambda was: self._stopped.set_text(_STOPPED * was)
+            Worker.LISTS,
+            self._stopped_notice,
+            workspace_runs.was_stopped,
+            lambda stopped: self._stopped_notice.set_text(_STOPPED_RUN_NOTICE if stopped else ""),
         )
 
     @property
@@ -86,72 +110,73 @@ class ModelLibrary(QWidget):
     def _active(self) -> StoredModel:
         return next(each for each in self.table.records if each.active)
 
-    def _forget(self) -> None:
+    def _clear(self) -> None:
         self.table.clear()
-        self._behind.hide()
-        self._stopped.hide()
+        self._outdated_notice.hide()
+        self._stopped_notice.hide()
 
-    def _show_standing(self) -> None:
-        standing = self._standing
-        outdated = f"An earlier model coded {counted(standing.outdated, 'report')}. {standing.active} can recode them."
-        self._behind.set_text(standing.in_words() if standing.unfinished else outdated * bool(standing.outdated))
-        self._mend.setText("&Finish the change" if standing.unfinished else "&Recode them…")
-        self._roll_back.setEnabled(bool(standing.earlier))
+    def _show_status(self) -> None:
+        status = self._status
+        outdated = f"An earlier model coded {counted(status.outdated, 'report')}. {status.active} can recode them."
+        self._outdated_notice.set_text(status.in_words() if status.unfinished else outdated if status.outdated else "")
+        self._recode_button.setText("&Finish the change" if status.unfinished else "&Recode them…")
+        self._roll_back_button.setEnabled(bool(status.earlier))
 
     def _show_model(self) -> None:
-        self._actions.setEnabled(bool(self.table.current))
-        if kept := self.table.current:
-            self._activate.setEnabled(not kept.active)
-            self._remove.setEnabled(not kept.active and not kept.starter)
-            self.details.show_model(kept)
+        self._button_row.setEnabled(bool(self.table.current))
+        if model := self.table.current:
+            self._activate_button.setEnabled(not model.active)
+            self._remove_button.setEnabled(not model.active and not model.starter)
+            self.details.show_model(model)
 
-    def _catch_up(self) -> None:
-        if not self._standing.unfinished:
+    def _recode_or_finish(self) -> None:
+        if not self._status.unfinished:
             actions.activate(self, self._session, self._active, self._active, None)
         elif self._session.check_idle():
             actions.recode(self._session, library.finish_activation)
 
     def _ask_to_activate(self) -> None:
-        kept, active = self._selected, self._active
-        actions.activate(self, self._session, kept, active, self.details.comparison(kept, active))
+        model, active = self._selected, self._active
+        actions.activate(self, self._session, model, active, self.details.comparison(model, active))
 
     def _ask_to_check(self) -> None:
-        kept = [self._selected] if self._selected.active else [self._selected, self._active]
+        models = [self._selected] if self._selected.active else [self._selected, self._active]
 
-        def given(from_files: bool, language_model: tuple[str, bool]) -> None:
+        def on_chosen(from_files: bool, language_model: tuple[str, bool]) -> None:
             def start(sources: list[Source], account: ReadAccount) -> None:
                 def work(workspace: Workspace, progress: Progress) -> StoredModelEvaluation:
                     preload_plotting()
-                    return evaluate_stored_models(workspace, kept, sources, account, language_model, progress)
+                    return evaluate_stored_models(workspace, models, sources, account, language_model, progress)
 
                 self._session.run_long("Checking the model", work, self._show_check)
 
             if from_files:
                 self.files_requested.emit(
-                    [header for task in kept[0].tasks for header in (task.name, task.title)], start
+                    [header for task in models[0].tasks for header in (task.name, task.title)], start
                 )
             else:
                 start([], ReadAccount())
 
         if self._session.check_idle():
-            actions.ask_how_to_check(self, kept, given)
+            actions.ask_how_to_check(self, models, on_chosen)
 
-    def _show_check(self, checked: StoredModelEvaluation) -> None:
-        self.table.set_current_row(self.table.find_row(lambda each: each.version == checked.versions[0]) or 0)
-        self.details.show_check(checked)
+    def _show_check(self, check: StoredModelEvaluation) -> None:
+        self.table.set_current_row(self.table.find_row(lambda each: each.version == check.versions[0]) or 0)
+        self.details.show_check(check)
 
 
-def _learned(kept: StoredModel) -> str:
-    if kept.starter:
+def _training_summary(model: StoredModel) -> str:
+    """What the model was trained on, for the "Learned from" column."""
+    if model.starter:
         return "Public and made-up reports"
-    task = next((each.title for each in kept.tasks if each.name == kept.training.get("task")), "")
-    patients = kept.training.get("patients")
+    task = next((each.title for each in model.tasks if each.name == model.training.get("task")), "")
+    patients = model.training.get("patients")
     return f"{task}, {counted(patients, 'patient')}" if task and isinstance(patients, int) else task
 
 
-_MODELS = [
-    TableColumn[StoredModel]("Model", lambda kept: kept.version, 16),
-    TableColumn[StoredModel]("In use", lambda kept: "● Active" * kept.active, 7),
-    TableColumn[StoredModel]("Added", lambda kept: f"{kept.at:%Y-%m-%d %H:%M}" if kept.at else "With regdesk", 15),
-    TableColumn[StoredModel]("Learned from", _learned, 12),
+_MODEL_COLUMNS = [
+    TableColumn[StoredModel]("Model", lambda model: model.version, 16),
+    TableColumn[StoredModel]("In use", lambda model: "● Active" if model.active else "", 7),
+    TableColumn[StoredModel]("Added", lambda model: f"{model.at:%Y-%m-%d %H:%M}" if model.at else "With regdesk", 15),
+    TableColumn[StoredModel]("Learned from", _training_summary, 12),
 ]

@@ -1,4 +1,4 @@
-"""Which reports explain each of the registry's codes, as one model found it."""
+"""The tab "Reports that explain each code"."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -13,7 +13,7 @@ from regdesk.ui.widgets.controls import SearchBox, button, characters_width, com
 from regdesk.ui.widgets.layouts import STRETCH, hbox, splitter, vbox
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
-_FINDINGS = {
+_SUPPORT_LABELS = {
     Support.CONTRADICTED: "Contradicted",
     Support.UNSUPPORTED: "No report supports it",
     Support.LEFT_OUT: "Left out",
@@ -22,36 +22,41 @@ _FINDINGS = {
 
 
 class ProvenanceList(QWidget):
+    """Lists the registry's codes that a model was trained on, and how well each patient's reports support them."""
+
     patient_requested = Signal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._version = session, ""
-        self.finding = combo_box("Finding", self._load, 22)
+        self.support_filter = combo_box("Finding", self._load, 22)
         self._search = SearchBox("Patient id", "Patient id (Ctrl+F)")
         self._search.setFixedWidth(characters_width(self, 22))
         self._search.search_changed.connect(self._load)
         self.counts = label("", "quiet", elide=True)
-        self._open = button("Open the &patient", self._open_patient)
-        export = button("Export all findings…", self._export)
-        self.codes = RecordTable[CodeProvenance]("Codes", _CODES, "No code is on this list")
+        self._open_button = button("Open the &patient", self._open_patient)
+        export_button = button("Export all findings…", self._export)
+        self.codes = RecordTable[CodeProvenance]("Codes", _CODE_COLUMNS, "No code is on this list")
         self.codes.current_changed.connect(self._show_reports)
         self.codes.activated.connect(self._open_patient)
         self._search.returnPressed.connect(self.codes.setFocus)
-        self.reports = RecordTable[ReportProvenance]("The patient's reports", _REPORTS)
-        lists = splitter((self.codes, 3), (self.reports, 2))
-        tools = hbox(self.finding, self._search, self.counts, STRETCH, self._open, export, spacing=6)
-        self.setLayout(vbox(tools, lists, stretch=lists))
+        self.reports = RecordTable[ReportProvenance]("The patient's reports", _REPORT_COLUMNS)
+        panes = splitter((self.codes, 3), (self.reports, 2))
+        tools = hbox(
+            self.support_filter, self._search, self.counts, STRETCH, self._open_button, export_button, spacing=6
+        )
+        self.setLayout(vbox(tools, panes, stretch=panes))
 
     def show_model(self, version: str, counts: dict[Support, int]) -> None:
+        """Lists the codes of the model `version`. `counts` has the number of codes for each kind of support."""
         self._version, total = version, sum(counts.values())
-        entries = [(f"{words} ({counts[support]:,})", support.value) for support, words in _FINDINGS.items()]
-        set_items(self.finding, [(f"All findings ({total:,})", ""), *entries], self.finding.currentData())
-        doubted = counts[Support.CONTRADICTED] + counts[Support.UNSUPPORTED]
-        self.counts.setText(f"{counts[Support.EXPLAINED]:,} explained; {doubted:,} worth a second look")
+        items = [(f"{text} ({counts[support]:,})", support.value) for support, text in _SUPPORT_LABELS.items()]
+        set_items(self.support_filter, [(f"All findings ({total:,})", ""), *items], self.support_filter.currentData())
+        doubtful = counts[Support.CONTRADICTED] + counts[Support.UNSUPPORTED]
+        self.counts.setText(f"{counts[Support.EXPLAINED]:,} explained; {doubtful:,} worth a second look")
         self._load()
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._session.jobs.discard_result(self.codes)
         self._search.clear()
         self.codes.clear()
@@ -61,7 +66,7 @@ class ProvenanceList(QWidget):
 
     def _load(self) -> None:
         version, search = self._version, self._search.text().strip()
-        support = Support(self.finding.currentData()) if self.finding.currentData() else None
+        support = Support(self.support_filter.currentData()) if self.support_filter.currentData() else None
         self.codes.load_pages(
             self._session,
             lambda workspace, after: library.provenance_page(workspace, version, support, after, search),
@@ -70,7 +75,7 @@ class ProvenanceList(QWidget):
 
     def _show_reports(self) -> None:
         version, patient = self._version, self.codes.current.patient_id if self.codes.current else ""
-        self._open.setEnabled(bool(patient))
+        self._open_button.setEnabled(bool(patient))
         self._session.jobs.discard_result(self.reports)
         self.reports.clear()
         if patient:
@@ -95,19 +100,19 @@ class ProvenanceList(QWidget):
         )
 
 
-_CODES = [
+_CODE_COLUMNS = [
     TableColumn[CodeProvenance]("Patient", lambda code: code.patient_id, 12),
     TableColumn[CodeProvenance]("Code", lambda code: code.code, 7),
     TableColumn[CodeProvenance](
         "Finding",
-        lambda code: _FINDINGS[code.support],
+        lambda code: _SUPPORT_LABELS[code.support],
         19,
         lambda code: code.support in (Support.CONTRADICTED, Support.UNSUPPORTED),
     ),
     TableColumn[CodeProvenance]("By these reports", lambda code: ", ".join(code.reports), 16),
     TableColumn[CodeProvenance]("Note", lambda code: text_of(code.detail), 10),
 ]
-_REPORTS = [
+_REPORT_COLUMNS = [
     TableColumn[ReportProvenance]("Report", lambda report: report.report_id, 12),
     TableColumn[ReportProvenance](
         "Supports the code", lambda report: wording.percent(report.relevance), 15, numeric=True

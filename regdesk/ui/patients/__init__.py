@@ -1,1 +1,1 @@
-"""The Patients page."""
+"""The Patients page, which shows each patient's reports together."""

@@ -1,4 +1,4 @@
-"""Patients: what their reports say together, and the lists for a registrar to check."""
+"""The Patients page."""
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSpinBox
@@ -21,7 +21,7 @@ from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 from regdesk.ui.widgets.report.columns import COLLECTED_COLUMN, REPORT_COLUMN, STATUS_COLUMN, answer_columns
 from regdesk.ui.widgets.report.text_view import ReportTextView
 
-_ABOUT = {
+_SUBTITLES = {
     Listing.ALL: "Reports with no patient id are under Reports only.",
     Listing.SECOND_PRIMARY: "Their reports name more than one tumor group.",
     Listing.LATE_METASTASIS: "To check for recurrence or progression. regdesk does not say that it is either.",
@@ -29,6 +29,11 @@ _ABOUT = {
 
 
 class PatientsPage(Page):
+    """A list of patients, beside the current one's combined answers and timeline of reports.
+
+    The list can be narrowed to possible second primaries or to late metastases.
+    """
+
     report_requested = Signal(Result)
 
     def __init__(self, session: Session) -> None:
@@ -43,16 +48,16 @@ class PatientsPage(Page):
         self._days.setAccessibleName("Days after diagnosis")
         self._days.setValue(LATE_AFTER_DAYS)
         self._days.valueChanged.connect(self.refresh)
-        self._export = button("E&xport this list…", self._export_late)
+        self._export_button = button("E&xport this list…", self._export_late_metastasis)
         self.table = RecordTable[Patient](
             "Patients", empty_text="No patient is on this list. Choose another, or clear the search."
         )
         self.table.bind_task_columns(session, self._patient_columns)
-        self.table.current_changed.connect(self._show_patient)
+        self.table.current_changed.connect(self._show_current_patient)
         self._search.returnPressed.connect(self.table.setFocus)
 
-        self._name, self.facts = label("", "subject", elide=True), label("", wrap=True, elide=True)
-        weight = TableColumn[Result]("Weight in group", self._weight)
+        self._name_label, self.summary_label = label("", "subject", elide=True), label("", wrap=True, elide=True)
+        weight = TableColumn[Result]("Weight in group", self._weight_in_group)
         self.timeline = RecordTable[Result]("Timeline")
         self.timeline.bind_task_columns(
             session,
@@ -62,13 +67,15 @@ class PatientsPage(Page):
         self.timeline.activated.connect(self._open_report)
         self._text = ReportTextView("Report")
         tools = (button("&Open the report", self._open_report), button("Erase patient…", self._erase_current))
-        summary = frame(vbox(hbox(self._name, STRETCH, *tools, spacing=6), self.facts, spacing=2), "card", 10)
+        summary = frame(
+            vbox(hbox(self._name_label, STRETCH, *tools, spacing=6), self.summary_label, spacing=2), "card", 10
+        )
         reports = splitter((self.timeline, 1), (self._text, 1), vertical=True)
-        self._person = frame(vbox(summary, reports, spacing=10, stretch=reports))
-        filters = hbox(self._search, self.listing, self._days, self._export, STRETCH, spacing=6)
-        work = splitter((self.table, 5), (self._person, 6))
+        self._patient_area = frame(vbox(summary, reports, spacing=10, stretch=reports))
+        filters = hbox(self._search, self.listing, self._days, self._export_button, STRETCH, spacing=6)
+        panes = splitter((self.table, 5), (self._patient_area, 6))
         self.set_content(
-            vbox(filters, work, stretch=work),
+            vbox(filters, panes, stretch=panes),
             button("Load the registry's &tumors…", lambda: actions.load_tumors(self, session)),
             empty_text="Each patient's reports will be here, on a timeline.",
         )
@@ -77,6 +84,7 @@ class PatientsPage(Page):
         session.cleared.connect(self._search.clear)
 
     def show_patient(self, patient_id: str) -> None:
+        """Searches for this patient, among all patients."""
         self.listing.setCurrentIndex(0)
         self._search.setText(patient_id)
         self.table.clear()
@@ -86,12 +94,16 @@ class PatientsPage(Page):
         self._search.focus_and_select()
 
     def refresh(self) -> None:
-        wanted = PatientFilter(Listing(self.listing.currentData()), self._search.text().strip(), self._days.value())
-        self.subtitle.setText(_ABOUT[wanted.listing])
-        for control in (self._days, self._export):
-            control.setVisible(wanted.listing is Listing.LATE_METASTASIS)
+        patient_filter = PatientFilter(
+            Listing(self.listing.currentData()), self._search.text().strip(), self._days.value()
+        )
+        self.subtitle.setText(_SUBTITLES[patient_filter.listing])
+        for control in (self._days, self._export_button):
+            control.setVisible(patient_filter.listing is Listing.LATE_METASTASIS)
         self.table.load_pages(
-            self.session, lambda workspace, after: patient_page(workspace, wanted, after), lambda each: each.patient_id
+            self.session,
+            lambda workspace, after: patient_page(workspace, patient_filter, after),
+            lambda each: each.patient_id,
         )
 
     def _patient_columns(self, tasks: list[Task]) -> list[TableColumn[Patient]]:
@@ -104,38 +116,40 @@ class PatientsPage(Page):
         ]
 
     def _to_check(self, patient: Patient) -> list[str]:
+        """The findings that a registrar should look into, such as a late metastasis. None are shown in an audit."""
         if wording.is_blind(patient):
             return []
         late = patient.late_metastasis(self._days.value())
-        checks = ["Possible second primary"] * patient.possible_second_primary
+        checks = ["Possible second primary"] if patient.possible_second_primary else []
         return [f"Metastasis at {late.days:,} days", *checks] if late else checks
 
-    def _show_patient(self) -> None:
+    def _show_current_patient(self) -> None:
         patient = self.table.current
-        self._person.setVisible(bool(patient))
-        self._name.setText(f"Patient {patient.patient_id}" if patient else "")
-        self.facts.setText("\n".join(self._facts(patient)) if patient else "")
+        self._patient_area.setVisible(bool(patient))
+        self._name_label.setText(f"Patient {patient.patient_id}" if patient else "")
+        self.summary_label.setText("\n".join(self._summary_lines(patient)) if patient else "")
         self.timeline.record_model.reset(patient.results if patient else [])
         late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
         self.timeline.set_current_row(patient.results.index(late.result) if patient and late else 0)
-        # Once the facts above it have taken their room.
+        # Scrolls once the summary above it has been laid out.
         QTimer.singleShot(0, self, lambda: self.timeline.scrollTo(self.timeline.currentIndex()))
 
-    def _facts(self, patient: Patient) -> list[str]:
+    def _summary_lines(self, patient: Patient) -> list[str]:
         if wording.is_blind(patient):
             return ["A report of this patient is in the audit sample, so the answers are hidden until it is checked."]
-        facts = [_answer_in_words(patient, task) for name, task in patient.tasks.items() if name != METASTASIS.name]
+        lines = [_describe_answer(patient, task) for name, task in patient.tasks.items() if name != METASTASIS.name]
         if patient.diagnosed:
             origin = "the registry's date" if patient.registry_diagnosed else "the first cancer report"
-            facts.append(f"Diagnosed {patient.diagnosed}, by {origin}.")
+            lines.append(f"Diagnosed {patient.diagnosed}, by {origin}.")
         if first := patient.first_metastasis:
             unconfirmed = ", still in review" if first.answers[METASTASIS.name].reason else ""
-            facts.append(
+            lines.append(
                 f"First metastasis: {first.report.collected or 'undated'} ({wording.report_name(first)}{unconfirmed})."
             )
-        return facts + ([f"To check: {'; '.join(checks).lower()}."] if (checks := self._to_check(patient)) else [])
+        return lines + ([f"To check: {'; '.join(checks).lower()}."] if (checks := self._to_check(patient)) else [])
 
-    def _weight(self, result: Result) -> str:
+    def _weight_in_group(self, result: Result) -> str:
+        """How much this report counts towards the current patient's tumor group, as a percentage."""
         patient = self.table.current
         if (
             not patient
@@ -147,9 +161,9 @@ class PatientsPage(Page):
         return wording.percent(patient.answers[TUMOR_GROUP.name].weights[patient.results.index(result)])
 
     def _show_report(self) -> None:
-        def show(found: ReportDetail | None) -> None:
-            if found:
-                self._text.show_result(found.result, found.tasks)
+        def show(report_detail: ReportDetail | None) -> None:
+            if report_detail:
+                self._text.show_result(report_detail.result, report_detail.tasks)
 
         self._text.show_text("")
         self.session.jobs.discard_result(self._text)
@@ -160,7 +174,7 @@ class PatientsPage(Page):
         if self.timeline.current:
             self.report_requested.emit(self.timeline.current)
 
-    def _export_late(self) -> None:
+    def _export_late_metastasis(self) -> None:
         days = self._days.value()
         exports.save_table(
             self,
@@ -174,9 +188,9 @@ class PatientsPage(Page):
             actions.erase(self, self.session, self.table.current)
 
 
-def _answer_in_words(patient: Patient, task: Task) -> str:
+def _describe_answer(patient: Patient, task: Task) -> str:
     answer, title = patient.answers[task.name], "" if task.name == TUMOR_GROUP.name else f"{task.title}: "
-    standing = (
+    status = (
         answer.reason or f"{wording.STATUS_LABELS[answer.status]}, from {counted(len(answer.explaining), 'report')}"
     )
-    return f"{title}{task.describe(answer.likely)}{'?' if answer.reason else '.'} {standing}."
+    return f"{title}{task.describe(answer.likely)}{'?' if answer.reason else '.'} {status}."

@@ -1,1 +1,1 @@
-"""The Quality page."""
+"""The Quality page, with audit samples, the confidence threshold and the event log."""

@@ -1,4 +1,4 @@
-"""How right the auto-coding is on this registry's own reports, and the log."""
+"""The Quality page."""
 
 from typing import Any
 
@@ -19,34 +19,43 @@ from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, stretch_equally, vb
 from regdesk.ui.widgets.page import Page
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 
-_Trend = tuple[str, Audit]
+_AuditRow = tuple[str, Audit]  # A month or a lab, and its audit.
 
 
 class QualityPage(Page):
+    """Shows one task's audited accuracy, overall and by month and lab, its threshold, and the latest log entries."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Quality")
-        self._task = combo_box("Question", self.refresh, 14)
-        self.figure, self.verdict = label("", "figure"), label("", wrap=True)
+        self._task_box = combo_box("Question", self.refresh, 14)
+        self.accuracy_label, self.explanation = label("", "figure"), label("", wrap=True)
         self.sample_size = QSpinBox(minimum=1, maximum=2000, suffix=" reports")
         self.sample_size.setAccessibleName("Sample size")
         self.sample_size.setValue(100)
-        drawing = hbox(self.sample_size, button("&Draw an audit sample…", self._draw, "primary"), STRETCH)
-        accuracy = vbox(label("Accuracy of auto-coded answers", "heading"), self.figure, self.verdict, STRETCH, drawing)
+        sample_row = hbox(self.sample_size, button("&Draw an audit sample…", self._confirm_sample, "primary"), STRETCH)
+        accuracy = vbox(
+            label("Accuracy of auto-coded answers", "heading"),
+            self.accuracy_label,
+            self.explanation,
+            STRETCH,
+            sample_row,
+        )
         self.threshold = ThresholdCard(session)
         cards = stretch_equally(hbox(frame(accuracy, "card", 12), self.threshold, spacing=10))
         self._months, self._labs = (
-            RecordTable[_Trend](f"By {name.lower()}", _trend(name), "No audit yet") for name in ("Month", "Lab")
+            RecordTable[_AuditRow](f"By {name.lower()}", _audit_columns(name), "No audit yet")
+            for name in ("Month", "Lab")
         )
         self._months.stretch_first_column()
         self._labs.stretch_first_column()
-        self._log = RecordTable[Any]("Log", _LOG)
+        self._log = RecordTable[Any]("Log", _LOG_COLUMNS)
         tabs = QTabWidget()
         tabs.tabBar().setAccessibleName("Audits and log")
         tabs.addTab(frame(hbox(self._months, self._labs, spacing=10)), "Audits by month and lab")
         tabs.addTab(self._log, "Latest log entries")
         self.set_content(
             vbox(cards, tabs, stretch=tabs),
-            self._task,
+            self._task_box,
             button(
                 "E&xport the whole log…",
                 lambda: exports.save_table(
@@ -60,35 +69,35 @@ class QualityPage(Page):
 
     def refresh(self) -> None:
         tasks = self.session.overview.tasks
-        set_items(self._task, [(task.title, task.name) for task in tasks], self._task.currentData())
-        task = tasks[self._task.currentIndex()]
+        set_items(self._task_box, [(task.title, task.name) for task in tasks], self._task_box.currentData())
+        task = tasks[self._task_box.currentIndex()]
         self.session.read(
-            Worker.LISTS, self, lambda workspace: quality(workspace, task), lambda found: self._show(task, found)
+            Worker.LISTS, self, lambda workspace: quality(workspace, task), lambda results: self._show(task, results)
         )
         self.session.read(Worker.LISTS, self._log, recent_log, self._log.record_model.reset)
         self.threshold.show_task(task)
 
-    def _show(self, task: Task, found: Quality) -> None:
-        audit, nothing = found.overall, found.nothing_found
-        self.figure.setText(f"At least {audit.lower_bound:.1%}" if audit.checked else "Unmeasured")
+    def _show(self, task: Task, results: Quality) -> None:
+        audit, nothing_found = results.overall, results.nothing_found
+        self.accuracy_label.setText(f"At least {audit.lower_bound:.1%}" if audit.checked else "Unmeasured")
         lines = [
             audit.in_words()
             if audit.checked
             else "Accuracy here is unmeasured. Draw a sample, and code it blind under Review."
         ]
-        if nothing.checked and task.nothing_found:
-            right = nothing.checked - nothing.errors
-            lines.append(f'"{task.classes[task.nothing_found]}": {right:,} of {nothing.checked:,} right.')
+        if nothing_found.checked and task.nothing_found:
+            right = nothing_found.checked - nothing_found.errors
+            lines.append(f'"{task.classes[task.nothing_found]}": {right:,} of {nothing_found.checked:,} right.')
         needed = f"To show {STANDARD:.0%}, check {audit.more_needed:,} more with no error."
         lines.append(needed if audit.more_needed else f"That shows the {STANDARD:.0%} standard.")
-        if found.waiting:
-            lines.append(f"In Review now: {found.waiting:,}.")
-        self.verdict.setText("\n".join(lines))
-        self._months.record_model.reset(list(found.by_month.items()))
-        self._labs.record_model.reset(list(found.by_lab.items()))
+        if results.waiting:
+            lines.append(f"In Review now: {results.waiting:,}.")
+        self.explanation.setText("\n".join(lines))
+        self._months.record_model.reset(list(results.by_month.items()))
+        self._labs.record_model.reset(list(results.by_lab.items()))
 
-    def _draw(self) -> None:
-        def drawn(count: int) -> None:
+    def _confirm_sample(self) -> None:
+        def on_drawn(count: int) -> None:
             self.session.status_message.emit(
                 f"{counted(count, 'report')} sent to Review." if count else "No auto-coded report is left to draw."
             )
@@ -100,27 +109,25 @@ class QualityPage(Page):
             "A sample cannot be put back."
         )
 
-        def accepted() -> None:
-            self.session.run_long("Drawing the sample", lambda workspace, _: draw_sample(workspace, size), drawn)
+        def on_accept() -> None:
+            self.session.run_long("Drawing the sample", lambda workspace, _: draw_sample(workspace, size), on_drawn)
 
         if self.session.check_idle():
             title = f"Draw {counted(size, 'auto-coded report')} at random?"
-            dialogs.confirm(self, title, message, "Draw", accepted)
+            dialogs.confirm(self, title, message, "Draw", on_accept)
 
 
-def _trend(title: str) -> list[TableColumn[_Trend]]:
+def _audit_columns(title: str) -> list[TableColumn[_AuditRow]]:
     return [
-        TableColumn(title, lambda trend: trend[0], 15),
-        TableColumn("Checked", lambda trend: f"{trend[1].checked:,}", 7, numeric=True),
-        TableColumn(
-            "Wrong", lambda trend: f"{trend[1].errors:,}", 6, lambda trend: bool(trend[1].errors), numeric=True
-        ),
-        TableColumn("Accuracy", lambda trend: f"{trend[1].accuracy:.1%}", 8, numeric=True),
-        TableColumn("At least", lambda trend: f"{trend[1].lower_bound:.1%}", 7, numeric=True),
+        TableColumn(title, lambda row: row[0], 15),
+        TableColumn("Checked", lambda row: f"{row[1].checked:,}", 7, numeric=True),
+        TableColumn("Wrong", lambda row: f"{row[1].errors:,}", 6, lambda row: bool(row[1].errors), numeric=True),
+        TableColumn("Accuracy", lambda row: f"{row[1].accuracy:.1%}", 8, numeric=True),
+        TableColumn("At least", lambda row: f"{row[1].lower_bound:.1%}", 7, numeric=True),
     ]
 
 
-_LOG = [
+_LOG_COLUMNS = [
     TableColumn[Any]("When", lambda entry: f"{entry.at:%Y-%m-%d %H:%M:%S}", 18),
     TableColumn[Any]("Who", lambda entry: entry.user, 12),
     TableColumn[Any]("What", lambda entry: entry.event.capitalize(), 18),

@@ -1,4 +1,4 @@
-"""A slider that shows review load against accuracy, before a threshold is applied."""
+"""The card that sets a task's confidence threshold."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider
@@ -21,50 +21,57 @@ from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 
 
 class ThresholdCard(QFrame):
+    """A slider over the candidate thresholds, with each one's review load and estimated accuracy.
+
+    Nothing changes until the user presses Apply, and confirms.
+    """
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("kind", "card")
         self._session, self._task = session, TUMOR_GROUP
-        self._outlooks: list[ThresholdEstimate] = []
+        self._estimates: list[ThresholdEstimate] = []
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(CANDIDATES) - 1)
         self.slider.setPageStep(2)
         self.slider.setAccessibleName("How sure regdesk must be")
-        self.slider.valueChanged.connect(self._show_outlook)
-        self._needed, self.load, self.accuracy = (label("", "figure") for _ in range(3))
-        self._in_force, self._effect = label("", "quiet"), label("", wrap=True)
+        self.slider.valueChanged.connect(self._show_estimate)
+        self._threshold, self.review_share, self.accuracy = (label("", "figure") for _ in range(3))
+        self._current_setting, self._effect = label("", "quiet"), label("", wrap=True)
         self._caveat = label("", wrap=True)
         self._caveat.hide()
-        self._apply = button("&Apply…", self._confirm)
+        self._apply_button = button("&Apply…", self._confirm)
         captions = ("sure, at least", "sent for review", "estimated right, of the rest")
-        figures = zip((self._needed, self.load, self.accuracy), captions, strict=True)
+        figures = zip((self._threshold, self.review_share, self.accuracy), captions, strict=True)
         layout = vbox(
-            hbox(label("How sure regdesk must be", "heading"), STRETCH, self._in_force),
+            hbox(label("How sure regdesk must be", "heading"), STRETCH, self._current_setting),
             hbox(*(vbox(figure, label(caption, "quiet"), spacing=0) for figure, caption in figures)),
             hbox(label("Less review", "quiet"), self.slider, label("Fewer errors", "quiet")),
             self._caveat,
             STRETCH,
-            hbox(self._effect, self._apply, stretch=self._effect),
+            hbox(self._effect, self._apply_button, stretch=self._effect),
         )
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)
 
     def show_task(self, task: Task) -> None:
-        def loaded(found: tuple[float | None, str, list[ThresholdEstimate]]) -> None:
-            own, caveat, self._outlooks = found
+        """Loads the task's estimates, and moves the slider to the threshold in force, or to the nearest in effect."""
+
+        def on_loaded(values: tuple[float | None, str, list[ThresholdEstimate]]) -> None:
+            current, caveat, self._estimates = values
             self._caveat.setText(caveat)
             self._caveat.setVisible(bool(caveat))
             self._task = task
-            self._in_force.setText("In force: " + (f"{own:.1%}" if own else "the model's own setting"))
+            self._current_setting.setText("In force: " + (f"{current:.1%}" if current else "the model's own setting"))
             nearest = min(
-                self._outlooks,
-                key=lambda each: (each.threshold != own, each.into_review + each.out_of_review, -each.threshold),
+                self._estimates,
+                key=lambda each: (each.threshold != current, each.into_review + each.out_of_review, -each.threshold),
             )
-            self.slider.setValue(self._outlooks.index(nearest))
-            self._show_outlook()
+            self.slider.setValue(self._estimates.index(nearest))
+            self._show_estimate()
 
-        self._outlooks = []
-        self._apply.setEnabled(False)
+        self._estimates = []
+        self._apply_button.setEnabled(False)
         self._session.read(
             Worker.COUNTS,
             self,
@@ -73,38 +80,38 @@ class ThresholdCard(QFrame):
                 threshold_caveat(workspace, task),
                 threshold_estimates(workspace, task),
             ),
-            loaded,
+            on_loaded,
         )
 
-    def _show_outlook(self) -> None:
-        if not self._outlooks:
+    def _show_estimate(self) -> None:
+        if not self._estimates:
             return
-        outlook = self._outlooks[self.slider.value()]
-        self._needed.setText(f"{outlook.threshold:.1%}")
-        self.load.setText(f"{outlook.review_share:.0%}")
-        self.accuracy.setText("Unmeasured" if outlook.accuracy is None else f"{outlook.accuracy:.1%}")
-        moved = f"{counted(outlook.into_review, 'answer')} to review, and take {outlook.out_of_review:,} out"
+        estimate = self._estimates[self.slider.value()]
+        self._threshold.setText(f"{estimate.threshold:.1%}")
+        self.review_share.setText(f"{estimate.review_share:.0%}")
+        self.accuracy.setText("Unmeasured" if estimate.accuracy is None else f"{estimate.accuracy:.1%}")
+        moved = f"{counted(estimate.into_review, 'answer')} to review, and take {estimate.out_of_review:,} out"
         self._effect.setText(f"This would send {moved}.")
-        self._apply.setEnabled(True)
+        self._apply_button.setEnabled(True)
 
     def _confirm(self) -> None:
-        task, threshold = self._task, self._outlooks[self.slider.value()].threshold
+        task, threshold = self._task, self._estimates[self.slider.value()].threshold
         message = (
             f"{self._effect.text()} It holds for later imports too. No decision changes. "
             "If it lets more through, earlier audit samples stop counting, since they do not cover those reports."
         )
 
-        def applied(_: object) -> None:
+        def on_applied(_: object) -> None:
             self._session.status_message.emit(f"regdesk now auto-codes {task.title.lower()} from {threshold:.1%} sure.")
             self._session.data_changed.emit(None)
 
-        def accepted() -> None:
+        def on_accept() -> None:
             self._session.run_long(
                 "Applying the threshold",
                 lambda workspace, progress: apply_threshold(workspace, task, threshold, progress),
-                applied,
+                on_applied,
             )
 
         if self._session.check_idle():
             title = f"Auto-code {task.title.lower()} from {threshold:.1%} sure?"
-            dialogs.confirm(self, title, message, "Apply", accepted)
+            dialogs.confirm(self, title, message, "Apply", on_accept)

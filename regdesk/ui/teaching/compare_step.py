@@ -1,4 +1,4 @@
-"""The new model beside the active one."""
+"""The wizard's last step."""
 
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.ui.teaching.step import WizardStep
@@ -9,19 +9,22 @@ from regdesk.ui.widgets.result_tables import ResultTablesView
 
 
 class CompareStep(WizardStep):
+    """Shows the new model's evaluation beside the active model's."""
+
     def __init__(self) -> None:
         super().__init__("Compare and activate")
-        self.findings, self.version = EvaluationReport([], []), ""
-        self.summary, self.result_tables, self._outlook = SummaryText("Summary"), ResultTablesView(), NoticeBar()
+        self.evaluation, self.version = EvaluationReport([], []), ""
+        self.summary, self.result_tables, self._notice = SummaryText("Summary"), ResultTablesView(), NoticeBar()
         self.initial_focus = self.result_tables.chooser
         results = splitter((self.result_tables, 2), (self.summary, 1), vertical=True)
-        self.setLayout(vbox(scroll_area(vbox(results)), self._outlook))
+        self.setLayout(vbox(scroll_area(vbox(results)), self._notice))
 
-    def show_findings(self, findings: EvaluationReport, version: str, consequences: str) -> None:
-        self.findings, self.version = findings, version
-        self.summary.show_lines(findings.summary)
-        self.result_tables.show_tables(findings.result_tables)
-        kept = f"The new model is kept as {version}. If you activate it, {consequences}"
-        self._outlook.set_text(
-            kept if version else "This run only measured. Save its results if you want to keep them."
+    def show_evaluation(self, evaluation: EvaluationReport, version: str, activation_warning: str) -> None:
+        """Shows a finished run's results. `version` is the new model's, or "" if the run only measured."""
+        self.evaluation, self.version = evaluation, version
+        self.summary.show_lines(evaluation.summary)
+        self.result_tables.show_tables(evaluation.result_tables)
+        saved_text = f"The new model is kept as {version}. If you activate it, {activation_warning}"
+        self._notice.set_text(
+            saved_text if version else "This run only measured. Save its results if you want to keep them."
         )

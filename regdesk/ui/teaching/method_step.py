@@ -1,4 +1,4 @@
-"""How the model is to learn."""
+"""The wizard's step "Method"."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,17 +16,17 @@ from regdesk.services.training.config import (
     TrainingConfig,
 )
 from regdesk.services.training.run import TrainingGoal
-from regdesk.ui.teaching.step import Advanced, WizardStep
+from regdesk.ui.teaching.step import AdvancedSection, WizardStep
 from regdesk.ui.widgets.controls import button, combo_box, label
 from regdesk.ui.widgets.layouts import STRETCH, form_layout, hbox
 
-AIMS = {
+GOAL_TITLES = {
     TrainingGoal.TRAIN: "Teach one model",
     TrainingGoal.COMPARE: "Compare all methods, and keep the best",
     TrainingGoal.CROSS_VALIDATE: "Five-fold cross-validation",
     TrainingGoal.PER_TYPE: "Pooled against per-type models",
 }
-METHODS = {
+METHOD_TITLES = {
     None: "Recommended",
     Method.DISTIL: "ABMIL-DISTIL: the reports that explain a code",
     Method.ABMIL_WS: "ABMIL-WS: attention over a frozen encoder",
@@ -34,14 +34,18 @@ METHODS = {
     Method.CONCATENATION: "Concatenation: one text per patient",
     Method.SUPERVISED: "Supervised: labelled reports only",
 }
-_SIEVES = {InstanceRanking.RELEVANCE: "Relevance to the code", InstanceRanking.ATTENTION: "Attention"}
-_RULES = {
+_RANKING_TITLES = {InstanceRanking.RELEVANCE: "Relevance to the code", InstanceRanking.ATTENTION: "Attention"}
+_THRESHOLD_TITLES = {
     ThresholdRule.GUARANTEED: "Guaranteed accuracy",
     ThresholdRule.KNEE: "Knee of the recall curve",
     None: "A fixed confidence",
 }
-_KEPT = ("No: keep the fine-tuned encoder", "Yes, and keep the compact one", "Yes, but keep the fine-tuned one")
-_ABOUT = (
+_DISTIL_CHOICES = (
+    "No: keep the fine-tuned encoder",
+    "Yes, and keep the compact one",
+    "Yes, but keep the fine-tuned one",
+)
+_EXPLANATION = (
     "regdesk finds the reports that explain each patient's code, and learns from those and from any that a person has "
     "labelled or decided. It holds some patients back, to set how sure the model must be and to compare it with the "
     "active one."
@@ -49,10 +53,18 @@ _ABOUT = (
 
 
 class MethodStep(WizardStep):
+    """Holds the training settings. All are under Advanced, since the defaults suit most registries."""
+
     def __init__(self) -> None:
         super().__init__("Method")
-        self._aim, self._method = self._combo("Run", AIMS.values()), self._combo("Method", METHODS.values())
-        self._sieve, self._rule = self._combo("Sieve", _SIEVES.values()), self._combo("Threshold", _RULES.values())
+        self._goal, self._method = (
+            self._combo("Run", GOAL_TITLES.values()),
+            self._combo("Method", METHOD_TITLES.values()),
+        )
+        self._ranking, self._threshold_rule = (
+            self._combo("Sieve", _RANKING_TITLES.values()),
+            self._combo("Threshold", _THRESHOLD_TITLES.values()),
+        )
         self._confidence = QDoubleSpinBox(minimum=50, maximum=100, suffix="%")
         lowest = STANDARD * 100 - 0.1
         self._target = QDoubleSpinBox(minimum=lowest, maximum=99.9, singleStep=0.1, decimals=1, suffix="%")
@@ -60,7 +72,7 @@ class MethodStep(WizardStep):
         self._effort = QDoubleSpinBox(minimum=0.01, maximum=100, singleStep=0.25)
         self._seed = QSpinBox(maximum=2**31 - 1)
         self._layers, self._epochs = QSpinBox(minimum=1, maximum=MAX_LAYERS), QSpinBox(minimum=1, maximum=MAX_EPOCHS)
-        numbers: dict[str, QSpinBox | QDoubleSpinBox] = {
+        spin_boxes: dict[str, QSpinBox | QDoubleSpinBox] = {
             "Confidence": self._confidence,
             "Target accuracy": self._target,
             "Effort": self._effort,
@@ -68,73 +80,82 @@ class MethodStep(WizardStep):
             "Top layers to train": self._layers,
             "Epochs": self._epochs,
         }
-        for name, box in numbers.items():
+        for name, box in spin_boxes.items():
             box.setAccessibleName(name)
             box.valueChanged.connect(self.changed)
-        self._distil = self._combo("Distil to compact", _KEPT)
-        self._reading = self._combo("Long reports", ["Read whole, in segments", "CLS of the first 512 tokens"])
-        self._tuning = (self._layers, self._epochs, self._reading, self._distil)
+        self._distil = self._combo("Distil to compact", _DISTIL_CHOICES)
+        self._long_reports = self._combo("Long reports", ["Read whole, in segments", "CLS of the first 512 tokens"])
+        self._fine_tuning_controls = (self._layers, self._epochs, self._long_reports, self._distil)
         self._form = form_layout(
-            *(self._aim, self._method, self._sieve, self._rule, self._confidence, self._target),
-            *(self._effort, self._seed, *self._tuning),
+            *(self._goal, self._method, self._ranking, self._threshold_rule, self._confidence, self._target),
+            *(self._effort, self._seed, *self._fine_tuning_controls),
         )
-        advanced = Advanced(self._form, hbox(button("&Restore the recommended settings", self._restore), STRETCH))
-        self.initial_focus = advanced.toggle
+        advanced = AdvancedSection(
+            self._form, hbox(button("&Restore the recommended settings", self._restore_defaults), STRETCH)
+        )
+        self.initial_focus = advanced.toggle_button
         self.set_content(
             label("The recommended method suits most registries", "heading"),
-            label(_ABOUT, "quiet", wrap=True),
+            label(_EXPLANATION, "quiet", wrap=True),
             advanced,
         )
-        self._restore()
+        self._restore_defaults()
 
     @property
     def goal(self) -> TrainingGoal:
-        return list(AIMS)[self._aim.currentIndex()]
+        return list(GOAL_TITLES)[self._goal.currentIndex()]
 
     def config(self, task: str, encoder: str, download: bool) -> TrainingConfig:
-        """A setting that is not on show has its default."""
-        rule, aiming = list(_RULES)[self._rule.currentIndex()], self._target.value() > self._target.minimum()
+        """The settings as a `TrainingConfig`.
+
+        Those for fine-tuning are left at their defaults for a built-in encoder.
+        """
+        rule, has_target = (
+            list(_THRESHOLD_TITLES)[self._threshold_rule.currentIndex()],
+            self._target.value() > self._target.minimum(),
+        )
         config = TrainingConfig(
             task,
-            None if self.goal is TrainingGoal.COMPARE else list(METHODS)[self._method.currentIndex()],
+            None if self.goal is TrainingGoal.COMPARE else list(METHOD_TITLES)[self._method.currentIndex()],
             encoder,
-            list(_SIEVES)[self._sieve.currentIndex()],
+            list(_RANKING_TITLES)[self._ranking.currentIndex()],
             rule or round(self._confidence.value() / 100, 4),
-            round(self._target.value() / 100, 4) if aiming and rule is ThresholdRule.GUARANTEED else None,
+            round(self._target.value() / 100, 4) if has_target and rule is ThresholdRule.GUARANTEED else None,
             round(self._effort.value(), 2),
             self._seed.value(),
         )
         tuning = FineTuningConfig(
             layers=self._layers.value(),
-            first_512=bool(self._reading.currentIndex()),
+            first_512=bool(self._long_reports.currentIndex()),
             epochs=self._epochs.value(),
             download=download,
             distil=bool(self._distil.currentIndex()),
-            keep_large=self._distil.currentIndex() == len(_KEPT) - 1,
+            keep_large=self._distil.currentIndex() == len(_DISTIL_CHOICES) - 1,
         )
         return replace(config, tuning=tuning) if config.fine_tunes else config
 
-    def show_what_applies(self, config: TrainingConfig) -> None:
+    def show_relevant_settings(self, config: TrainingConfig) -> None:
+        """Hides the settings that have no effect on `config`."""
         self._form.setRowVisible(self._method, self.goal is not TrainingGoal.COMPARE)
-        self._form.setRowVisible(self._sieve, config.method in (None, Method.DISTIL))
+        self._form.setRowVisible(self._ranking, config.method in (None, Method.DISTIL))
         self._form.setRowVisible(self._confidence, isinstance(config.threshold, float))
         self._form.setRowVisible(self._target, config.threshold is ThresholdRule.GUARANTEED)
-        for control in self._tuning:
+        for control in self._fine_tuning_controls:
             self._form.setRowVisible(control, config.fine_tunes)
 
-    def _combo(self, name: str, entries: Iterable[str]) -> QComboBox:
+    def _combo(self, name: str, items: Iterable[str]) -> QComboBox:
         box = combo_box(name, self.changed.emit, 30)
-        box.addItems(list(entries))
+        box.addItems(list(items))
         return box
 
-    def _restore(self) -> None:
-        usual = TrainingConfig()
+    def _restore_defaults(self) -> None:
+        defaults = TrainingConfig()
         for box in self.findChildren(QComboBox):
             box.setCurrentIndex(0)
         self._confidence.setValue(STANDARD * 100)
         self._target.setValue(self._target.minimum())
-        self._effort.setValue(usual.effort)
-        self._seed.setValue(usual.seed)
-        self._layers.setValue(usual.tuning.layers)
-        self._epochs.setValue(usual.tuning.epochs)
+        self._effort.setValue(defaults.effort)
+        self._seed.setValue(defaults.seed)
+        self._layers.setValue(defaults.tuning.layers)
+        self._epochs.setValue(defaults.tuning.epochs)
         self.changed.emit()

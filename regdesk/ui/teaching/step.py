@@ -1,4 +1,4 @@
-"""What the wizard's steps are made of."""
+"""The base class of the wizard's steps, and the helpers that they share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -19,6 +19,8 @@ _INDENT = 22
 
 
 class WizardStep(QWidget):
+    """One step of the wizard. It emits `changed` whenever the wizard's buttons may need updating."""
+
     changed = Signal()
 
     def __init__(self, title: str) -> None:
@@ -27,81 +29,86 @@ class WizardStep(QWidget):
         self.setAccessibleName(title)
         self.initial_focus: QWidget = self
 
-    def set_content(self, *parts: LayoutItem) -> None:
-        """From the top. On a small screen, they scroll."""
-        self.setLayout(vbox(scroll_area(vbox(*parts, STRETCH, spacing=14))))
+    def set_content(self, *items: LayoutItem) -> None:
+        """Lays out `items` from the top, in an area that scrolls on a small screen."""
+        self.setLayout(vbox(scroll_area(vbox(*items, STRETCH, spacing=14))))
 
 
-class Advanced(QWidget):
-    def __init__(self, *parts: LayoutItem) -> None:
+class AdvancedSection(QWidget):
+    """A section titled "Advanced", which is collapsed at first."""
+
+    def __init__(self, *items: LayoutItem) -> None:
         super().__init__()
-        self._inside = frame(indented(*parts, spacing=12))
-        self.toggle = button("", lambda: self._open(self._inside.isHidden()), "plain")
-        self.toggle.setAccessibleName("Advanced")
-        self.setLayout(vbox(hbox(self.toggle, STRETCH), self._inside))
-        self._open(False)
+        self._content = frame(indented(*items, spacing=12))
+        self.toggle_button = button("", lambda: self._set_expanded(self._content.isHidden()), "plain")
+        self.toggle_button.setAccessibleName("Advanced")
+        self.setLayout(vbox(hbox(self.toggle_button, STRETCH), self._content))
+        self._set_expanded(False)
 
-    def _open(self, opened: bool) -> None:
-        self._inside.setVisible(opened)
-        self._inside.setEnabled(opened)  # Else an arrow key could pick a choice that is out of sight.
-        self.toggle.setText("▾  A&dvanced" if opened else "▸  A&dvanced")
-        self.toggle.setAccessibleDescription("Expanded" if opened else "Collapsed")
+    def _set_expanded(self, expanded: bool) -> None:
+        self._content.setVisible(expanded)
+        self._content.setEnabled(expanded)  # Else an arrow key could pick a choice that is out of sight.
+        self.toggle_button.setText("▾  A&dvanced" if expanded else "▸  A&dvanced")
+        self.toggle_button.setAccessibleDescription("Expanded" if expanded else "Collapsed")
 
 
-def indented(*parts: LayoutItem, spacing: int = 4) -> QLayout:
+def indented(*items: LayoutItem, spacing: int = 4) -> QLayout:
     layout = hbox()
     layout.addSpacing(_INDENT)
-    layout.addLayout(vbox(*parts, spacing=spacing))
+    layout.addLayout(vbox(*items, spacing=spacing))
     return layout
 
 
-def explained(choice: QAbstractButton, explanation: str, *more: LayoutItem) -> QLayout:
-    choice.setAccessibleDescription(explanation)
-    return vbox(choice, indented(label(explanation, "quiet", wrap=True), *more), spacing=2)
+def with_explanation(radio_button: QAbstractButton, explanation: str, *controls: LayoutItem) -> QLayout:
+    """A radio button, with its explanation and any further `controls` indented below it."""
+    radio_button.setAccessibleDescription(explanation)
+    return vbox(radio_button, indented(label(explanation, "quiet", wrap=True), *controls), spacing=2)
 
 
 class LatestJob:
-    """A long job that waits its turn, and gives way to a later one: the user may change a choice while it runs."""
+    """Runs a step's long job once no other is running. A new one cancels the last, since a choice has changed."""
 
     def __init__(self, session: Session, owner: WizardStep) -> None:
         self._session = session
         self._waiting: Callable[[], Any] | None = None
         self._running: object = None
         session.jobs.busy_changed.connect(owner.changed, Qt.ConnectionType.QueuedConnection)
-        owner.changed.connect(self._start)
+        owner.changed.connect(self._start_if_idle)
 
     def run(
         self,
-        doing: str,
+        description: str,
         work: Callable[[Workspace, Progress], _T],
-        done: Callable[[_T], Any],
-        failed: Callable[[Exception], Any],
+        on_done: Callable[[_T], Any],
+        on_error: Callable[[Exception], Any],
     ) -> None:
-        def deliver(then: Callable[[Any], Any], outcome: object) -> None:
+        def deliver(callback: Callable[[Any], Any], value: object) -> None:
             if self._running is start:
                 self._running = None
-                then(outcome)
+                callback(value)
 
         def start() -> None:
-            self._session.run_long(doing, work, lambda got: deliver(done, got), lambda error: deliver(failed, error))
+            self._session.run_long(
+                description, work, lambda value: deliver(on_done, value), lambda error: deliver(on_error, error)
+            )
 
         self.cancel()
         self._waiting = start
-        self._start()
+        self._start_if_idle()
 
     def cancel(self) -> None:
         if self._running:
             self._session.jobs.cancel()
         self._waiting = self._running = None
 
-    def _start(self) -> None:
+    def _start_if_idle(self) -> None:
         if self._waiting and not self._session.jobs.busy:
             start, self._running, self._waiting = self._waiting, self._waiting, None
             start()
 
 
-def in_words(session: Session, error: Exception) -> str:
-    """For a step to show. A fault of regdesk's own gets the usual dialog as well."""
+def error_text(session: Session, error: Exception) -> str:
+    """The sentence that a step shows for a failed job. An unexpected exception also gets the fault dialog."""
     if isinstance(error, UserError):
         return with_advice(error.message)
     if isinstance(error, Cancelled):

@@ -84,10 +84,10 @@ def splitter(*panes: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     """A splitter of (widget, stretch factor) pairs, none of which can be collapsed."""
     widget = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, handleWidth=10)
     widget.setChildrenCollapsible(False)
-    for position, (pane, share) in enumerate(panes):
+    for position, (pane, factor) in enumerate(panes):
         widget.addWidget(pane)
-        widget.setStretchFactor(position, share)
-    widget.setSizes([share * 100 for _, share in panes])
+        widget.setStretchFactor(position, factor)
+    widget.setSizes([factor * 100 for _, factor in panes])
     return widget
 
 

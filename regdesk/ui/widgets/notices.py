@@ -52,7 +52,7 @@ class EmptyState(QFrame):
         for text_label in (self.title, self.advice):
             text_label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         button_row = hbox(STRETCH, *buttons, STRETCH, spacing=6)
-        button_row.setContentsMargins(0, 8 * bool(buttons), 0, 0)
+        button_row.setContentsMargins(0, 8 if buttons else 0, 0, 0)
         self.setLayout(
             vbox(STRETCH, hbox(STRETCH, self.icon, STRETCH), self.title, self.advice, button_row, STRETCH, spacing=6)
         )

@@ -46,7 +46,7 @@ class _SidebarDelegate(QStyledItemDelegate):
         self._sidebar = sidebar
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(0, self._sidebar.fontMetrics().height() + 20 + 16 * self._sidebar.narrow)
+        return QSize(0, self._sidebar.fontMetrics().height() + (36 if self._sidebar.narrow else 20))
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex

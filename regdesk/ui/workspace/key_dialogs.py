@@ -39,7 +39,7 @@ def ask_to_unlock(parent: QWidget, error_text: str, on_credentials: Callable[[Cr
 
     passphrase, key = line_edit("Passphrase", secret=True), line_edit("Recovery key")
     content: list[LayoutItem] = [
-        label(error_text or _UNLOCK, "attention" * bool(error_text), wrap=True),
+        label(error_text or _UNLOCK, "attention" if error_text else "", wrap=True),
         form_layout(passphrase, key),
     ]
     dialog = dialogs.Dialog(parent, "This workspace is locked", content, "Unlock", on_accept, icon="key")

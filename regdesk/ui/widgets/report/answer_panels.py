@@ -210,7 +210,8 @@ class AnswerPanels(QScrollArea):
         for panel in self._panels:
             collapsed = len(self._panels) > 2 and panel is not expanded
             panel.set_collapsed(collapsed)
-            panel.reason.setVisible(panel.reason.text() not in ("", expanded.reason.text() * collapsed))
+            repeats_reason = collapsed and panel.reason.text() == expanded.reason.text()
+            panel.reason.setVisible(bool(panel.reason.text()) and not repeats_reason)
         if scroll:  # Once the panels are laid out.
             QTimer.singleShot(0, expanded, lambda: self.verticalScrollBar().setValue(expanded.y()))
 

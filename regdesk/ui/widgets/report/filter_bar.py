@@ -47,7 +47,7 @@ class FilterBar(QWidget):
         layout = hbox(self.search, *boxes, self._all_imports_button, spacing=6)
         self.search.setMinimumWidth(characters_width(self, 16))
         layout.setStretchFactor(self.search, 3)
-        layout.setStretchFactor(self._status_or_reason, 2 * for_review)
+        layout.setStretchFactor(self._status_or_reason, 2 if for_review else 0)
         self.setLayout(vbox(layout, self._more_tasks, spacing=4))
         session.overview_changed.connect(self._update_choices)
         session.cleared.connect(self.reset)

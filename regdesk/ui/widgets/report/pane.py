@@ -53,9 +53,9 @@ class ReportPane(QWidget):
         # Only background jobs push and pop it, so that an undo also covers a decision that is still being saved.
         self._undo_stack: list[int] = []
         self.title, self._subtitle = label("", "subject", elide=True), label("", "quiet", elide=True)
-        self.remarks = label("", "attention", wrap=True, elide=True)
+        self.flags_and_notes = label("", "attention", wrap=True, elide=True)
         self.text, self.context = ReportTextView("Report"), ReportContextTabs(session)
-        report_area = frame(vbox(self.title, self._subtitle, self.remarks, self.text, spacing=3))
+        report_area = frame(vbox(self.title, self._subtitle, self.flags_and_notes, self.text, spacing=3))
 
         self._tasks: list[Task] = []
         self._answers = AnswerPanels(with_keys=for_review)
@@ -231,7 +231,7 @@ class ReportPane(QWidget):
         self._side_panel.setVisible(bool(report_detail))
         self.context.show_detail(report_detail)
         if not report_detail:
-            for widget in (self.title, self._subtitle, self.remarks, self.text):
+            for widget in (self.title, self._subtitle, self.flags_and_notes, self.text):
                 widget.clear()
             return
         result, report, self._tasks = report_detail.result, report_detail.result.report, report_detail.tasks
@@ -246,10 +246,10 @@ class ReportPane(QWidget):
         self.title.setText(wording.report_name(result))
         patient = f"Patient {report.patient_id}" if report.patient_id else "No patient id"
         self._subtitle.setText("  ·  ".join(filter(None, (patient, report.collected, report.lab, report.file))))
-        self.remarks.setText(
+        self.flags_and_notes.setText(
             "\n".join(filter(None, (joined_text(result.flags), result.notes and f"Note: {result.notes[-300:]}")))
         )
-        self.remarks.setVisible(bool(self.remarks.text()))
+        self.flags_and_notes.setVisible(bool(self.flags_and_notes.text()))
         self._answers.show_result(result, self._tasks, self._undecided_tasks())
         suggested = escape_mnemonics(", ".join(self._acceptable_suggestions().values()))
         if len(suggested) > _MAX_ACCEPT_CHARACTERS:
