@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from regdesk.ui.app import configure_application
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.widgets.report import pane
-from tests.ui.registrar import Registrar
+from tests.ui.driver import WindowDriver
 
 
 def pytest_itemcollected(item):
@@ -18,25 +18,25 @@ def pytest_itemcollected(item):
 
 
 @pytest.fixture(scope="session")
-def dressed(qapp, tmp_path_factory):
+def configured_app(qapp, tmp_path_factory):
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     qapp.setQuitOnLastWindowClosed(False)
-    for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # File dialogs keep a history.
-        QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
+    for settings_format in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):  # File dialogs keep a history.
+        QSettings.setPath(settings_format, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
     configure_application(qapp)
 
 
 @pytest.fixture
-def start(dressed, qtbot, tmp_path, monkeypatch):
-    """Starts regdesk. Afterwards, every window is closed, and none may leave a thread behind."""
+def start_window(configured_app, qtbot, tmp_path, monkeypatch):
+    """A function that opens a window and returns its driver. Afterwards, no window may leave a thread behind."""
     monkeypatch.setattr(pane, "MIN_READING_SECONDS", 0)  # These tests read faster than any person.
     threads, windows = set(threading.enumerate()), []
 
-    def started(folder=None):
+    def start(folder=None):
         windows.append(MainWindow(folder))
-        return Registrar(windows[-1], tmp_path)
+        return WindowDriver(windows[-1], tmp_path)
 
-    yield started
+    yield start
     for window in windows:
         window.close()
         window.deleteLater()
@@ -45,8 +45,8 @@ def start(dressed, qtbot, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def user(start):
-    return start()
+def user(start_window):
+    return start_window()
 
 
 @pytest.fixture

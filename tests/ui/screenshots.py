@@ -22,8 +22,8 @@ from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import DARK, apply_theme
 from regdesk.ui.widgets.report import pane
 from tests.conftest import MemoryKeyring
-from tests.ui.registrar import Registrar
-from tests.ui.teacher import begin, register, wait_for_teaching
+from tests.ui.driver import WindowDriver
+from tests.ui.teaching.helpers import import_patients, open_wizard, wait_for_teaching
 from tests.ui.tour import TOURS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -39,14 +39,14 @@ def new_user(size):
         window = MainWindow()
         window.setGeometry(0, 0, *size)
         try:
-            yield Registrar(window, Path(folder)), monkeypatch
+            yield WindowDriver(window, Path(folder)), monkeypatch
         finally:
             window.close()
             window.deleteLater()
 
 
-def save(user, path):
-    """With any dialog over the window."""
+def save_screenshot(user, path):
+    """Saves a picture of the window, with any open dialog drawn over it."""
     user.wait()
     picture = user.window.grab()
     if dialog := user.dialog:
@@ -56,40 +56,42 @@ def save(user, path):
     picture.save(str(path), quality=0)
 
 
-def manual(size):
+def manual_screenshots(size):
     with new_user(size) as (user, _):
         user.drop(SAMPLE_REPORTS)
-        save(user, DOCS / "columns.png")
+        save_screenshot(user, DOCS / "columns.png")
         user.click("Back")
         user.click("Try with sample reports")
-        save(user, DOCS / "import.png")
+        save_screenshot(user, DOCS / "import.png")
         user.press("Ctrl+2")
-        save(user, DOCS / "review.png")
+        save_screenshot(user, DOCS / "review.png")
         user.press("Ctrl+E")
         user.dialog.grab().save(str(DOCS / "export.png"), quality=0)
         user.press("Esc")
 
 
-def taught(size):
-    """A made-up registry, in which some tumors have the wrong code."""
+def models_screenshot(size):
+    """Teaches a model from a made-up registry, in which some tumors have the wrong code, and pictures the result."""
     from tests.training.registry import patients
 
-    people = [(who, "ME" if n % 40 == 1 else code, texts) for n, (who, code, texts) in enumerate(patients(240))]
+    registry = [
+        (patient_id, "ME" if n % 40 == 1 else code, texts) for n, (patient_id, code, texts) in enumerate(patients(240))
+    ]
     with new_user(size) as (user, _):
-        begin(user, register(user, people))
+        open_wizard(user, import_patients(user, registry))
         user.press("Return", "Alt+S")
         wait_for_teaching(user)
         user.press("Alt+A", "Ctrl+F", "Return")
-        save(user, DOCS / "models.png")
+        save_screenshot(user, DOCS / "models.png")
 
 
-def tour(size, folder):
+def tour_screenshots(size, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for each in TOURS:
         with new_user(size) as (user, monkeypatch):
             for name in each(user, monkeypatch):
-                save(user, folder / f"{name}.png")
-                if (needed := user.front.size()).width() > size[0] or needed.height() > size[1]:
+                save_screenshot(user, folder / f"{name}.png")
+                if (needed := user.front_window.size()).width() > size[0] or needed.height() > size[1]:
                     print(f"{name} needs {needed.width()}x{needed.height()}")
 
 
@@ -98,17 +100,17 @@ if __name__ == "__main__":
     parser.add_argument("--tour", type=Path)
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--size", default=(1240, 700), type=lambda text: tuple(map(int, text.split("x"))))
-    asked = parser.parse_args()
+    arguments = parser.parse_args()
     os.environ |= dict.fromkeys(("LOGNAME", "USER", "USERNAME"), "registrar")
     app = QApplication([])
     app.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     app.setQuitOnLastWindowClosed(False)
     app.setFont(QFont("Open Sans", 9))
     configure_application(app)
-    if asked.dark:
+    if arguments.dark:
         apply_theme(app, DARK)
-    if asked.tour:
-        tour(asked.size, asked.tour)
+    if arguments.tour:
+        tour_screenshots(arguments.size, arguments.tour)
     else:
-        manual(asked.size)
-        taught(asked.size)
+        manual_screenshots(arguments.size)
+        models_screenshot(arguments.size)

@@ -1,4 +1,7 @@
-"""Visits every page, dialog and step of the wizard, empty and full. It yields each one's name while it is on screen."""
+"""Tours that visit every page, dialog and step of the wizard, empty and full.
+
+Each is a generator that yields a screen's name while that screen is showing.
+"""
 
 import threading
 
@@ -18,14 +21,14 @@ from regdesk.services.training.config import HardwareEstimate, Precision
 from regdesk.ui.teaching import hardware_step
 from tests.intake.files import write_xlsx
 from tests.support.word_model import SIDE, write_model
-from tests.ui.registrar import BENIGN, BREAST, CLEAR, COLON, HEADERS, blank_reports
-from tests.ui.teacher import CODES, begin, register, wait_for_teaching
+from tests.ui.sample_reports import BENIGN, BREAST, CLEAR_REPORTS, COLON, HEADERS, blank_reports
+from tests.ui.teaching.helpers import CODES, import_patients, open_wizard, wait_for_teaching
 
 MARKUP = "<b>R&D</b>"
-_SHARES = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
-_FINDINGS = EvaluationReport(
+_PLOT = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
+_EVALUATION = EvaluationReport(
     ["Learned the tumor group from 105 patients.", f"Left out the code {MARKUP}."],
-    [ResultTable("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _SHARES)],
+    [ResultTable("Overall", "On held-back patients.", ["Model", "Right"], [["New", 0.9], ["Old", 0.8]], _PLOT)],
     Provenance(
         [ReportProvenance("P001-0", "P001", 1.0, 0.02, False)],
         [CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], ProvenanceNote.READ_AS(codes="BR"))],
@@ -33,32 +36,32 @@ _FINDINGS = EvaluationReport(
 )
 
 
-def _each(user, **ways):
-    """Each way is keys to press, or the name of a button. A dialog is closed afterwards."""
-    for name, way in ways.items():
-        user.click(way) if isinstance(way, str) else user.press(*way)
+def _visit(user, **screens):
+    """Reaches each named screen by a list of keys or by a button's name, yields, and closes any dialog."""
+    for name, action in screens.items():
+        user.click(action) if isinstance(action, str) else user.press(*action)
         yield name
         if user.dialog:
             user.press("Esc")
 
 
-def _pages(user, state):
-    yield from _each(
+def _visit_pages(user, state):
+    yield from _visit(
         user, **{f"{title}_{state}": [f"Ctrl+{n}"] for n, title in enumerate(user.window.page_factories, 1)}
     )
 
 
 def first_day(user, monkeypatch):
-    yield from _pages(user, "empty")
+    yield from _visit_pages(user, "empty")
     user.press("Ctrl+1")
     user.click("Try with sample reports")
-    yield from _pages(user, "samples")
-    yield from _each(user, note=["Ctrl+2", "F2"], export=["Ctrl+E"], draw=["Ctrl+5", "Alt+D"], threshold=["Alt+A"])
+    yield from _visit_pages(user, "samples")
+    yield from _visit(user, note=["Ctrl+2", "F2"], export=["Ctrl+E"], draw=["Ctrl+5", "Alt+D"], threshold=["Alt+A"])
     user.press("Alt+D", "Return")
-    yield from _each(user, audit=["Ctrl+2"], search=["Ctrl+3", "Ctrl+F", "Z", "Z", "Return"])
+    yield from _visit(user, audit=["Ctrl+2"], search=["Ctrl+3", "Ctrl+F", "Z", "Z", "Return"])
 
     keyring.set_keyring(keyring.backends.fail.Keyring())
-    user.drop(user.write(CLEAR))
+    user.drop(user.write_csv(CLEAR_REPORTS))
     yield "columns"
     user.press("Return")
     yield "passphrase"
@@ -67,11 +70,11 @@ def first_day(user, monkeypatch):
         user.press(key)
     yield "recovery_key"
     user.press("Return")
-    yield from _each(user, review_done=["Ctrl+2"], unlock=["Ctrl+1", "Alt+S", "Alt+L"])
+    yield from _visit(user, review_done=["Ctrl+2"], unlock=["Ctrl+1", "Alt+S", "Alt+L"])
 
 
-def a_month(user, monkeypatch):
-    user.imports([*CLEAR, (MARKUP, MARKUP, "2025-01-10", ""), *blank_reports(1)])
+def first_month(user, monkeypatch):
+    user.import_reports([*CLEAR_REPORTS, (MARKUP, MARKUP, "2025-01-10", ""), *blank_reports(1)])
     later = [("S-1", "P1", "03/04/2025", BENIGN), ("S-9", "P2", "09/10/2025", COLON)]
     book = write_xlsx(user.folder / "week.xlsx", Monday=[HEADERS, *later], Friday=[HEADERS, *blank_reports(2)])
     (user.folder / "scan.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(200))
@@ -80,34 +83,36 @@ def a_month(user, monkeypatch):
     user.press("Esc")
     user.drop(book, user.folder / "scan.png")
     yield "sheets"
-    yield from _each(user, date_order="Read both sheets")
+    yield from _visit(user, date_order="Read both sheets")
     user.click("Day first")
-    yield from _each(user, imported="Code these reports", amendment=["Ctrl+2"])
+    yield from _visit(user, imported="Code these reports", amendment=["Ctrl+2"])
 
     user.click("Export the queue")
-    queue = openpyxl.load_workbook(path := user.name_file(user.folder / "queue.xlsx"))
+    queue = openpyxl.load_workbook(path := user.choose_file(user.folder / "queue.xlsx"))
     queue["Review"].cell(2, [cell.value for cell in queue["Review"][1]].index("tumor_group") + 1, "nonsense")
     queue.save(path)
     user.click("Import decisions")
-    user.name_file(path)
+    user.choose_file(path)
     yield "conflicts"
     user.press("Esc", "Ctrl+4")
-    yield from _each(user, erase="Erase patient")
+    yield from _visit(user, erase="Erase patient")
     user.click("Load the registry's tumors")
-    user.name_file(user.write([("P2", "GI", "2022-03-12")], "tumors.csv", ("patient_id", "tumor_group", "diagnosed")))
+    user.choose_file(
+        user.write_csv([("P2", "GI", "2022-03-12")], "tumors.csv", ("patient_id", "tumor_group", "diagnosed"))
+    )
     yield "tumors"
     user.press("Return")
     user.choose("List", "Late metastasis")
     yield "late_metastasis"
     user.press("Ctrl+5", "Alt+D", "Return", "Ctrl+2", "Ctrl+F")
     user.type("sigmoid\r")
-    yield from _each(user, audited=["I", "P", "Ctrl+5"])
+    yield from _visit(user, audited=["I", "P", "Ctrl+5"])
     user.tab_to("Audits and log")
-    yield from _each(user, log=["Right"])
+    yield from _visit(user, log=["Right"])
     user.press("Ctrl+B")
-    backup = user.name_file(user.folder / "friday.regdesk-backup")
+    backup = user.choose_file(user.folder / "friday.regdesk-backup")
     user.press("Ctrl+R")
-    user.name_file(backup)
+    user.choose_file(backup)
     yield "restored"
     user.press("Esc")
     next(action for action in user.window.findChildren(QAction) if action.text().startswith("&About")).trigger()
@@ -118,44 +123,44 @@ def a_month(user, monkeypatch):
 def teaching(user, monkeypatch):
     """With a stand-in for the training itself."""
 
-    def run(study, monitor):
+    def train(training_run, monitor):
         for epoch in range(1, 5):
             monitor.measured("Loss", epoch, 1 / epoch)
             monitor.measured("Accuracy", epoch, 1 - 0.4 / epoch)
         while not finish.wait(0.01):
             monitor.progress("Learning", 0.4)
-        study.folder.rmdir()
+        training_run.folder.rmdir()
         write_model(
-            study.folder,
+            training_run.folder,
             [TUMOR_GROUP, METASTASIS, SIDE],
             training={"from": library.activation_status(user.window.session.workspace).active},
         )
-        return _FINDINGS
+        return _EVALUATION
 
-    def stop(doing, fraction):
+    def stop(step, fraction):
         raise Cancelled
 
     finish = threading.Event()
     hardware = HardwareEstimate([], 2**33, Precision.FLOAT32, 2, 16, 300_000, False, ["No graphics card was found."])
-    monkeypatch.setattr(workspace_runs, "train_in_child", run)
+    monkeypatch.setattr(workspace_runs, "train_in_child", train)
     monkeypatch.setattr(hardware_step, "estimate_hardware", lambda *_: hardware)
-    tumors = register(user, [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)])
-    yield from _each(user, wizard_empty=["Ctrl+6", "Alt+T"])
+    tumors = import_patients(user, [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)])
+    yield from _visit(user, wizard_empty=["Ctrl+6", "Alt+T"])
     user.press("Alt+C")
-    wizard = begin(user, tumors)
+    wizard = open_wizard(user, tumors)
     yield "wizard_data"
-    yield from _each(user, tumor_columns="Columns", wizard_start=["Alt+N"])
+    yield from _visit(user, tumor_columns="Columns", wizard_start=["Alt+N"])
     user.press("Alt+D")
     user.tab_to("The starter")
     user.press("Down", "Down", "Down")
     user.tab_to("MiniLM")
-    yield from _each(user, wizard_encoders=["Space"], wizard_hardware=["Alt+N"])
+    yield from _visit(user, wizard_encoders=["Space"], wizard_hardware=["Alt+N"])
     user.click("Use the starter")
-    yield from _each(user, wizard_method=["Alt+N", "Alt+D"])
+    yield from _visit(user, wizard_method=["Alt+N", "Alt+D"])
     user.press("Alt+S")
     user.wait(lambda: wizard.run.badge == "40%")
     yield "wizard_running"
-    yield from _each(user, quit=["Ctrl+Q"])
+    yield from _visit(user, quit=["Ctrl+Q"])
     user.press("Alt+C")
     wait_for_teaching(user)
     yield "wizard_stopped"
@@ -163,8 +168,8 @@ def teaching(user, monkeypatch):
     user.press("Alt+S")
     wait_for_teaching(user)
     yield "wizard_compare"
-    yield from _each(user, taught=["Alt+C"], activate=["Alt+A"], check=["Alt+C"], share=["Alt+X"], remove=["Alt+M"])
-    yield from _each(user, explained=["Ctrl+F"])
+    yield from _visit(user, taught=["Alt+C"], activate=["Alt+A"], check=["Alt+C"], share=["Alt+X"], remove=["Alt+M"])
+    yield from _visit(user, explained=["Ctrl+F"])
 
     try:
         library.activate(user.window.session.workspace, "words", stop)
@@ -173,8 +178,8 @@ def teaching(user, monkeypatch):
         user.window.session.data_changed.emit(None)
     user.wait()
     yield "banners"
-    yield from _each(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])
-    yield from _each(user, three_tasks=["Ctrl+2"], class_search=["F3"], three_filters=["Ctrl+3"])
+    yield from _visit(user, discard=["Alt+D"], roll_back=["Alt+F", "Alt+B"])
+    yield from _visit(user, three_tasks=["Ctrl+2"], class_search=["F3"], three_filters=["Ctrl+3"])
 
 
-TOURS = (first_day, a_month, teaching)
+TOURS = (first_day, first_month, teaching)

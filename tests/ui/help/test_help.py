@@ -1,3 +1,5 @@
+"""The Help menu and the manual's window."""
+
 import re
 from html import unescape
 from pathlib import Path
@@ -14,7 +16,7 @@ from regdesk.ui.help.menu import PAGE_TOPICS, TEACHING_TOPIC
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
 
 
-def choose(user, text):
+def trigger_action(user, text):
     next(each for each in user.window.findChildren(QAction) if each.text().replace("&", "") == text).trigger()
     user.wait()
 
@@ -22,13 +24,13 @@ def choose(user, text):
 def resolves(address):
     if not address.hasFragment():
         return manual.find_file(address.path())
-    found = manual.load_chapter(address.path())
-    return found and address.fragment() in [heading.anchor for heading in found.headings]
+    chapter = manual.load_chapter(address.path())
+    return chapter and address.fragment() in [heading.anchor for heading in chapter.headings]
 
 
 @pytest.fixture
 def manual_window(user):
-    choose(user, "Manual")
+    trigger_action(user, "Manual")
     yield user.window.help.manual
     user.window.help.manual.close()
 
@@ -66,10 +68,12 @@ def test_links_lead_between_pages_and_back_but_never_outside(manual_window, monk
 
 
 def test_find_goes_on_through_the_other_pages(manual_window):
-    for words, found, note in (("minilm", "MiniLM", ""), ("no such words", "MiniLM", "does not have")):
+    for words, expected, note in (("minilm", "MiniLM", ""), ("no such words", "MiniLM", "does not have")):
         manual_window.search.setText(words)
         QTest.keyClick(manual_window.search, Qt.Key.Key_Return)
-        assert manual_window.browser.textCursor().selectedText() == found and note in manual_window.status_label.text()
+        assert (
+            manual_window.browser.textCursor().selectedText() == expected and note in manual_window.status_label.text()
+        )
 
 
 def test_pictures_fit_and_colors_follow_the_theme(manual_window):
@@ -90,13 +94,13 @@ def test_pictures_fit_and_colors_follow_the_theme(manual_window):
 
 
 def test_about_leads_to_the_licence(user, manual_window):
-    choose(user, "About regdesk")
+    trigger_action(user, "About regdesk")
     next(each for each in user.dialog.buttons.buttons() if each.text() == "&Licence").click()
     assert "TERMS AND CONDITIONS" in manual_window.browser.toPlainText()
 
 
 def test_the_self_test_runs_from_the_menu(user, monkeypatch):
     monkeypatch.setattr(runner, "_CHECKS", {"Keyring": runner._CHECKS["Keyring"]})
-    choose(user, "Run the self-test")
-    assert "The self-test passed" in user.sees()
+    trigger_action(user, "Run the self-test")
+    assert "The self-test passed" in user.visible_text()
     assert re.search("Keyring +absent", user.dialog.findChild(QPlainTextEdit).toPlainText())

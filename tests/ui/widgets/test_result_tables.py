@@ -1,3 +1,5 @@
+"""The tables and plots of an evaluation."""
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
@@ -10,7 +12,7 @@ from regdesk.ui.widgets.result_tables import ResultTablesView
 MARKUP = "<b>A</b> & B"
 BARS = Plot(MARKUP, "Share", [Series(MARKUP, ["x", "y"], [0.5, None]), Series("Old", ["y"], [1.0])])
 LINES = Plot("Sent", "Right", [Series("Recall", [0.0, 0.5], [None, None]), Series("Empty", [], [])])
-EXHIBITS = [
+TABLES = [
     ResultTable("Bars", MARKUP, ["Model", "Reports", "Right"], [[MARKUP, 1200, 0.5], ["Old", 0, None]], BARS),
     ResultTable("Lines", "", ["Sent"], [[0.5]], LINES),
     ResultTable("Table", "", ["Only"], []),
@@ -18,35 +20,35 @@ EXHIBITS = [
 
 
 @pytest.fixture
-def view(dressed, qtbot):
-    made = ResultTablesView()
-    qtbot.addWidget(made)
-    made.show()
-    made.show_tables(EXHIBITS)
-    return made
+def view(configured_app, qtbot):
+    widget = ResultTablesView()
+    qtbot.addWidget(widget)
+    widget.show()
+    widget.show_tables(TABLES)
+    return widget
 
 
-def as_read(markup):
+def plain_text(markup):
     return QTextDocumentFragment.fromHtml(markup).toPlainText().strip()
 
 
 def legend(plot):
-    return [as_read(label.text) for _, label in plot.canvas.legend.items]
+    return [plain_text(label.text) for _, label in plot.canvas.legend.items]
 
 
 def test_names_are_shown_as_typed(view):
     rows = view.table.model()
     assert [rows.index(0, column).data() for column in range(3)] == [MARKUP, "1,200", "50.0%"]
     assert legend(view.plot) == [MARKUP, "Old"]
-    assert as_read(view.plot.canvas.plot_item.getAxis("left").labelText) == MARKUP
+    assert plain_text(view.plot.canvas.plot_item.getAxis("left").labelText) == MARKUP
 
 
-def test_the_arrow_keys_go_through_the_exhibits(view, qtbot):
+def test_the_arrow_keys_go_through_the_tables(view, qtbot):
     qtbot.keyClick(view.chooser, Qt.Key.Key_Down)
     view.grab()
     assert legend(view.plot) == ["Recall", "Empty"]
     qtbot.keyClick(view.chooser, Qt.Key.Key_Down)
-    view.show_tables(EXHIBITS[::-1])
+    view.show_tables(TABLES[::-1])
     assert (view.table.accessibleName(), view.plot.isVisible()) == ("Table", False)
     view.show_tables([])
     assert not view.chooser.isEnabled()
@@ -62,7 +64,7 @@ def test_a_plot_follows_the_theme(view, qapp):
         apply_theme(qapp, LIGHT)
 
 
-def test_a_live_plot_grows_and_starts_again(dressed, qtbot):
+def test_a_live_plot_grows_and_starts_again(configured_app, qtbot):
     plot = LivePlot()
     qtbot.addWidget(plot)
     for point in (("Loss", 1, 2.0), ("Accuracy", 1, 0.5), ("Loss", 2, 1.0)):
