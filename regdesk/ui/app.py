@@ -60,5 +60,5 @@ def run(folder: Path | None, earlier_crash: Message | None = None) -> int:
     window.show()
     if earlier_crash:
         show_fault(window, str(earlier_crash))
-    with exception_hooks(window.session.jobs.failed.emit):  # The signal carries it to this thread.
+    with exception_hooks(window.session.jobs.failed.emit):  # The signal passes it to the GUI thread.
         return app.exec()

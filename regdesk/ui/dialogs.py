@@ -60,7 +60,7 @@ class Dialog(QDialog):
         width = min(max(layout.minimumSize().width(), 520), 840)
         self.setMinimumWidth(width)
         self.resize(width, max(layout.totalHeightForWidth(width), layout.minimumSize().height()))
-        self.accept_button.setDefault(True)  # Only now that it is in the dialog.
+        self.accept_button.setDefault(True)  # This works only once the button is in the dialog.
         self.accept_button.setFocus()  # Else Enter may press whatever comes first.
         self.open()
 

@@ -66,7 +66,7 @@ class MainWindow(QMainWindow):
         session.overview_changed.connect(self._update_workspace_state)
         session.jobs.busy_changed.connect(self._update_workspace_state)
         session.jobs.failed.connect(self.show_error)
-        self.resize(QSize(1340, 700).boundedTo(self.screen().availableSize() - QSize(16, 40)))  # Less its frame.
+        self.resize(QSize(1340, 700).boundedTo(self.screen().availableSize() - QSize(16, 40)))  # Room for the frame.
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self._sidebar.fit_to_window(self.width())
@@ -118,7 +118,7 @@ class MainWindow(QMainWindow):
             self.session.status_message.emit("Cancelled.")
         elif isinstance(error, UserError):
             text = with_advice(error.message)
-            self.session.status_message.emit(text)  # It stays, should a key meant for review close the dialog.
+            self.session.status_message.emit(text)  # In case a key meant for review closes the dialog.
             dialogs.show_message(self, "That did not work", text, "warning")
         else:
             show_fault(self, str(report_fault(error)))
@@ -206,7 +206,7 @@ class MainWindow(QMainWindow):
         self.help = HelpMenu(self, help_menu, self.session, lambda: self.page)
 
     def _search(self) -> None:
-        if self.page.title in ("Import", "Quality"):  # They have nothing to search.
+        if self.page.title in ("Import", "Quality"):  # These pages have no search box.
             self.go_to("Reports")
         self.page.focus_search()
 

@@ -42,7 +42,7 @@ class Session(QObject):
         self.workspace: Workspace | None = None
         self.overview = _EMPTY_OVERVIEW
         self._tasks = _EMPTY_OVERVIEW.tasks
-        self.input_files: list[Path] = []  # No export may replace one.
+        self.input_files: list[Path] = []  # The files that were read. No export may overwrite one.
         self._practice_folder: TemporaryDirectory[str] | None = None
         self.data_changed.connect(self._refresh_overview)
 

@@ -34,7 +34,10 @@ def short_answer(answer: Answer | PatientAnswer, blind: bool) -> str:
 
 
 def status_label(result: Result) -> str:
-    """One status for a whole report: "Needs review" if any answer waits, or else the answers' latest in `Status`."""
+    """One status for a whole report.
+
+    It is "Needs review" if any answer waits. Otherwise "Corrected" outranks "Confirmed", which outranks "Auto-coded".
+    """
     statuses = {answer.status for answer in result.answers.values()}
     return STATUS_LABELS[Status.REVIEW if result.waiting else max(statuses, key=list(Status).index)]
 

@@ -66,7 +66,7 @@ def load_chapter(path: str) -> ManualChapter | None:
     for token, following in pairwise(tokens):
         if token.type == "heading_open":
             title = "".join(part.content for part in following.children or ())
-            anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")  # As GitHub makes it.
+            anchor = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")  # GitHub's anchor for it.
             repeats = sum(earlier.text == title for earlier in headings)
             headings.append(ManualHeading(int(token.tag[1]), title, f"{anchor}-{repeats}" if repeats else anchor))
             token.attrs["id"] = headings[-1].anchor

@@ -33,7 +33,7 @@ class _ManualBrowser(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Page of the manual")
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Pictures are scaled to what it leaves.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # Keeps the images' width constant.
         self.document().setDocumentMargin(_MARGIN)
         self.anchorClicked.connect(self.open_url)
         self._colors = current_colors()
@@ -52,7 +52,7 @@ class _ManualBrowser(QTextBrowser):
         if kind != QTextDocument.ResourceType.ImageResource.value:
             chapter = manual.load_chapter(path)
             return chapter.html if chapter else ""
-        if not (file := manual.find_file(path)):  # Qt asks again for those of the page that it is leaving.
+        if not (file := manual.find_file(path)):  # Qt asks again for the previous chapter's images.
             return None
         image, ratio = QImage(str(file)), self.devicePixelRatioF()
         width = min(image.width(), self.viewport().width() - 2 * _MARGIN)
@@ -123,7 +123,7 @@ class ManualWindow(QWidget):
         self.resize(QSize(1100, 680).boundedTo(self.screen().availableSize() - QSize(16, 40)))
 
     def open_at(self, location: str) -> None:
-        """Raises the window at `location`, a chapter's path with an optional anchor, such as "/docs/files.md#hl7"."""
+        """Raises the window at `location`: a chapter and any anchor, such as "/docs/workspace.md#keys"."""
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()

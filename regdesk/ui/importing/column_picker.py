@@ -82,9 +82,8 @@ class ColumnPicker(QWidget):
         self._sheet = combo_box("Sheet", self._choose_sheet)
         self._answer_grid = QGridLayout()
         self.question_bar = NoticeBar(frame(self._answer_grid))
-        self.question_bar.text_label.setFocusPolicy(
-            Qt.FocusPolicy.TabFocus
-        )  # So that no answer is there for a stray Enter.
+        # So that a stray Enter answers nothing.
+        self.question_bar.text_label.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.preview = RecordTable[Sequence[str]]("Preview")
         grid = captioned_grid(self._text_columns, *self.boxes.values(), self._date_order, self._sheet)
         self.setLayout(vbox(self.question_bar, grid, self.preview, spacing=10, stretch=self.preview))

@@ -70,7 +70,7 @@ class ImportPage(Page):
 
         self.layout_confirmation = LayoutConfirmation(session)
         self._views = QStackedLayout()
-        self.set_content(self._views)  # First, or the stack would show its first step as a window.
+        self.set_content(self._views)  # Done first, or the stack would show its first step as a window.
         self._views.addWidget(
             frame(
                 vbox(

@@ -46,7 +46,7 @@ class ModelDetails(QTabWidget):
             EmptyState("quality", "Not measured on your reports", ""),
             QStackedLayout(),
         )
-        results = frame(self._results_stack)  # First, or the stack would show its first widget as a window.
+        results = frame(self._results_stack)  # Done first, or the stack would show its first widget as a window.
         self._results_stack.addWidget(self.result_tables)
         self._results_stack.addWidget(self._empty_state)
         self.tabBar().setAccessibleName("About this model")

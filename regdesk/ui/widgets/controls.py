@@ -28,7 +28,7 @@ class PushButton(QPushButton):
     def __init__(self, text: str, on_click: Callable[[], Any], kind: str) -> None:
         super().__init__(text, autoDefault=True)  # So that Enter presses it when it has the focus.
         self.setProperty("kind", kind)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # After a click, the keys still go where they went before.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that a click does not move the keyboard's focus.
         self.clicked.connect(lambda: on_click())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -52,7 +52,7 @@ class _ElidedLabel(QLabel):
                 painter.drawText(self.contentsRect(), self.alignment(), elided)
 
     def _elided_text(self) -> str:
-        metrics, width = self.fontMetrics(), self.contentsRect().width() + 1  # Its own size hint may round down.
+        metrics, width = self.fontMetrics(), self.contentsRect().width() + 1  # The label's size hint may round down.
         return metrics.elidedText(self.text(), Qt.TextElideMode.ElideRight, width)
 
 

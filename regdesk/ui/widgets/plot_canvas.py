@@ -67,7 +67,7 @@ class PlotCanvas(QFrame):
         self._axes = {side: _PlotAxis(side) for side in ("left", "bottom")}
         self.view = pg.PlotWidget(background=None, enableMenu=False, axisItems=self._axes)
         self.view.setAntialiasing(True)
-        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # There is nothing to do in it.
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The plot is not interactive.
         self.view.setStyleSheet("background: transparent")
         self.plot_item = self.view.getPlotItem()
         self.plot_item.setMouseEnabled(False, False)
@@ -96,7 +96,7 @@ class PlotCanvas(QFrame):
             self.plot_item.addItem(item)
             if len(plot.series) > 1 or series.name != plot.y_title:
                 self.legend.addItem(_legend_swatch(item) if categories else item, html.escape(self._elide(series.name)))
-        # The bars lie on their side, so that long names can be read.
+        # The bars are horizontal, so that long names can be read.
         x_axis, y_axis = (self._axes[side] for side in (("left", "bottom") if categories else ("bottom", "left")))
         for axis, title, is_share in ((x_axis, plot.x_title, plot.x_is_share), (y_axis, plot.y_title, plot.y_is_share)):
             axis.as_percent = as_percent and is_share

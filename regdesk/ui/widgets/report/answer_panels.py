@@ -43,11 +43,8 @@ class AnswerButton(PushButton):
         self.setLayout(layout)
 
     def set_answer(self, key: str, text: str, probability: str = "") -> None:
-        self.setText(
-            escape_mnemonics(
-                self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, characters_width(self, 28))
-            )
-        )
+        elided = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, characters_width(self, 28))
+        self.setText(escape_mnemonics(elided))
         self.setAccessibleDescription(", ".join(filter(None, (key and f"Key {key}", probability))))
         self._key_label.setText(key)
         self._key_label.setVisible(bool(key))
@@ -144,10 +141,8 @@ class AnswerPanel(QFrame):
             return wording.STATUS_LABELS[answer.status]
         if answer.code and answer.decision:
             return f"{wording.short_code(answer.code)}, by {answer.decision.user[:18]}"
-        suggested, confidence = (
-            wording.short_code(answer.prediction.suggested),
-            wording.percent(answer.prediction.confidence),
-        )
+        suggested = wording.short_code(answer.prediction.suggested)
+        confidence = wording.percent(answer.prediction.confidence)
         return f"{suggested}?  {confidence} sure" if answer.reason else f"Auto-coded {suggested}, {confidence}"
 
     def _choose_suggestion(self, position: int) -> None:

@@ -57,7 +57,7 @@ class ReportContextTabs(QTabWidget):
         others, earlier, self._tasks = (
             (report_detail.others, report_detail.earlier, report_detail.tasks) if report_detail else ([], [], [])
         )
-        if others != self.other_reports.records or self._blind != was_blind:  # Else keep the reader's place.
+        if others != self.other_reports.records or self._blind != was_blind:  # Else keep the selection.
             self.other_reports.record_model.reset(others)
             self.other_reports.set_current_row(0)
         self.other_text.setVisible(bool(others))

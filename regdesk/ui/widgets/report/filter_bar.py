@@ -111,7 +111,7 @@ class FilterBar(QWidget):
             for position, box in enumerate(self._code_boxes.values()):
                 layout = self._first_tasks if position < 2 else self._more_tasks
                 layout.insertWidget(layout.count() - (position >= 2), box)
-                box.setMinimumWidth(1)  # However many there are, they do not widen the window.
+                box.setMinimumWidth(1)  # So that many tasks do not widen the window.
                 self.setTabOrder(previous, box)
                 previous = box
         for task in tasks:

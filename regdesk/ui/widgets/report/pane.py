@@ -220,9 +220,8 @@ class ReportPane(QWidget):
         }
 
     def _on_loaded(self, key: int, report_detail: ReportDetail | None) -> None:
-        self.report_loaded.emit(
-            key, report_detail.result if report_detail else None
-        )  # The list may move on to another report.
+        # The list may move on to another report.
+        self.report_loaded.emit(key, report_detail.result if report_detail else None)
         if key == self._requested_key:
             self._show(report_detail)
 
@@ -236,7 +235,7 @@ class ReportPane(QWidget):
             return
         result, report, self._tasks = report_detail.result, report_detail.result.report, report_detail.tasks
         is_new = not before or _content_version(before) != _content_version(result)
-        if is_new or (before and before.blind != result.blind):  # Else keep the place.
+        if is_new or (before and before.blind != result.blind):  # Else keep the scroll position.
             self.text.show_result(result, self._tasks)
         if is_new:
             self._accepts_input_at = time.monotonic() + MIN_READING_SECONDS
