@@ -1,4 +1,4 @@
-"""Checks a workspace's model against labelled files or reviewers' decisions, beside the active one."""
+"""Evaluates a workspace's model against labelled files or reviewers' decisions, beside the active one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,55 +22,67 @@ from regdesk.storage import journal
 from regdesk.storage.workspace import Workspace
 
 _NAMES = ("This model", "Active model")
-_HARD_CASES = "Reviewers see mostly the hard reports, so these figures are lower than for all of your reports."
-_UNSEEN = "Only decisions made since {at:%Y-%m-%d %H:%M} count, since a model may have learned from earlier ones."
+_HARD_REPORTS_NOTE = "Reviewers see mostly the hard reports, so these figures are lower than for all of your reports."
+_LATER_DECISIONS_NOTE = (
+    "Only decisions made since {at:%Y-%m-%d %H:%M} count, since a model may have learned from earlier ones."
+)
 
 
 @dataclass(frozen=True)
 class StoredModelEvaluation:
-    versions: Sequence[str]  # The model that was checked, then any that it was set beside.
-    findings: EvaluationReport
-    listings: Sequence[OutputTable]  # For the workbook.
+    """The result of `evaluate_stored_models`."""
+
+    versions: Sequence[str]  # Of the model that was evaluated, then of any that it was compared with.
+    report: EvaluationReport
+    listings: Sequence[OutputTable]  # Tables that name single reports. Only the workbook shows them.
 
 
 def evaluate_stored_models(
     workspace: Workspace,
-    kept: Sequence[StoredModel],
+    models: Sequence[StoredModel],
     sources: Sequence[Source],
     account: ReadAccount,
     language_model: tuple[str, bool],
     progress: Progress,
 ) -> StoredModelEvaluation:
-    """With no `sources`, against the decisions. `language_model` is a name or "", and consent to its download."""
+    """Evaluates `models` on the first one's tasks: on the labelled `sources`, or with none on reviewers' decisions.
+
+    `language_model` is the name of one to compare as well, or "", and whether the user agreed to download it.
+    """
     if sources:
-        cohorts = labeled_reports.read_cohorts(sources, account, kept[0].tasks, (), None, progress)
-    elif not (cohorts := list(_decided(workspace, kept, progress))):
-        added = any(each.at for each in kept)
-        raise UserError(EvaluationProblem.NOTHING_DECIDED_SINCE() if added else EvaluationProblem.NOTHING_DECIDED())
-    loaded = {_NAMES[each.active]: library.load_model(workspace, each.version) for each in kept}
-    checks = labeled_reports.evaluate_models(loaded, cohorts, progress)
+        cohorts = labeled_reports.read_cohorts(sources, account, models[0].tasks, (), None, progress)
+    elif not (cohorts := list(_cohorts_of_decisions(workspace, models, progress))):
+        any_was_added = any(each.at for each in models)
+        raise UserError(
+            EvaluationProblem.NOTHING_DECIDED_SINCE() if any_was_added else EvaluationProblem.NOTHING_DECIDED()
+        )
+    loaded = {_NAMES[each.active]: library.load_model(workspace, each.version) for each in models}
+    evaluations = labeled_reports.evaluate_models(loaded, cohorts, progress)
     if language_model[0]:
-        checks = with_language_model(checks, *language_model, progress)
-    found = labeled_reports.evaluation_report(checks)
+        evaluations = with_language_model(evaluations, *language_model, progress)
+    report = labeled_reports.evaluation_report(evaluations)
     if sources:
-        found = replace(found, summary=[account.summary(), *found.summary])
-    return StoredModelEvaluation([each.version for each in kept], found, labeled_reports.listings(checks, account))
+        report = replace(report, summary=[account.summary(), *report.summary])
+    return StoredModelEvaluation(
+        [each.version for each in models], report, labeled_reports.listings(evaluations, account)
+    )
 
 
 def export_evaluation_report(
-    workspace: Workspace, path: Path, findings: EvaluationReport, listings: Sequence[OutputTable]
+    workspace: Workspace, path: Path, report: EvaluationReport, listings: Sequence[OutputTable]
 ) -> int:
-    """Gives the number of rows in the exhibits that the file holds. It is logged, since listings name patients."""
-    write_evaluation_report(path, findings.summary, findings.result_tables, listings)
+    """Saves the report, and returns how many rows of figures the file holds. Logs it, as `listings` name patients."""
+    write_evaluation_report(path, report.summary, report.result_tables, listings)
     with workspace.writing() as db:
         journal.record(db, "exported", "A model's results")
-    return sum(len(each.rows) for each in findings.result_tables[: 1 if path.suffix.lower() == ".csv" else None])
+    return sum(len(each.rows) for each in report.result_tables[: 1 if path.suffix.lower() == ".csv" else None])
 
 
-def _decided(workspace: Workspace, kept: Sequence[StoredModel], progress: Progress) -> Iterator[Cohort]:
-    since = max((each.at for each in kept if each.at), default=None)
-    notes = [_HARD_CASES, *([_UNSEEN.format(at=since)] if since else [])]
-    for task in kept[0].tasks:
+def _cohorts_of_decisions(workspace: Workspace, models: Sequence[StoredModel], progress: Progress) -> Iterator[Cohort]:
+    """A cohort for each task that has decisions, counting only those made since the newest of `models` was added."""
+    since = max((each.at for each in models if each.at), default=None)
+    notes = [_HARD_REPORTS_NOTE, *([_LATER_DECISIONS_NOTE.format(at=since)] if since else [])]
+    for task in models[0].tasks:
         stored = library.training_reports(workspace, task.name, progress, since)
         if decided := [(report, code) for report, code, _ in stored if code]:
             reports, codes = zip(*decided, strict=True)

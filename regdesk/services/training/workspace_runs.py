@@ -1,4 +1,4 @@
-"""Teaches a model in a workspace, and takes up a fine-tuning run that was stopped."""
+"""Trains a model for a workspace, and resumes a fine-tuning run that was stopped."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -22,53 +22,59 @@ from regdesk.services.training.workspace_data import training_folders, training_
 from regdesk.storage.location import UNFINISHED, folder_errors
 from regdesk.storage.workspace import Workspace
 
-_JOB, _AS_OF = "job.json", "as-of.txt"
+# Saved beside the checkpoints, so that a stopped run can be resumed with the same settings and reports.
+_JOB_FILE, _AS_OF_FILE = "job.json", "as-of.txt"
 
 
 @dataclass(frozen=True)
 class TrainingRequest:
+    """What the user chose in the window: the settings, and the cohort that was read for them."""
+
     goal: TrainingGoal
     config: TrainingConfig
     preview: CohortPreview
 
     def job(self, workspace: Workspace) -> Job:
-        material = self.preview.inputs
-        job = Job(self.config, labels=material.labels, goal=self.goal)
-        if not material.sources:
+        """The same request as a job, which names the files or the workspace that the cohort was read from."""
+        inputs = self.preview.inputs
+        job = Job(self.config, labels=inputs.labels, goal=self.goal)
+        if not inputs.sources:
             return replace(job, workspace=workspace.folder)
-        first, *rest = material.sources
-        sheets = {source.path: list[str]() for source in material.sources}
-        for source in material.sources:
+        first, *rest = inputs.sources
+        sheets = {source.path: list[str]() for source in inputs.sources}
+        for source in inputs.sources:
             sheets[source.path] += filter(None, [source.sheet])
-        lists = {tuple(each) for each in sheets.values() if each}  # A CSV file has no sheets to differ in.
-        shared = lists.pop() if len(lists) == 1 else ()
+        sheet_lists = {tuple(each) for each in sheets.values() if each}  # A CSV file has no sheets to differ in.
+        shared_sheets = sheet_lists.pop() if len(sheet_lists) == 1 else ()
         # A job has one set of choices for all of its files, so what they differ in is left to be guessed.
         choices = LayoutOptions(
-            shared[0] if shared else None,
+            shared_sheets[0] if shared_sheets else None,
             first.columns if all(each.columns == first.columns for each in rest) else {},
             usual_date_order=first.date_order,
-            more_sheets=shared[1:],
+            more_sheets=shared_sheets[1:],
         )
         return replace(job, reports=list(sheets), choices=choices)
 
 
-def teach(workspace: Workspace, course: TrainingRequest, monitor: Monitor) -> tuple[EvaluationReport, str]:
-    """Gives the findings, and the version of the model that was kept, if any. It activates nothing."""
-    config, cohort = course.config, course.preview.cohort
+def teach(workspace: Workspace, request: TrainingRequest, monitor: Monitor) -> tuple[EvaluationReport, str]:
+    """Trains in a child process, and stores the new model in the workspace without activating it.
+
+    Returns the evaluation and the model's version, which is "" after a cross-validation.
+    """
+    config, cohort = request.config, request.preview.cohort
     assert cohort
     if config.fine_tunes and Path(config.encoder).is_dir():  # As a job spells it, or the run would not be found again.
         config = replace(config, encoder=Path(config.encoder).resolve().as_posix())
     with training_folders(workspace) as (current, folder):
-        if config.fine_tunes and course.goal.gives_a_model:
-            checkpoints.claim(place := checkpoints.place_for(folder, config, cohort))
-            save_job(course.job(workspace), place.parent / _JOB)
+        if config.fine_tunes and request.goal.gives_a_model:
+            checkpoints.claim(checkpoint_folder := checkpoints.place_for(folder, config, cohort))
+            save_job(request.job(workspace), checkpoint_folder.parent / _JOB_FILE)
             with folder_errors(workspace.folder):
-                (place.parent / _AS_OF).write_text(course.preview.inputs.as_of.isoformat())
+                (checkpoint_folder.parent / _AS_OF_FILE).write_text(request.preview.inputs.as_of.isoformat())
         try:
-            findings = train_in_child(TrainingRun(course.goal, config, cohort, current, folder), monitor)
-            return findings, library.store_model(
-                workspace, folder, findings
-            ).version if course.goal.gives_a_model else ""
+            report = train_in_child(TrainingRun(request.goal, config, cohort, current, folder), monitor)
+            version = library.store_model(workspace, folder, report).version if request.goal.gives_a_model else ""
+            return report, version
         finally:
             if not was_stopped(workspace):
                 discard_run(workspace)
@@ -80,21 +86,25 @@ def was_stopped(workspace: Workspace) -> bool:
 
 
 def discard_run(workspace: Workspace) -> None:
+    """Deletes a stopped run's checkpoints and saved job."""
     checkpoints.discard(training_model_folder(workspace))
 
 
 def stopped_request(workspace: Workspace, progress: Progress) -> TrainingRequest:
-    """With the reports and decisions that it had, since review goes on while a model is taught."""
-    notes = training_model_folder(workspace).parent / UNFINISHED
+    """The request of the stopped run. Raises UserError if its files have changed, or it cannot be resumed.
+
+    Review goes on during training, so reports and decisions that came after the run began are left out.
+    """
+    unfinished = training_model_folder(workspace).parent / UNFINISHED
     try:
-        as_of = datetime.fromisoformat((notes / _AS_OF).read_text())
+        as_of = datetime.fromisoformat((unfinished / _AS_OF_FILE).read_text())
     except (OSError, ValueError):
         raise UserError(TrainingProblem.RUN_NOT_RESUMABLE()) from None
-    job, account = load_job(notes / _JOB), ReadAccount()
+    job, account = load_job(unfinished / _JOB_FILE), ReadAccount()
     sources = open_sources(job.reports, replace(job.choices, labels=(job.config.task,)), account)
-    found = preview_cohort(
+    preview = preview_cohort(
         workspace, TrainingSources(job.config.task, sources, account.rejects, job.labels, as_of), progress
     )
-    if not found.cohort or not checkpoints.can_resume(training_model_folder(workspace), job.config, found.cohort):
-        raise UserError(found.problem or TrainingProblem.RUN_OUTDATED())
-    return TrainingRequest(job.goal, job.config, found)
+    if not preview.cohort or not checkpoints.can_resume(training_model_folder(workspace), job.config, preview.cohort):
+        raise UserError(preview.problem or TrainingProblem.RUN_OUTDATED())
+    return TrainingRequest(job.goal, job.config, preview)

@@ -71,7 +71,7 @@ class ModelDetails(QTabWidget):
     def show_check(self, check: StoredModelEvaluation) -> None:
         """Shows the results of a check against labelled reports. They are not stored."""
         self._latest_check = check
-        self.check_tables.show_tables(check.findings.result_tables)
+        self.check_tables.show_tables(check.report.result_tables)
         self.setTabVisible(_CHECK_TAB, True)
         self.setCurrentIndex(_CHECK_TAB)
         self._update_summary()
@@ -79,7 +79,7 @@ class ModelDetails(QTabWidget):
     def comparison(self, model: StoredModel, active: StoredModel) -> ResultTable | None:
         """A table that compares exactly these two models, from the latest check or from training, or None."""
         if self._latest_check and list(self._latest_check.versions) == [model.version, active.version]:
-            return self._latest_check.findings.result_tables[0]
+            return self._latest_check.report.result_tables[0]
         loaded = self._model and self._model.version == model.version and self._evaluation.result_tables
         return self._evaluation.result_tables[0] if loaded and model.training.get("from") == active.version else None
 
@@ -115,14 +115,12 @@ class ModelDetails(QTabWidget):
         )
 
     def _update_summary(self) -> None:
-        evaluation = self._shown_evaluation().findings
+        evaluation = self._shown_evaluation().report
         self.summary.show_lines(evaluation.summary or (_describe(self._model) if self._model else []))
         self.save_button.setEnabled(bool(evaluation.result_tables))
 
     def _save(self) -> None:
-        save_evaluation_report(
-            self, self._session, self._shown_evaluation().findings, self._shown_evaluation().listings
-        )
+        save_evaluation_report(self, self._session, self._shown_evaluation().report, self._shown_evaluation().listings)
 
 
 def _describe(model: StoredModel) -> list[str]:
