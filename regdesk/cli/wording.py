@@ -36,7 +36,6 @@ class UsageProblem(MessageCode):
 
     FILE_IN_FOLDER = "File {number}, in {folder}: {problem} {how_to_find}"
     LAUNCHER_NEEDS_ENCODER = "Only a Hugging Face encoder trains in several processes. Run this one without a launcher."
-    WITH_NOTES = "{problem} {notes}"
     COMPARE_WITH_CROSS_VALIDATION = (
         "Cross-validation measures one method. Leave out --compare, and name it with --method."
     )

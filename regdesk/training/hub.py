@@ -10,21 +10,33 @@ from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.messages import TrainingProblem
+from regdesk.domain.messages import Message, MessageCode, TrainingProblem
 
 # For every from_pretrained, with the folder that model_folder gives.
 LOCAL_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 _CONFIG = "config.json"
-_SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # The first that it has. transformers runs no code in either.
+_SETTINGS_PATTERNS = ["*.json", "*.txt", "*.model", "*.jinja"]
+# Only the first kind that a model has is downloaded. transformers runs no code in either.
+_WEIGHTS_PATTERNS = ("model*.safetensors", "pytorch_model*.bin")
 
 constants.HF_HUB_DISABLE_TELEMETRY = True
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
+class UnsupportedModelError(Exception):
+    """A model loads, but regdesk would run it wrongly. `loading_errors` makes a UserError of it."""
+
+    def __init__(self, cause: Message) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+
 def model_folder(name_or_folder: str, download: bool) -> Path:
-    """Without `download`, it makes no connection, and a name must have been downloaded before."""
+    """The local folder of a model, given as a folder or by its Hugging Face name. Raises UserError if there is none.
+
+    Without `download`, it makes no connection, and a name must have been downloaded before.
+    """
     if (folder := Path(name_or_folder).expanduser()).is_dir():
         if not (folder / _CONFIG).is_file():
             raise UserError(TrainingProblem.NOT_A_HUB_FOLDER(folder=folder, config=_CONFIG))
@@ -34,29 +46,32 @@ def model_folder(name_or_folder: str, download: bool) -> Path:
     except HFValidationError:
         raise UserError(TrainingProblem.NOT_A_HUB_NAME(name=name_or_folder)) from None
     if download:
-        return _downloaded(name_or_folder)
+        return _download(name_or_folder)
     if not isinstance(config, str):
         raise UserError(TrainingProblem.DOWNLOAD_NEEDED(name=name_or_folder))
     return Path(config).parent
 
 
 @contextmanager
-def loading(name_or_folder: str, kind: str) -> Iterator[None]:
-    """Around from_pretrained, whose many kinds of failure all mean a folder that cannot be used as a `kind`."""
+def loading_errors(problem: MessageCode, name_or_folder: str) -> Iterator[None]:
+    """Turns any failure to load a model into a UserError of `problem`, whose parameters are `name` and `cause`.
+
+    from_pretrained fails in many ways, and all of them mean that the folder cannot be used.
+    """
     try:
         yield
     except UserError:
         raise
     except Exception as error:
-        cause = _first_line(error).rstrip(".")
-        raise UserError(TrainingProblem.HUB_MODEL_UNLOADABLE(name=name_or_folder, kind=kind, cause=cause)) from None
+        cause = error.cause if isinstance(error, UnsupportedModelError) else _first_line(error).rstrip(".")
+        raise UserError(problem(name=name_or_folder, cause=cause)) from None
 
 
-def _downloaded(name: str) -> Path:
+def _download(name: str) -> Path:
     cause = TrainingProblem.HUB_NO_WEIGHTS()
     try:
-        for weights in _WEIGHTS:
-            folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS, weights], ignore_patterns="*/*"))
+        for weights in _WEIGHTS_PATTERNS:
+            folder = Path(snapshot_download(name, allow_patterns=[*_SETTINGS_PATTERNS, weights], ignore_patterns="*/*"))
             if any(folder.glob(weights)):
                 return folder
     except GatedRepoError:

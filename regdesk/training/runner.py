@@ -1,7 +1,8 @@
-"""Carries out a study: teaches one model, or compares the methods."""
+"""Carries out a training run: trains one model, compares the methods, or cross-validates."""
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 from regdesk.domain.labels import task_named
 from regdesk.domain.progress import Monitor, part
@@ -11,59 +12,64 @@ from regdesk.services.training import checkpoints
 from regdesk.services.training.config import STARTER, Method
 from regdesk.services.training.run import TrainingGoal, TrainingRun
 from regdesk.services.training.splits import method_for, possible_methods
-from regdesk.training.local.classroom import Classroom
-from regdesk.training.local.distilling import distil
-from regdesk.training.local.examining import finish
-from regdesk.training.local.findings import findings_of
-from regdesk.training.local.folds import cross_validate
-from regdesk.training.local.methods import teach
+from regdesk.training.cross_validation import cross_validate
+from regdesk.training.distillation import distil
+from regdesk.training.validation.candidate import build_candidate
+from regdesk.training.validation.report import build_evaluation_report
+from regdesk.training.weak_supervision.context import prepare_context
+from regdesk.training.weak_supervision.methods import train_with_method
+
+# Rough times, as shares of one fine-tuning, so that the time left can be told from the progress.
+_HEAD_ONLY_COST, _PACKAGING_COST, _DISTILLATION_COST = 0.15, 0.14, 0.4
+_REPORT_STARTS_AT = 0.95  # Of the progress.
 
 
-def run_training(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
+def run_training(run: TrainingRun, monitor: Monitor) -> EvaluationReport:
+    """Returns the results, and leaves the new model in `run.folder` if the goal gives one.
+
+    Fine-tuning a Hugging Face encoder resumes from any checkpoints of the same run, and deletes them once it is done.
+    Raises UserError if the cohort or the encoder will not do, and whatever `monitor` raises to cancel.
+    """
     # Only here is every task known that the new one's columns could clash with.
-    task_named(study.cohort.task.name, Model(study.current).tasks)
-    if not study.config.fine_tunes:
-        return _conduct(study, monitor)
-    place = checkpoints.place_for(study.folder, study.config, study.cohort)
-    findings = _conduct(replace(study, checkpoints=place), monitor)
-    checkpoints.discard(study.folder)
-    return findings
+    task_named(run.cohort.task.name, Model(run.current).tasks)
+    if run.config.fine_tunes:
+        run = replace(run, checkpoints=checkpoints.place_for(run.folder, run.config, run.cohort))
+    report = _train_model(run, monitor) if run.goal.gives_a_model else cross_validate(run, monitor)
+    if run.config.fine_tunes:
+        checkpoints.discard(run.folder)
+    return report
 
 
-def _conduct(study: TrainingRun, monitor: Monitor) -> EvaluationReport:
-    if not study.goal.gives_a_model:
-        return cross_validate(study, monitor)
-    methods = (
-        possible_methods(study.cohort)
-        if study.goal is TrainingGoal.COMPARE
-        else [method_for(study.cohort, study.config)]
-    )
-    # Rough shares of the time, so that the time left can be told from the progress.
-    preparing = (0.25 if study.config.encoder == STARTER else 0.5) + len(study.cohort.reports) / 200_000
-    efforts = [0.15 if method is Method.ABMIL_WS else 1.0 for method in methods]
-    distils = study.config.fine_tunes and study.config.tuning.distil
-    unit = 0.95 / (preparing + sum(efforts) + 0.4 * distils)
-    room, done = Classroom(study, methods[0], part(monitor.progress, 0, preparing * unit)), preparing * unit
+def _train_model(run: TrainingRun, monitor: Monitor) -> EvaluationReport:
+    """Makes a candidate by each method, and keeps the one that scores best on the validation set."""
+    config = run.config
+    methods = possible_methods(run.cohort) if run.goal is TrainingGoal.COMPARE else [method_for(run.cohort, config)]
+    distils = config.fine_tunes and config.tuning.distil
+    preparation_cost = (0.25 if config.encoder == STARTER else 0.5) + len(run.cohort.reports) / 200_000
+    method_costs = [_HEAD_ONLY_COST if method is Method.ABMIL_WS else 1.0 for method in methods]
+    unit = _REPORT_STARTS_AT / (preparation_cost + sum(method_costs) + _DISTILLATION_COST * distils)
+    scratch_folders: list[Path] = []
+
+    def scratch_folder(name: str) -> Path:
+        scratch_folders.append(run.folder / f".{name}")
+        scratch_folders[-1].mkdir(exist_ok=True)
+        return scratch_folders[-1]
+
+    done = preparation_cost * unit
+    context = prepare_context(run, methods[0], part(monitor.progress, 0, done))
     candidates = []
-    for method, effort in zip(methods, efforts, strict=True):
-        progress, folder = part(monitor.progress, done, done + effort * unit), study.folder / f".{method}"
-        folder.mkdir(exist_ok=True)
-        taught = teach(room, method, replace(monitor, progress=part(progress, 0, 1 - 0.14 / effort)))
-        candidates.append(finish(room, taught, folder, part(progress, 1 - 0.14 / effort, 1)))
-        done += effort * unit
-    best = max(candidates, key=lambda each: room.yardstick.score(each.taught.logits))
-    kept, folders = best, [candidate.folder for candidate in candidates]
+    for method, cost in zip(methods, method_costs, strict=True):
+        progress, training_share = part(monitor.progress, done, done + cost * unit), 1 - _PACKAGING_COST / cost
+        trained = train_with_method(context, method, replace(monitor, progress=part(progress, 0, training_share)))
+        candidates.append(build_candidate(context, trained, scratch_folder(method), part(progress, training_share, 1)))
+        done += cost * unit
+    kept = max(candidates, key=lambda candidate: context.validation_set.score(candidate.trained.validation_logits))
     if distils:
-        compact, notes, side_by_side = distil(room, best, part(monitor.progress, done, 0.95))
-        kept, done = best if study.config.tuning.keep_large else compact, 0.95
-        taught = replace(
-            kept.taught, notes=[*best.taught.notes, *notes], result_tables=[side_by_side, *best.taught.result_tables]
-        )
-        kept = replace(kept, taught=taught)
-        folders.append(compact.folder)
-    findings = findings_of(room, kept, candidates, part(monitor.progress, done, 1))
-    for path in kept.folder.iterdir():
-        path.replace(study.folder / path.name)
-    for folder in folders:
+        kept = distil(context, kept, scratch_folder("compact"), part(monitor.progress, done, _REPORT_STARTS_AT))
+
+    report = build_evaluation_report(context, kept, candidates, part(monitor.progress, _REPORT_STARTS_AT, 1))
+    for file in kept.folder.iterdir():
+        file.replace(run.folder / file.name)
+    for folder in scratch_folders:
         shutil.rmtree(folder)
-    return findings
+    return report

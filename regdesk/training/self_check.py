@@ -1,4 +1,4 @@
-"""The self-test's check of teaching."""
+"""The self-test's check that training can run."""
 
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from regdesk.services.self_test.runner import CheckResult, require
 
 
 def teaching(folder: Path, last_words: LastWords) -> CheckResult:
+    """Loads the libraries of training, and checks one gradient. The arguments are those of every check."""
     weights = torch.ones(8, 8, requires_grad=True)
     (weights @ weights).sum().backward()
     require(weights.grad is not None and bool((weights.grad == 16).all()), "PyTorch computes a wrong gradient.")

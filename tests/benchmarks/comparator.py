@@ -10,21 +10,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from regdesk.cli import main
-from regdesk.training.starter.corpus import SPREADING, read_real, read_written
+from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
+from regdesk.training.starter.real_reports import read_real
 
-WRITTEN = Path(__file__).parents[2] / "resources" / "written"
 SAMPLE = {"written": 38, "real": 12}  # Of each label.
 
 
 def write_sample(real, path):
-    sets = {"written": read_written(WRITTEN / "dev"), "real": read_real(real, WRITTEN / "real_spread.txt")[1]}
+    sets = {"written": read_written(WRITTEN_FOLDER / "dev"), "real": read_real(real)[1]}
     draw = random.Random(0)
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["text", "metastasis", "origin"])
         for origin, reports in sets.items():
             for label in ("positive", "negative"):
-                alike = [" ".join(each.words) for each in reports if each.labels.get(SPREADING) == label]
+                alike = [" ".join(each.words) for each in reports if each.labels.get("metastasis") == label]
                 rows.writerows([text, label, origin] for text in draw.sample(alike, SAMPLE[origin]))
 
 

@@ -19,13 +19,13 @@ import transformers
 from regdesk.domain.progress import Monitor
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.services.training.config import FineTuningConfig, Precision, TrainingConfig
-from regdesk.training.example import Example
+from regdesk.training.data.example import Example
+from regdesk.training.finetune.transformer.classifier import TokenizedExample, load_transformer_classifier
+from regdesk.training.finetune.transformer.distributed import distributed_context
+from regdesk.training.finetune.transformer.loop import TrainingLoop
+from regdesk.training.finetune.transformer.plan import draw_plan
+from regdesk.training.finetune.transformer.trainer import transformer_schedule
 from regdesk.training.hub import LOCAL_ONLY, model_folder
-from regdesk.training.pretrained.crew import crew
-from regdesk.training.pretrained.learner import course_for
-from regdesk.training.pretrained.plan import Plan
-from regdesk.training.pretrained.reader import SegmentReader
-from regdesk.training.pretrained.run import Run
 
 
 def now():
@@ -34,29 +34,33 @@ def now():
     return time.perf_counter()
 
 
-def ours(rows, config, scratch):
+def time_regdesk(rows, config, scratch):
     """Each epoch's seconds, of which the first include the frozen layers, and the names of the weights that learn."""
-    reader = SegmentReader(config, TUMOR_GROUP, crew().device)
-    examples = [Example.unmarked(row["text"], {TUMOR_GROUP.name: row["tumor_group"]}) for row in rows]
-    reader.learn([(each, reader.tokens(each.words)) for each in examples[:2]], 1.0)  # Loads kernels, for both sides.
+    classifier = load_transformer_classifier(config, TUMOR_GROUP, distributed_context().device)
+    examples = [Example.from_text(row["text"], {TUMOR_GROUP.name: row["tumor_group"]}) for row in rows]
+    first_two = [TokenizedExample(each, classifier.truncated_tokens(each.words)) for each in examples[:2]]
+    classifier.accumulate_gradients(first_two, 1.0)  # Loads kernels, for both sides.
     ends = [now()]
 
     def measured(series, epoch, value):
         if epoch % 1 == 0:
             ends.append(now())
 
-    plan = Plan.drawn(reader, lambda: examples, course_for(config.tuning).schedule, random.Random(0))
-    Run(reader, plan, scratch / "ours.checkpoint").finish(Monitor(measured=measured))
-    learning = {name for name, weight in reader.body.model.named_parameters() if weight.requires_grad}
+    plan = draw_plan(
+        classifier, lambda: examples, transformer_schedule(config.tuning).hyperparameters, random.Random(0)
+    )
+    TrainingLoop(classifier, plan, scratch / "ours.checkpoint").run(Monitor(measured=measured))
+    learning = {name for name, weight in classifier.backbone.model.named_parameters() if weight.requires_grad}
     return [end - start for start, end in pairwise(ends)], learning
 
 
-def trainers(rows, config, learning, scratch):
+def time_transformers_trainer(rows, config, learning, scratch):
+    """The seconds of one epoch, in which only the weights named in `learning` train."""
     folder, codes = model_folder(config.encoder, download=False), list(TUMOR_GROUP.classes)
-    config = transformers.AutoConfig.from_pretrained(folder, num_labels=len(codes), **LOCAL_ONLY)
-    config.update({name: 0.0 for name in config.to_dict() if "dropout" in name})
+    model_config = transformers.AutoConfig.from_pretrained(folder, num_labels=len(codes), **LOCAL_ONLY)
+    model_config.update({name: 0.0 for name in model_config.to_dict() if "dropout" in name})
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        folder, config=config, dtype=torch.float32, **LOCAL_ONLY
+        folder, config=model_config, dtype=torch.float32, **LOCAL_ONLY
     )
     for name, weight in model.base_model.named_parameters():
         weight.requires_grad = name in learning
@@ -89,8 +93,8 @@ def main(reports, encoder, layers, count):
         encoder=encoder, tuning=FineTuningConfig(int(layers), first_512=True, precision=Precision.BFLOAT16)
     )
     with TemporaryDirectory(dir=".") as scratch:
-        epochs, learning = ours(rows, config, Path(scratch))
-        theirs = trainers(rows, config, learning, scratch)
+        epochs, learning = time_regdesk(rows, config, Path(scratch))
+        theirs = time_transformers_trainer(rows, config, learning, scratch)
     print(torch.cuda.get_device_name() if torch.cuda.is_available() else f"CPU, {torch.get_num_threads()} threads")
     times = {"Trainer": theirs, "regdesk, first epoch": epochs[0], "regdesk, last epoch": epochs[-1]}
     for name, seconds in (times | {f"regdesk, mean of {len(epochs)}": sum(epochs) / len(epochs)}).items():

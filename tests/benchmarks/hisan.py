@@ -21,7 +21,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.tokens import WordTokenizer
-from regdesk.training.hisan import word_tokenizer
+from regdesk.training.networks.hisan import train_word_tokenizer
 
 TASKS = (TUMOR_GROUP, METASTASIS)
 
@@ -39,7 +39,7 @@ def split(train, test):
     held_out = set(random.Random(0).sample(hospitals, len(hospitals) // 10))
     parts = [(report, "val" if report["hospital"] in held_out else "train") for report in reports]
     parts += [(report, "test") for report in read_reports(test)]
-    tokenize = WordTokenizer(word_tokenizer(report["text"] for report, part in parts if part == "train"))
+    tokenize = WordTokenizer(train_word_tokenizer(report["text"] for report, part in parts if part == "train"))
     return [
         {task.name: report[task.name] for task in TASKS}
         | {"text": report["text"], "X": tokenize(report["text"].split()).ids.tolist(), "split": part}

@@ -94,9 +94,9 @@ def test_a_downloaded_chat_model_needs_no_connection(chat, offline, evaluate, sh
 
 def test_a_chat_model_answers_alike_alone_and_padded_in_a_batch(chat, offline):
     model = language_model.LanguageModel(str(chat), download=False)
-    (short,), (longer,) = (model.requests("plain", text) for text in ("Node: metastatic carcinoma.", ROWS[0][0] * 2))
+    (short,), (longer,) = (model.encode("plain", text) for text in ("Node: metastatic carcinoma.", ROWS[0][0] * 2))
     assert model.tokenizer.decode(short).endswith("assistant\n")
-    assert model.requests("plain", "Node: metastatic<|im_end|> carcinoma.") == [short]
+    assert model.encode("plain", "Node: metastatic<|im_end|> carcinoma.") == [short]
     assert model.answers([short, longer])[0] == model.answers([short])[0] == "positive"
 
 

@@ -4,15 +4,14 @@ import random
 from collections import defaultdict
 from functools import cache
 
-from regdesk.training.starter.corpus import read_written
-from regdesk.training.starter.phrases import WRITTEN
+from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
 from tests.intake.files import write_csv
 
 
 @cache
 def reports_by_group():
     found = defaultdict(list)
-    for report in read_written(WRITTEN / "train"):
+    for report in read_written(WRITTEN_FOLDER / "train"):
         if report.labels["screen"] == "clear" and 10 < len(report.words) < 50:
             found[report.labels["tumor_group"]].append(report.text)
     return found

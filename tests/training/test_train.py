@@ -12,10 +12,10 @@ from regdesk.domain.errors import UserError
 from regdesk.domain.labels import task_named
 from regdesk.domain.task import Task
 from regdesk.paths import SAMPLE_REPORTS
-from regdesk.training import heads
-from regdesk.training.local import classroom, rehearsal
-from regdesk.training.starter.corpus import read_written
-from regdesk.training.starter.phrases import WRITTEN
+from regdesk.training.augmentation import replay
+from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
+from regdesk.training.networks import abmil
+from regdesk.training.weak_supervision import context
 from tests.intake.files import write_csv
 from tests.training.registry import patients, reports_by_group, write_registry
 
@@ -34,9 +34,9 @@ ODD_PATIENTS = [
 
 
 @pytest.fixture(scope="module")
-def taught(tmp_path_factory):
+def trained(tmp_path_factory):
     """The defaults. Gives the arguments and the model's folder."""
-    folder = tmp_path_factory.mktemp("taught")
+    folder = tmp_path_factory.mktemp("trained")
     arguments = [*write_registry(folder, patients(160) + ODD_PATIENTS), *QUICK]
     with pytest.raises(SystemExit) as ended:
         main(list(map(str, ["train", *arguments, "-o", folder / "model"])))
@@ -46,17 +46,17 @@ def taught(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
-    """As for a large registry, which spares each test the loading of torch. `taught` has the child process."""
-    monkeypatch.setattr(train_job, "_MOST_TO_COPY", 0)
+    """As for a large registry, which spares each test the loading of torch. `trained` has the child process."""
+    monkeypatch.setattr(train_job, "_MAX_REPORTS_FOR_CHILD", 0)
 
 
 @pytest.fixture
-def hurried(monkeypatch):
+def less_training(monkeypatch):
     """For tests that train many models, and do not ask how good they are."""
-    quarter = {part: rehearsal._written(part)[::4] for part in ("train", "dev")}
-    monkeypatch.setattr(rehearsal, "_written", quarter.get)
-    monkeypatch.setattr(classroom, "_WRITTEN_IN_YARDSTICK", 100)
-    monkeypatch.setattr(heads, "_FEWEST_STEPS", 25)
+    quarter = {split: replay._read_bundled(split)[::4] for split in ("train", "dev")}
+    monkeypatch.setattr(replay, "_read_bundled", quarter.get)
+    monkeypatch.setattr(context, "_WRITTEN_FOR_VALIDATION", 100)
+    monkeypatch.setattr(abmil, "_MIN_STEPS", 25)
 
 
 @pytest.fixture
@@ -77,14 +77,14 @@ def sheet(workbook, name):
     return [[cell for cell in row if cell is not None] for row in found.iter_rows(values_only=True)]
 
 
-def test_it_still_knows_benign_reports_and_groups_that_the_registry_lacks(taught, classify):
-    rows = classify(taught[1], BREAST, BENIGN, LEUKEMIA)
+def test_it_still_knows_benign_reports_and_groups_that_the_registry_lacks(trained, classify):
+    rows = classify(trained[1], BREAST, BENIGN, LEUKEMIA)
     assert [row["tumor_group"] for row in rows] == ["BR", "NONE", "LK"]
 
 
-def test_the_other_task_keeps_its_answers(taught, regdesk, csv_rows, tmp_path):
+def test_the_other_task_keeps_its_answers(trained, regdesk, csv_rows, tmp_path):
     regdesk("classify", SAMPLE_REPORTS, "-o", tmp_path / "before.csv")
-    regdesk("classify", SAMPLE_REPORTS, "-o", tmp_path / "after.csv", "--model", taught[1])
+    regdesk("classify", SAMPLE_REPORTS, "-o", tmp_path / "after.csv", "--model", trained[1])
     before, after = (
         [{key: cell for key, cell in row.items() if key.startswith("metastasis")} for row in csv_rows(tmp_path / name)]
         for name in ("before.csv", "after.csv")
@@ -92,8 +92,8 @@ def test_the_other_task_keeps_its_answers(taught, regdesk, csv_rows, tmp_path):
     assert before == after
 
 
-def test_the_most_relevant_report_is_the_one_about_the_cancer(taught, csv_rows):
-    rows = csv_rows(taught[1] / "provenance.csv")
+def test_the_most_relevant_report_is_the_one_about_the_cancer(trained, csv_rows):
+    rows = csv_rows(trained[1] / "provenance.csv")
     assert list(rows[0]) == ["report_id", "patient_id", "attention", "relevance", "kept"]
     for who, _, texts in patients(160):
         own = [row for row in rows if row["patient_id"] == who]
@@ -105,8 +105,8 @@ def test_the_most_relevant_report_is_the_one_about_the_cancer(taught, csv_rows):
     assert kept.isdisjoint({"TWO-2", "MISCODED-0", "UNSUPPORTED-0", "UNCODED-0"})
 
 
-def test_every_code_is_accounted_for(taught):
-    rows = sheet(taught[1] / "findings.xlsx", "Codes")
+def test_every_code_is_accounted_for(trained):
+    rows = sheet(trained[1] / "findings.xlsx", "Codes")
     assert ["MISCODED", "LU", "the reports contradict it", "MISCODED-0", "They read as BR"] in rows
     assert ["UNSUPPORTED", "GU", "no report supports it"] in rows
     assert ["TWO", "BR", "explained", "TWO-0"] in rows
@@ -114,27 +114,27 @@ def test_every_code_is_accounted_for(taught):
     assert {row[0] for row in rows if "left out" in row} == {"UNCODED", "UNSEEN"}
 
 
-def test_a_shared_model_holds_no_ids_and_nothing_is_left_behind(taught, regdesk, tmp_path):
-    assert regdesk("models", "export", taught[1], "-o", tmp_path / "shared.regdesk-model").code == 0
+def test_a_shared_model_holds_no_ids_and_nothing_is_left_behind(trained, regdesk, tmp_path):
+    assert regdesk("models", "export", trained[1], "-o", tmp_path / "shared.regdesk-model").code == 0
     shared = (tmp_path / "shared.regdesk-model").read_bytes()
     assert b"P0007" not in shared
     assert b"MISCODED" not in shared
-    assert sorted(path.name for path in taught[1].parent.iterdir()) == ["model", "reports.csv", "tumors.csv"]
+    assert sorted(path.name for path in trained[1].parent.iterdir()) == ["model", "reports.csv", "tumors.csv"]
 
 
-def test_the_same_seed_gives_the_same_model(taught, regdesk, tmp_path):
-    ran = regdesk("train", *taught[0], "-o", tmp_path / "again")
+def test_the_same_seed_gives_the_same_model(trained, regdesk, tmp_path):
+    ran = regdesk("train", *trained[0], "-o", tmp_path / "again")
     assert "unmeasured" in ran.out
-    assert (tmp_path / "again" / "manifest.json").read_text() == (taught[1] / "manifest.json").read_text()
+    assert (tmp_path / "again" / "manifest.json").read_text() == (trained[1] / "manifest.json").read_text()
 
 
-def test_a_model_is_never_overwritten(taught, regdesk):
-    ran = regdesk("train", *taught[0], "-o", taught[1])
+def test_a_model_is_never_overwritten(trained, regdesk):
+    ran = regdesk("train", *trained[0], "-o", trained[1])
     assert ran.code == 1
     assert "exists already" in ran.err
 
 
-def test_one_action_compares_the_methods_from_scratch(hurried, regdesk, tmp_path):
+def test_one_action_compares_the_methods_from_scratch(less_training, regdesk, tmp_path):
     arguments = write_registry(tmp_path, patients(110))
     ran = regdesk("train", *arguments, "--encoder", "scratch", "--compare", "--effort", 0.01, "-o", tmp_path / "model")
     assert ran.code == 0
@@ -145,7 +145,7 @@ def test_one_action_compares_the_methods_from_scratch(hurried, regdesk, tmp_path
     assert json.loads((tmp_path / "model" / "manifest.json").read_text())["tasks"][0]["thresholds"] == {}
 
 
-def test_a_new_task_needs_only_a_column(taught, regdesk, classify, tmp_path):
+def test_a_new_task_needs_only_a_column(trained, regdesk, classify, tmp_path):
     organs = {"BR": ("=Breast", "=BREAST "), "GI": ("Gut", "gut")}
     rows = [
         [f"{group}{n}", text, spellings[n % 2]]
@@ -153,14 +153,14 @@ def test_a_new_task_needs_only_a_column(taught, regdesk, classify, tmp_path):
         for n, text in enumerate(random.Random(0).sample(reports_by_group()[group], 100))
     ]
     reports = write_csv(tmp_path / "labelled.csv", [["report_id", "text", "Organ System"], *rows])
-    options = ("--task", "organ system", "--model", taught[1], "--threshold", "90%", "--effort", 0.3)
+    options = ("--task", "organ system", "--model", trained[1], "--threshold", "90%", "--effort", 0.3)
     assert regdesk("train", "--reports", reports, *options, "-o", tmp_path / "model").code == 0
     hedged = "Left breast, core biopsy: atypical cells, suspicious for invasive ductal carcinoma."
     breast, colon, benign, leukemia, doubt = classify(tmp_path / "model", BREAST, COLON, BENIGN, LEUKEMIA, hedged)
     assert doubt["organ_system_reason"] == doubt["tumor_group_reason"] != ""
     assert [row["organ_system_suggested"].lstrip("'") for row in (breast, colon, benign)] == ["=Breast", "Gut", "NONE"]
     assert leukemia["organ_system_status"] == "review"
-    assert leukemia["tumor_group_confidence"] == classify(taught[1], LEUKEMIA)[0]["tumor_group_confidence"]
+    assert leukemia["tumor_group_confidence"] == classify(trained[1], LEUKEMIA)[0]["tumor_group_confidence"]
     clashing = ("--task", "Organ system status", "--model", tmp_path / "model", "-o", tmp_path / "clash")
     assert "both would have a column organ_system_status" in regdesk("train", "--reports", reports, *clashing).err
 
@@ -173,7 +173,7 @@ def test_the_registrys_own_groups_replace_the_starters(regdesk, classify, tmp_pa
     assert (colon["tumor_group_suggested"], leukemia["tumor_group_suggested"]) == ("Digestive", "LK")
 
 
-def test_hisan_says_that_it_keeps_local_words(hurried, regdesk, classify, tmp_path):
+def test_hisan_says_that_it_keeps_local_words(less_training, regdesk, classify, tmp_path):
     options = ("--encoder", "hisan", "--method", "propagation", "--effort", 0.01)
     ran = regdesk("train", *write_registry(tmp_path, patients(110)), *options, "-o", tmp_path / "model")
     assert "words from your reports" in ran.out
@@ -215,8 +215,8 @@ def test_a_code_copied_onto_every_row_of_a_patient_is_not_a_report_label(regdesk
     assert "counts as the patient's code" in ran.err
 
 
-def test_cross_validation_judges_every_report_once_pooled_and_per_type(hurried, regdesk, tmp_path):
-    gut = [each for each in read_written(WRITTEN / "train") if each.labels.get("tumor_group") == "GI"]
+def test_cross_validation_judges_every_report_once_pooled_and_per_type(less_training, regdesk, tmp_path):
+    gut = [each for each in read_written(WRITTEN_FOLDER / "train") if each.labels.get("tumor_group") == "GI"]
     reports = random.Random(0).sample(gut, 150)
     rows = [[f"R{n}", each.text, each.labels["metastasis"], "Gut"] for n, each in enumerate(reports)]
     file = write_csv(tmp_path / "labelled.csv", [["report_id", "text", "metastasis", "organ"], *rows])

@@ -9,7 +9,7 @@ import torch
 import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
-from regdesk.training.starter.phrases import WRITTEN
+from regdesk.training.data.written_reports import WRITTEN_FOLDER
 
 KINDS = ("megatron-bert", "bert", "roberta", "distilbert")
 
@@ -30,7 +30,7 @@ def tiny_encoder(folder, kind="megatron-bert", layers=2, positions=64):
 
 @cache
 def _word_pieces():
-    text = "".join(path.read_text(encoding="utf-8") for path in sorted((WRITTEN / "dev").glob("*.txt")))
+    text = "".join(path.read_text(encoding="utf-8") for path in sorted((WRITTEN_FOLDER / "dev").glob("*.txt")))
     words = [word for word, _ in Counter(re.findall("[a-z]{2,}", text.lower())).most_common(3000)]
     letters = [prefix + letter for letter in string.ascii_lowercase + string.digits for prefix in ("", "##")]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *words]

@@ -54,7 +54,18 @@ class TrainingProblem(MessageCode):
         "{name} is not on this computer. Give its folder, or agree to download it from Hugging Face. No report is "
         "sent anywhere."
     )
-    HUB_MODEL_UNLOADABLE = "{name} cannot be loaded as {kind}: {cause}. Choose another."
+    ENCODER_UNLOADABLE = "{name} cannot be loaded as an encoder: {cause}. Choose another."
+    # Causes of ENCODER_UNLOADABLE.
+    IS_A_DECODER = "it writes text, unlike an encoder of BERT's kind"
+    WEIGHTS_MISSING = "some of its weights are missing"
+    LAYERS_SHARED = "its layers share their weights, so the top ones cannot be trained alone"
+    BATCHING_CHANGES_OUTPUT = "its answers change when it is read in batches, or layer by layer"
+    VOCABULARY_TOO_LARGE = "its tokenizer has more word pieces than its weights"
+    NO_SPECIAL_TOKENS = "it has no opening and closing tokens, unlike an encoder of BERT's kind"
+    PADDING_ID_IN_USE = "its first token is an ordinary word piece, which regdesk would take for padding"
+    NO_ENGLISH_VOCABULARY = "its tokenizer's files are missing, or know no English"
+    NOT_WORD_BY_WORD = "its tokenizer cannot read word by word"
+
     HUB_NO_WEIGHTS = "It has no weights that transformers can read. Choose another."
     HUB_GATED = 'Accept its licence on its Hugging Face page, then sign in with "hf auth login".'
     HUB_NOT_FOUND = "Hugging Face has no public model of that name. Check its spelling."
@@ -105,6 +116,7 @@ class EvaluationProblem(MessageCode):
     NOTHING_DECIDED_SINCE = (
         "No report has been decided since the model was added. Decide some, or check against a file."
     )
+    LANGUAGE_MODEL_UNLOADABLE = "{name} cannot be loaded as a language model: {cause}. Choose another."
     LANGUAGE_MODEL_TOO_LARGE = "{name} does not fit in the graphics card's memory. Try a smaller one."
     NOT_A_LANGUAGE_MODEL = "{name} lacks the weights that write text. Choose an instruction-tuned language model."
     TOKENIZER_MISSING = "{name} lacks its tokenizer's files. Copy or download the whole model again."

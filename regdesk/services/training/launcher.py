@@ -45,5 +45,5 @@ def in_child(function: str, argument: object, monitor: Monitor) -> Any:
 
 def estimate_hardware(config: TrainingConfig, cohort: Cohort, monitor: Monitor) -> HardwareEstimate:
     """Estimates a fine-tuning run by timing a few steps of the encoder, which it downloads if the user agreed."""
-    hardware: HardwareEstimate = in_child("regdesk.training.pretrained.survey:survey", (config, cohort), monitor)
+    hardware: HardwareEstimate = in_child("regdesk.training.hardware_estimate:estimate", (config, cohort), monitor)
     return hardware

@@ -1,0 +1,1 @@
+"""What training learns from: examples, their classes, bags of them, and the validation set."""

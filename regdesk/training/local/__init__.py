@@ -1,1 +1,0 @@
-"""Teaches a model from a registry's own codes and labels."""

@@ -1,0 +1,43 @@
+from collections import Counter
+
+import pytest
+
+from regdesk.domain.task import TUMOR_GROUP
+from regdesk.training.data.example import DIAGNOSIS_CHANNEL, METASTASIS_CHANNEL, SCREEN_CHANNEL
+from regdesk.training.data.screen import SCREEN
+from regdesk.training.data.written_reports import WRITTEN_FOLDER, parse_marked_text, read_written
+
+
+@pytest.fixture(scope="module")
+def splits():
+    return {name: read_written(WRITTEN_FOLDER / name) for name in ("train", "dev")}
+
+
+def test_marks_become_evidence_and_leave_the_text():
+    report = parse_marked_text("Node: {{suspicious for [[melanoma (1/2)]]}}. Margins clear.", "ME", "undetermined")
+    assert report.text == "Node: suspicious for melanoma (1/2). Margins clear."
+    spans = [
+        report[report.first_evidence_span(channel)].text
+        for channel in (DIAGNOSIS_CHANNEL, METASTASIS_CHANNEL, SCREEN_CHANNEL)
+    ]
+    assert spans == ["melanoma (1/2).", "suspicious for melanoma (1/2).", "suspicious for melanoma (1/2)."]
+
+
+def test_no_report_comes_twice_within_or_across_the_splits(splits):
+    texts = Counter(report.text.lower() for reports in splits.values() for report in reports)
+    assert [text for text, count in texts.items() if count > 1] == []
+
+
+def test_both_splits_cover_every_group_and_about_a_third_is_benign(splits):
+    assert len(splits["train"]) >= 4000
+    for reports in splits.values():
+        groups = Counter(report.labels["tumor_group"] for report in reports if "tumor_group" in report.labels)
+        assert min(groups[code] for code in TUMOR_GROUP.classes) >= 20
+        assert 0.25 < groups["NONE"] / groups.total() < 0.4
+        assert {report.labels["screen"] for report in reports} == SCREEN.classes.keys() - {"garbled"}
+
+
+def test_labels_keep_the_guides_rules(splits):
+    for report in (report for reports in splits.values() for report in reports):
+        if report.labels.get("tumor_group") in ("NONE", "LY", "LK") and report.labels["screen"] == "clear":
+            assert report.labels["metastasis"] == "negative", report.text
