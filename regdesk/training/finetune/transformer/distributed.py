@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import torch
@@ -31,6 +32,9 @@ class DistributedContext:
         self.device = torch.device("cuda:0" if torch.cuda.is_available() else "cpu")
         self.workers_lineage = ""  # Which weights the workers hold, as `TransformerTrainer.lineage` names them.
         if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            # Imported any later, as torch's optimizers would, this keeps the default group alive in its functions'
+            # default arguments, and `shut_down` could not end that group's threads.
+            import_module("torch.distributed.nn.functional")
             from accelerate import PartialState
 
             state = PartialState(cpu=not torch.cuda.is_available(), timeout=_UPDATE_TIMEOUT)
@@ -84,6 +88,9 @@ class DistributedContext:
             self.broadcast(None)
         if self.world_size > 1:
             distributed.destroy_process_group()
+            # A group's threads end only with its last reference. One that is still letting go of a tensor when Python
+            # exits aborts the process, which the launcher then reports as a failure.
+            del self._cpu_group
 
 
 @cache
