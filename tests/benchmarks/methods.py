@@ -12,8 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from regdesk.services.pipeline.output import open_sources
-
 from regdesk.domain.progress import Monitor, silent
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.evaluation.model_tables import figures
@@ -23,6 +21,7 @@ from regdesk.intake.options import LayoutOptions
 from regdesk.paths import STARTER_MODEL
 from regdesk.services.evaluation.labeled_reports import predict_labeled
 from regdesk.services.patients.registry_tumors import LabelsFile
+from regdesk.services.pipeline.reading import open_sources
 from regdesk.services.training.config import InstanceRanking, Method, TrainingConfig
 from regdesk.services.training.run import TrainingGoal, TrainingRun
 from regdesk.services.training.sources import CohortPreview, TrainingSources, read_cohort

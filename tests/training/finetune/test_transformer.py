@@ -138,12 +138,12 @@ def test_a_name_is_not_fetched_without_consent(tmp_path, monkeypatch):
 
 
 def test_batches_hold_every_segment_and_little_padding(tmp_path):
-    settings, rng = trainer_for(tmp_path).classifier.settings, random.Random(0)
+    device, rng = trainer_for(tmp_path).classifier.settings, random.Random(0)
     for _ in range(50):
         lengths = [rng.choice([512, rng.randint(2, 512)]) for _ in range(rng.randint(1, 80))]
-        batches = [[lengths[index] for index in batch] for batch in settings.batches(lengths)]
+        batches = [[lengths[index] for index in batch] for batch in device.batches(lengths)]
         assert sorted(length for batch in batches for length in batch) == sorted(lengths)
-        assert all(len(batch) * max(batch) <= min(settings.batch_tokens, sum(batch) + 1024) for batch in batches)
+        assert all(len(batch) * max(batch) <= min(device.batch_tokens, sum(batch) + 1024) for batch in batches)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="It describes a computer with no graphics card.")

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from regdesk.domain.task import METASTASIS
-from regdesk.inference.encoder import Encoder, focus_by_word
+from regdesk.inference.encoder import TOKENS_AT_ONCE, Encoder, focus_by_word
 from regdesk.inference.tokens import PADDING, WordTokenizer, padded
 from regdesk.training.data.example import FOCUS_CHANNELS, Example
 from regdesk.training.networks.classifier import TextClassifier
@@ -60,10 +60,11 @@ def test_an_answer_does_not_depend_on_batch_or_padding(classifier):
 def test_onnx_agrees_with_torch_at_any_length(classifier, tmp_path):
     rng = random.Random(3)
     known = [*FILLER, "carcinoma", "unheard"]
-    reports = [[], ["..."], *(rng.choices(known, k=length) for length in (1, 14, 15, 16, 60, 61, 16_384))]
+    reports = [[], ["..."], *(rng.choices(known, k=length) for length in (1, 14, 15, 16, 60, 61, TOKENS_AT_ONCE))]
     exported = Encoder(tmp_path, export_classifier(classifier, "hisan", tmp_path))
     for words, output in zip(reports, exported.read(reports), strict=True):
         tokens = classifier.tokenize(words)
+        assert len(tokens.ids) <= TOKENS_AT_ONCE, "Inference reads a longer report in parts, unlike torch."
         embeddings, focuses = classifier.encoder(torch.from_numpy(padded([tokens.ids])))
         np.testing.assert_allclose(output.embedding, embeddings[0], atol=1e-3)
         np.testing.assert_allclose(output.focus, focus_by_word(focuses[0].numpy(), tokens), atol=1e-4)
