@@ -10,6 +10,7 @@ from regdesk.domain.wording import counted
 from regdesk.evaluation.model_tables import comparison
 from regdesk.inference.model import Model
 from regdesk.services.training.config import STARTER
+from regdesk.services.training.splits import is_reserved
 from regdesk.training.finetune.factory import create_starter_trainer
 from regdesk.training.finetune.trainer import EncoderTrainer
 from regdesk.training.validation.candidate import CandidateModel, build_candidate
@@ -62,9 +63,9 @@ def distil(context: TrainingContext, teacher: CandidateModel, folder: Path, prog
 
 
 def _pseudo_labels(context: TrainingContext, teacher: EncoderTrainer, progress: Progress) -> dict[int, str]:
-    """The teacher's confident answers, by report index, for the reports that may be trained on, coded or not."""
-    held_out = {index for patient in context.split.held_out for index in patient}
-    usable = [index for index in range(len(context.reports)) if index not in held_out]
+    """The teacher's confident answers, by report index, for patients who are not reserved, coded or not."""
+    share = context.run.held_out_share
+    usable = [index for index, report in enumerate(context.reports) if not is_reserved(report, share)]
     indices = sorted(context.rng.sample(usable, min(len(usable), MAX_TEACHER_REPORTS)))
     logits = teacher.logits([context.reports[index].text for index in indices], progress)
     confidences, columns = logits.softmax(1).max(1)

@@ -12,6 +12,7 @@ from regdesk.inference.model import starter_model
 from regdesk.inference.package import read_model
 from regdesk.paths import STARTER_MODEL
 from regdesk.services.training.config import STARTER
+from regdesk.services.training.splits import HELD_OUT_SHARES, held_out_shares
 from regdesk.training.data.example import DIAGNOSIS_CHANNEL, METASTASIS_CHANNEL
 from regdesk.training.data.validation_set import ValidationSet
 from regdesk.training.networks.calibration import fit_logit_weights
@@ -159,4 +160,5 @@ def _training_record(context: TrainingContext, trained: TrainedModel, current: M
         "seed": config.seed,
         "from": current.version,
         "targets": {**targets, **({task_name: config.target} if config.target else {})},
+        HELD_OUT_SHARES: {**held_out_shares(current), task_name: context.run.held_out_share},
     }

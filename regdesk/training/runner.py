@@ -11,7 +11,7 @@ from regdesk.inference.model import Model
 from regdesk.services.training import checkpoints
 from regdesk.services.training.config import STARTER, Method
 from regdesk.services.training.run import TrainingGoal, TrainingRun
-from regdesk.services.training.splits import method_for, possible_methods
+from regdesk.services.training.splits import held_out_share, method_for, possible_methods
 from regdesk.training.cross_validation import cross_validate
 from regdesk.training.distillation import distil
 from regdesk.training.validation.candidate import build_candidate
@@ -30,8 +30,10 @@ def run_training(run: TrainingRun, monitor: Monitor) -> EvaluationReport:
     Fine-tuning a Hugging Face encoder resumes from any checkpoints of the same run, and deletes them once it is done.
     Raises UserError if the cohort or the encoder will not do, and whatever `monitor` raises to cancel.
     """
+    current, task_name = Model(run.current).manifest, run.cohort.task.name
     # Only here is every task known that the new one's columns could clash with.
-    task_named(run.cohort.task.name, Model(run.current).tasks)
+    task_named(task_name, [spec.task for spec in current.tasks])
+    run = replace(run, held_out_share=held_out_share(current, task_name))
     if run.config.fine_tunes:
         run = replace(run, checkpoints=checkpoints.place_for(run.folder, run.config, run.cohort))
     report = _train_model(run, monitor) if run.goal.gives_a_model else cross_validate(run, monitor)

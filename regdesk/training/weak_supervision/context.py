@@ -100,7 +100,7 @@ def prepare_context(run: TrainingRun, method: Method, progress: Progress) -> Tra
     """
     config, reports = run.config, run.cohort.reports
     uses_codes, from_starter = method is not Method.SUPERVISED, config.encoder == STARTER
-    parts = split(reports, labelled_only=not uses_codes)
+    parts = split(reports, labelled_only=not uses_codes, share=run.held_out_share)
     if not (parts.choosing and parts.reporting):
         raise UserError(TrainingProblem.NO_HELD_OUT_PATIENTS())
     rng = random.Random(config.seed)

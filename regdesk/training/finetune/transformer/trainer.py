@@ -99,7 +99,8 @@ class TransformerTrainer(EncoderTrainer):
 
     def export(self, name: str, folder: Path) -> EncoderSpec:
         reports = self._run.cohort.reports
-        held_out = [reports[index] for patient in split(reports).choosing for index in patient]
+        choosing = split(reports, share=self._run.held_out_share).choosing
+        held_out = [reports[index] for patient in choosing for index in patient]
         spec, note = export_transformer(self.classifier, name, folder, held_out)
         self.export_notes = [note]
         return spec
