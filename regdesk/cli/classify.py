@@ -22,12 +22,12 @@ def classify(
     """Code reports into a spreadsheet. Needs no workspace."""
     from regdesk.export.tables import further_sheets
     from regdesk.inference.model import Model
-    from regdesk.services.pipeline import classify as operation
+    from regdesk.services.pipeline.classify import ExportOptions, classify_to_file
 
     account = ReadAccount()
-    wanted = operation.ExportOptions(by_patient, with_text, keep_columns)
+    wanted = ExportOptions(by_patient, with_text, keep_columns)
     with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
-        counts = operation.classify(sources, Model(model or STARTER_MODEL), account, output, wanted, progress)
+        counts = classify_to_file(sources, Model(model or STARTER_MODEL), account, output, wanted, progress)
     common.account_for(sources, account, rejects)
     coded = f"{counts.total - counts.waiting:,} auto-coded, {counts.waiting:,} for review"
     unit = "Patients" if by_patient else "Reports"

@@ -110,10 +110,11 @@ def provenance(
 ) -> None:
     """Save which reports explain each of the registry's codes, and which codes none explains."""
     from regdesk.services.models import library
+    from regdesk.services.models.provenance import export_provenance, provenance_counts
 
     with open_workspace(workspace) as opened:
         version = library.find(opened, model).version if model else library.activation_status(opened).active
-        rows = library.export_provenance(opened, version, output, reports)
-        counts = library.provenance_counts(opened, version)
+        rows = export_provenance(opened, version, output, reports)
+        counts = provenance_counts(opened, version)
     print(" ".join(f"{support.wording.capitalize()}: {count:,}." for support, count in counts.items()))
     print(f"Rows: {rows:,}. Saved in {output}.")

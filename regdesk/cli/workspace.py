@@ -111,8 +111,8 @@ def export(
     from regdesk.export.tables import further_sheets
     from regdesk.services import exports
     from regdesk.services.pipeline.classify import ExportOptions
+    from regdesk.services.review.browsing import overview
     from regdesk.services.review.spreadsheet import export_queue
-    from regdesk.storage import journal, schema, selection
 
     typed = {name: each for name, each in ((TUMOR_GROUP.name, group), (METASTASIS.name, metastasis)) if each}
     typed |= dict(each.partition("=")[::2] for each in code or ())
@@ -124,10 +124,9 @@ def export(
     if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
         raise UserError(UsageProblem.EXPORT_EXISTS(file=output.name))
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
-        with opened.reading() as db:
-            tasks = journal.tasks(db)
-            lab = lab and _lab(selection.distinct(db, schema.reports.c.lab), lab)
-        chosen = replace(chosen, lab=lab, codes=dict(_code(tasks, *each) for each in typed.items()))
+        known = overview(opened)
+        codes = dict(_code(known.tasks, *each) for each in typed.items())
+        chosen = replace(chosen, lab=lab and _lab(known.labs, lab), codes=codes)
         if log:
             rows = exports.export_log(opened, output)
         elif late_metastasis is not None:

@@ -23,7 +23,7 @@ class Prediction:
     def answer(self) -> str:
         return "" if self.reason else self.suggested
 
-    def judged_by(self, task: Task, threshold: float | None) -> Self:
+    def with_threshold(self, task: Task, threshold: float | None) -> Self:
         """With a registry's own threshold, if it has one, in place of the model's."""
         if threshold is None or self.forced_review:
             return self

@@ -142,6 +142,8 @@ def result_for_version(
     """The result for a new report, or for a new version of `earlier`, whose decisions it keeps."""
     if earlier is None:
         return Result(report, {task: Answer(said, report.problem) for task, said in predictions.items()}, model)
+    if not report.collected:  # An amendment often comes without the date.
+        report = replace(report, collected=earlier.report.collected)
     answers = dict(earlier.answers)
     for task, prediction in predictions.items():
         before = answers.get(task, Answer(prediction))
@@ -155,6 +157,15 @@ def result_for_version(
     )
 
 
+def answer_after_recoding(before: Answer | None, prediction: Prediction) -> Answer:
+    """One answer under another model. It keeps its hold and decision, and remembers what was auto-coded before."""
+    if before is None:
+        return Answer(prediction)
+    # One in an audit sample was auto-coded until it was drawn.
+    auto_coded = replace(before, decision=None, hold=None if before.blind else before.hold).code
+    return Answer(prediction, before.hold, before.decision, auto_coded or before.coded_as)
+
+
 def result_after_recoding(
     result: Result, tasks: Sequence[Task], predictions: Mapping[str, Prediction], model: str, amended: Collection[str]
 ) -> Result:
@@ -165,19 +176,13 @@ def result_after_recoding(
     answers = {}
     for task in tasks:
         prediction, before = predictions[task.name], result.answers.get(task.name)
-        if before:
-            change = (
-                (_change(before, prediction) or before.hold or result.report.problem) if task.name in amended else None
-            )
-            # One in an audit sample was auto-coded until it was drawn.
-            coded_as = (
-                replace(before, decision=None, hold=None if before.blind else before.hold).code or before.coded_as
-            )
-            answer = Answer(prediction, change or before.hold, before.decision, coded_as)
-        else:
+        answer = answer_after_recoding(before, prediction)
+        if before and task.name in amended:
+            answer = replace(answer, hold=_change(before, prediction) or before.hold or result.report.problem)
+        elif not before:
             # Of a report that found something, the current version may be a mere addendum.
             doubtful = result.versions > 1 and prediction.answer == task.nothing_found and _finds(result, tasks)
-            answer = Answer(prediction, Reason.AMENDED_BEFORE_REVIEW() if doubtful else result.report.problem)
+            answer = replace(answer, hold=Reason.AMENDED_BEFORE_REVIEW() if doubtful else result.report.problem)
         # A code on show would give an audited report's other answers away.
         answers[task.name] = (
             replace(answer, hold=Reason.AUDIT_SAMPLE()) if result.blind and answer.status is Status.AUTO else answer

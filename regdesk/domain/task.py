@@ -1,10 +1,11 @@
 """What a model is asked about each report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 UNDETERMINED = "undetermined"  # Only a person gives this answer.
 _LISTED = 40
+TaskSignature = dict[str, list[str | None]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Task:
 
     def is_finding(self, code: str) -> bool:
         return code not in ("", UNDETERMINED, self.nothing_found)
+
+
+def task_signature(tasks: Sequence[Task]) -> TaskSignature:
+    """Equal for two lists of tasks whose stored scores mean the same. Their wording does not count."""
+    return {task.name: [task.nothing_found, *task.classes] for task in tasks}
 
 
 TUMOR_GROUP = Task(

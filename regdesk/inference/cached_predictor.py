@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from regdesk.domain.prediction import needed_confidence
-from regdesk.domain.task import Task
 from regdesk.inference import deferral
 from regdesk.inference.cascade import final_logits, needs_second_stage, scaled_logits
 from regdesk.inference.deferral import Reasons, ReviewReason
@@ -33,12 +32,6 @@ class TaskPredictions:
     reasons: list[ReviewReason]
     suggested: list[str]
     confidence: Floats  # Shape (reports,).
-
-    @classmethod
-    def from_scores(cls, task: Task, logits: Floats, attention: Floats, reasons: list[ReviewReason]) -> Self:
-        """Works out the suggestions and their confidence from the logits."""
-        suggested, confidence = deferral.top_class(task, softmax(logits))
-        return cls(logits, attention, reasons, suggested.tolist(), confidence)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
-from regdesk.domain.messages import Message
+from regdesk.domain.messages import Message, Note
 from regdesk.domain.report import Reject, Report
 
 
@@ -18,9 +18,9 @@ class ReadOutcome(StrEnum):
 
 
 class SeenReports(Protocol):
-    """What has been seen so far. A workspace answers from its database."""
+    """The reports that were read before, which tell a duplicate or an amendment from a new report."""
 
-    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+    def prefetch(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
         """Passes on what is read, and may meanwhile look many reports up at once."""
 
     def versions(self, identity: bytes) -> Collection[bytes]:
@@ -29,7 +29,8 @@ class SeenReports(Protocol):
     def first_patient(self, lab: str, accession: str) -> str:
         """The first patient recorded under this accession, or ""."""
 
-    def record(self, report: Report, identity: bytes, version: bytes) -> None: ...
+    def record(self, report: Report, identity: bytes, version: bytes) -> None:
+        """Notes a new or amended report, with its `identity` and `version`."""
 
 
 class SeenInMemory:
@@ -39,7 +40,7 @@ class SeenInMemory:
         self._versions: dict[bytes, bytes | set[bytes]] = {}  # Nearly every report has one, and a set is large.
         self._patients: defaultdict[str, dict[str, str]] = defaultdict(dict)  # By lab, then by accession.
 
-    def ahead(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
+    def prefetch(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
         return read
 
     def versions(self, identity: bytes) -> Collection[bytes]:
@@ -61,16 +62,19 @@ class SeenInMemory:
 
 @dataclass
 class ReadAccount:
-    ledger: SeenReports = field(default_factory=SeenInMemory, repr=False)
+    """Counts what became of every row or message that was read."""
+
+    seen: SeenReports = field(default_factory=SeenInMemory, repr=False)
     new: int = 0
     duplicate: int = 0
     amended: int = 0
     rejects: list[Reject] = field(default_factory=list)
-    notes: Counter[Message] = field(default_factory=Counter)  # Worth telling, of reports that were kept,
+    notes: Counter[Message] = field(default_factory=Counter)  # How many kept reports have each note,
     first_noted: dict[Message, str] = field(default_factory=dict)  # and where each was first met.
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
-    shared_accessions: set[str] = field(default_factory=set, repr=False)  # Seen under two patients, at one lab.
+    # The lab and the accession, of each that was seen under two patients.
+    shared_accessions: set[tuple[str, str]] = field(default_factory=set, repr=False)
     file_numbers: dict[Path, int] = field(default_factory=dict, repr=False)  # Empty for a single file.
 
     @property
@@ -90,7 +94,7 @@ class ReadAccount:
             self.joined_rows += report.rows
             self.joined_reports += 1
         identity, version = report.identity, report.version
-        earlier = self.ledger.versions(identity)
+        earlier = self.seen.versions(identity)
         if version in earlier:
             self.duplicate += 1
             return ReadOutcome.DUPLICATE
@@ -103,14 +107,17 @@ class ReadAccount:
         else:
             self.new += 1
             outcome = ReadOutcome.NEW
-            first_patient = self.ledger.first_patient(report.lab, report.report_id)
+            first_patient = self.seen.first_patient(report.lab, report.report_id)
             if first_patient and report.patient_id not in ("", first_patient) and report.accession:
-                self.shared_accessions.add(report.report_id)
-        self.ledger.record(report, identity, version)
+                self.shared_accessions.add((report.lab, report.report_id))
+        self.seen.record(report, identity, version)
         return outcome
 
     def summary(self) -> str:
         """The account in words, with no patient data."""
+        return " ".join([self.counts_in_words(), *map(str, self.located_notes())])
+
+    def counts_in_words(self) -> str:
         words = (
             f"Read {self.read:,}: {self.new:,} new, {self.duplicate:,} duplicate, "
             f"{self.amended:,} amended, {self.rejected:,} rejected."
@@ -119,7 +126,13 @@ class ReadAccount:
             words += f" {self.joined_rows:,} rows were lines or parts, joined into {self.joined_reports:,} of these."
         if self.shared_accessions:
             words += f" Accessions seen under two patients: {len(self.shared_accessions):,}."
-        for note, times in self.notes.items():
-            first = self.first_noted[note]
-            words += f" {first[0].upper()}{first[1:]}{f' and {times - 1:,} more' if times > 1 else ''}: {note}"
         return words
+
+    def located_notes(self) -> list[Message]:
+        """Each note, with where it was first met and how many more reports have it."""
+        located = []
+        for note, times in self.notes.items():
+            place = self.first_noted[note][:1].upper() + self.first_noted[note][1:]
+            several = Note.MET_SEVERAL_TIMES(place=place, more=times - 1, note=note)
+            located.append(several if times > 1 else Note.MET_ONCE(place=place, note=note))
+        return located

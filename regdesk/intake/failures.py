@@ -13,11 +13,11 @@ from regdesk.intake.options import ARGUMENT_NAMES, LayoutQuestion
 class FileError(UserError):
     """A problem with one file. `path` and `reason` are kept apart, for callers that must not show the file's name.
 
-    The message is the file's name and then the reason, unless another is given. `code` and `params` are the reason's.
+    The message is the reason, after the file's name if `prefix_name` is set. `code` and `params` are the reason's.
     """
 
-    def __init__(self, path: Path, reason: Message, message: Message | None = None) -> None:
-        super().__init__(message or FileProblem.IN_FILE(file=path.name, problem=reason))
+    def __init__(self, path: Path, reason: Message, *, prefix_name: bool = True) -> None:
+        super().__init__(FileProblem.IN_FILE(file=path.name, problem=reason) if prefix_name else reason)
         self.path = path
         self.reason = reason
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from regdesk.domain.messages import FileProblem, Message
+from regdesk.domain.messages import FileProblem
 from regdesk.intake.columns.names import ColumnKind
 from regdesk.intake.columns.saved_layouts import save_layout
 from regdesk.intake.failures import UnreadableFileError, system_errors
@@ -35,10 +35,10 @@ def find_files(paths: Iterable[Path]) -> list[Path]:
         with system_errors(path):
             exists = path.exists()
         if not exists:
-            raise _bad_path(path, FileProblem.NO_SUCH_PATH(path=path))
+            raise UnreadableFileError(path, FileProblem.NO_SUCH_PATH(path=path), prefix_name=False)
         files = list(_files_under(path)) if path.is_dir() else [path]
         if not files:
-            raise _bad_path(path, FileProblem.EMPTY_FOLDER(folder=path))
+            raise UnreadableFileError(path, FileProblem.EMPTY_FOLDER(folder=path), prefix_name=False)
         found += files
     return found
 
@@ -70,11 +70,6 @@ def remember(source: Source) -> None:
         save_layout(source.layout.table, source.layout.columns)
 
 
-def _bad_path(path: Path, reason: Message) -> UnreadableFileError:
-    """For a reason that names the path itself, so that the message does not start with it as well."""
-    return UnreadableFileError(path, reason, message=reason)
-
-
 def _files_under(folder: Path) -> Iterator[Path]:
     unopened: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=unopened.append):
@@ -83,7 +78,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
             if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
                 yield Path(parent, name)
     if unopened:
-        raise _bad_path(folder, FileProblem.FOLDER_UNREADABLE(folder=folder))
+        raise UnreadableFileError(folder, FileProblem.FOLDER_UNREADABLE(folder=folder), prefix_name=False)
 
 
 def _is_table(table: InputTable, options: LayoutOptions) -> bool:

@@ -1,9 +1,7 @@
-"""Writes a workspace's results, lists and log to files."""
+"""Writes a workspace's results, lists and log to files. Each function logs that, and returns the number of rows."""
 
 from itertools import chain
 from pathlib import Path
-
-from sqlalchemy import Connection, select
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.patient import Patient
@@ -14,71 +12,83 @@ from regdesk.export.results import write_results
 from regdesk.export.rows import PATIENTS, REPORTS, Columns, late_metastasis_table
 from regdesk.export.tables import OutputTable, write_tables
 from regdesk.services.audit.sampling import accuracy_in_words
-from regdesk.services.patients.lists import Listing, PatientFilter, load_patients, stream_patients
+from regdesk.services.patients.lists import Listing, PatientFilter, stream_patients
 from regdesk.services.pipeline.classify import ExportOptions
-from regdesk.services.pipeline.importing import EXTRA_HEADERS
-from regdesk.storage import journal, results, selection
-from regdesk.storage.schema import answers, reports
+from regdesk.storage.repositories import Repositories
 from regdesk.storage.workspace import Workspace
 
+_LOG_HEADERS = ("entry", "at", "user", "event", "detail", "model_version", "report_entry", "report_id", "patient_id")
 
-def export_results(workspace: Workspace, path: Path, chosen: Filter, wanted: ExportOptions, progress: Progress) -> int:
-    """Gives the number of rows. By patient, a patient with any chosen report is there, with all of their reports."""
-    with workspace.reading() as db:
-        seen_through = journal.last_entry(db)
-        tasks = journal.tasks(db)
-        extra = journal.setting(db, EXTRA_HEADERS, []) if wanted.other_columns else ()
-        columns = Columns(tasks, extra, wanted.text)
-        everything, changes = chosen == Filter(), chosen == Filter(changed_only=True)
-        models = select(answers.c.model).where(answers.c.report.in_(selection.matching(db, chosen))).distinct()
+
+def export_results(workspace: Workspace, path: Path, chosen: Filter, options: ExportOptions, progress: Progress) -> int:
+    """By patient, it holds every patient who has a chosen report, with all of their reports."""
+    everything, changes = chosen == Filter(), chosen == Filter(changed_only=True)
+    with workspace.reading() as store:
+        last_entry, tasks = store.log.last_key(), store.settings.tasks()
+        columns = Columns(tasks, store.settings.extra_headers() if options.other_columns else (), options.text)
         facts = {
             "Holds": "Everything" if everything else "What changed since the last export" if changes else "A selection",
-            "Model": ", ".join(db.scalars(models)),
-            **accuracy_in_words(db, tasks),
+            "Model": ", ".join(store.report_lists.models(chosen)),
+            **accuracy_in_words(store, tasks),
         }
-        count = (_export_patients if wanted.by_patient else _export_reports)(db, path, chosen, columns, facts, progress)
-    with workspace.writing() as db:
-        journal.record(
-            db, "exported", f"{facts['Holds']}: {counted(count, 'patient' if wanted.by_patient else 'report')}"
+        write = _write_patients if options.by_patient else _write_reports
+        count = write(store, path, chosen, columns, facts, progress)
+    with workspace.writing() as store:
+        store.log.record(
+            "exported", f"{facts['Holds']}: {counted(count, 'patient' if options.by_patient else 'report')}"
         )
-        if (everything or changes) and not wanted.by_patient:
-            journal.set_setting(db, selection.CHANGES_EXPORTED if changes else selection.ALL_EXPORTED, seen_through)
+        if (everything or changes) and not options.by_patient:
+            store.settings.set_exported_through(last_entry, changes_only=changes)
     return count
 
 
-def _export_reports(
-    db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
+def _write_reports(
+    store: Repositories, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
 ) -> int:
-    keys = db.scalars(selection.matching(db, chosen).order_by(reports.c.key)).all()
-    rows = results.stream(db, keys, columns.text)
-    return write_results(path, REPORTS, rows, len(keys), columns, facts, progress).total
+    keys = store.report_lists.keys(chosen)
+    results = store.reports.stream(keys, columns.text)
+    return write_results(path, REPORTS, results, len(keys), columns, facts, progress).total
 
 
-def _export_patients(
-    db: Connection, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
+def _write_patients(
+    store: Repositories, path: Path, chosen: Filter, columns: Columns, facts: dict[str, str], progress: Progress
 ) -> int:
-    found = db.execute(selection.matching(db, chosen).add_columns(reports.c.patient_id)).all()
-    ids = sorted({patient_id for _, patient_id in found if names_a_patient(patient_id)})
-    alone = [key for key, patient_id in found if not names_a_patient(patient_id)]
-    nameless = (Patient.of([result], columns.tasks) for result in results.stream(db, alone))
-    rows = chain(load_patients(db, ids), nameless)
-    return write_results(path, PATIENTS, rows, len(ids) + len(alone), columns, facts, progress).total
+    """A report that names no patient gets a row of its own, so that none is lost."""
+    by_report = store.report_lists.patient_ids(chosen)
+    ids = sorted(filter(names_a_patient, set(by_report.values())))
+    alone = [key for key, patient_id in by_report.items() if not names_a_patient(patient_id)]
+    unnamed = (Patient.of([result], columns.tasks) for result in store.reports.stream(alone))
+    patients = chain(store.patients.load(ids), unnamed)
+    return write_results(path, PATIENTS, patients, len(ids) + len(alone), columns, facts, progress).total
 
 
 def export_late_metastasis(workspace: Workspace, path: Path, after_days: int) -> int:
-    with workspace.reading() as db:
-        patients = list(stream_patients(db, PatientFilter(Listing.LATE_METASTASIS, late_after_days=after_days)))
+    with workspace.reading() as store:
+        patients = list(stream_patients(store, PatientFilter(Listing.LATE_METASTASIS, late_after_days=after_days)))
     write_tables(path, [late_metastasis_table(patients, after_days)])
-    with workspace.writing() as db:
-        journal.record(db, "exported", f"Late metastasis list: {counted(len(patients), 'patient')}")
+    with workspace.writing() as store:
+        store.log.record("exported", f"Late metastasis list: {counted(len(patients), 'patient')}")
     return len(patients)
 
 
 def export_log(workspace: Workspace, path: Path) -> int:
-    headers = ["entry", "at", "user", "event", "detail", "model_version", "report_entry", "report_id", "patient_id"]
-    with workspace.reading() as db:
-        write_tables(path, [OutputTable("Log", headers, journal.entries(db))])
-        count = journal.last_entry(db)
-    with workspace.writing() as db:
-        journal.record(db, "exported", f"Log: {count:,} entries")
+    with workspace.reading() as store:
+        rows = (
+            (
+                each.key,
+                each.at,
+                each.user,
+                each.event,
+                each.detail,
+                each.model,
+                each.report,
+                each.report_id,
+                each.patient_id,
+            )
+            for each in store.log.entries()
+        )
+        write_tables(path, [OutputTable("Log", _LOG_HEADERS, rows)])
+        count = store.log.count()
+    with workspace.writing() as store:
+        store.log.record("exported", f"Log: {count:,} entries")
     return count

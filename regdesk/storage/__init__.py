@@ -1,1 +1,1 @@
-"""The encrypted workspace: its tables, keys, log and backups."""
+"""The only package with SQL. Services open a `Workspace`, and work with its repositories inside a transaction."""

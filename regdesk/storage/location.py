@@ -12,7 +12,8 @@ from regdesk.paths import data_folder
 
 DATABASE_FILE = "workspace.db"
 _LOCK_FILE, _SCRATCH = "lock", ".regdesk-scratch"
-STUDY, UNFINISHED = ".regdesk-study", "unfinished"
+TRAINING_FOLDER = ".regdesk-study"
+UNFINISHED = "unfinished"  # Inside it: the checkpoints of a fine-tuning run.
 _NETWORK_SYSTEMS = ("nfs", "cifs", "smb", "afp", "webdav", "davfs", "fuse.sshfs")
 
 
@@ -37,6 +38,7 @@ def refuse_network_drive(folder: Path) -> None:
 
 @contextmanager
 def folder_errors(folder: Path) -> Iterator[None]:
+    """Turns an OSError into a UserError that names the folder."""
     try:
         yield
     except OSError as error:
@@ -45,7 +47,7 @@ def folder_errors(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The operating system lets go of the lock when a process dies."""
+    """Keeps other processes out of the workspace. The operating system releases the lock when a process dies."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(folder / _LOCK_FILE, timeout=0, thread_local=False)
@@ -56,7 +58,7 @@ def locked(folder: Path) -> Iterator[None]:
             raise UserError(WorkspaceProblem.IN_USE()) from None
     try:
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)  # A killed backup leaves a copy of every patient there.
-        clear_study(folder)
+        clear_training_folder(folder)
         yield
     finally:
         lock.release()
@@ -77,31 +79,32 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def study_folder(folder: Path) -> Iterator[Path]:
-    """Always the same one, so that a fine-tuning run finds the checkpoints that it left in "unfinished"."""
+def private_training_folder(folder: Path) -> Iterator[Path]:
+    """A folder for a training run's files. It is always the same one, so that a run finds its checkpoints again."""
     with folder_errors(folder):
-        (folder / STUDY).mkdir(mode=0o700, exist_ok=True)
+        (folder / TRAINING_FOLDER).mkdir(mode=0o700, exist_ok=True)
     try:
-        yield folder / STUDY
+        yield folder / TRAINING_FOLDER
     finally:
-        clear_study(folder)
+        clear_training_folder(folder)
 
 
-def clear_study(folder: Path) -> None:
-    """What a study leaves derives from patients' reports."""
-    for each in (folder / STUDY).glob("*"):
+def clear_training_folder(folder: Path) -> None:
+    """Deletes all but the checkpoints, since what a training run leaves derives from patients' reports."""
+    for each in (folder / TRAINING_FOLDER).glob("*"):
         with suppress(OSError):
             if not each.is_dir():
                 each.unlink()
             elif each.name != UNFINISHED:
                 shutil.rmtree(each, ignore_errors=True)
     with suppress(OSError):
-        (folder / STUDY).rmdir()
+        (folder / TRAINING_FOLDER).rmdir()
 
 
 def forget_checkpoints(folder: Path) -> None:
+    """Deletes the training folder with its checkpoints, which may have learned from an erased patient."""
     with folder_errors(folder), suppress(FileNotFoundError):
-        shutil.rmtree(folder / STUDY)
+        shutil.rmtree(folder / TRAINING_FOLDER)
 
 
 @contextmanager

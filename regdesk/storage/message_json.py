@@ -1,6 +1,7 @@
 """Messages as the workspace stores them: the code and the parameters in JSON, and never the sentence."""
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +20,15 @@ def encode(message: Message | None) -> str:
 @lru_cache(maxsize=1024)
 def decode(stored: str) -> Message | None:
     return from_dict(json.loads(stored)) if stored else None
+
+
+def encode_all(messages: Iterable[Message]) -> str:
+    """One message to a line."""
+    return "\n".join(map(encode, messages))
+
+
+def decode_all(stored: str) -> list[Message]:
+    return [message for line in stored.split("\n") if (message := decode(line))]
 
 
 def as_dict(message: Message) -> dict[str, Any]:

@@ -1,16 +1,23 @@
-"""The workspace's tables. A change here needs a step in migrations.py."""
+"""The workspace's tables. A change here needs a new revision in migrations/versions/.
+
+Keys grow, and are never reused, but they may have gaps. Reasons are stored as JSON (see message_json.py).
+Columns marked as derived follow from the others. They exist so that lists and filters can be read from an index.
+"""
 
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
+    ColumnElement,
     DateTime,
     Dialect,
     Double,
     ForeignKey,
+    FromClause,
     Index,
     Integer,
     LargeBinary,
@@ -18,14 +25,16 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
+    literal_column,
     text,
 )
 
 metadata = MetaData()
 
 
-class _Moment(TypeDecorator[datetime]):
-    """Kept in UTC, and given back in local time."""
+class _Timestamp(TypeDecorator[datetime]):
+    """Stored in UTC, and given back in local time."""
 
     impl = DateTime
     cache_ok = True
@@ -37,7 +46,7 @@ class _Moment(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC, microsecond=0).astimezone()
 
 
-def _numbered(name: str, *columns: Any) -> Table:
+def _table_with_key(name: str, *columns: Any) -> Table:
     """Keys are never reused, so that the log cannot come to point at another patient's report."""
     return Table(name, metadata, Column("key", Integer, primary_key=True), *columns, sqlite_autoincrement=True)
 
@@ -46,65 +55,80 @@ def _required(**types: Any) -> list[Column[Any]]:
     return [Column(name, kind, nullable=False) for name, kind in types.items()]
 
 
-def _of_report(**options: Any) -> Column[Any]:
+def _flags(*names: str) -> list[Column[Any]]:
+    return [Column(name, Boolean, nullable=False, server_default=false()) for name in names]
+
+
+def _report_column(**options: Any) -> Column[Any]:
+    """Erasing a report deletes every row that has this column."""
     return Column("report", ForeignKey("reports.key", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where))
 
 
 settings = Table("settings", metadata, Column("name", Text, primary_key=True), Column("value", JSON, nullable=False))
 
 # Append-only. It holds no ids and no text, so it stays whole when a patient is erased.
-log = _numbered(
+log = _table_with_key(
     "log",
-    *_required(at=_Moment, user=Text, event=Text, detail=Text, model=Text),
+    *_required(at=_Timestamp, user=Text, event=Text, detail=Text, model=Text),
     Column("report", Integer, index=True),
+    Column("messages", Text, nullable=False, server_default=""),  # Reasons and notes to show after the detail.
 )
 
-imports = _numbered(
+imports = _table_with_key(
     "imports",
-    *_required(at=_Moment, user=Text, files=Integer, state=Text),
+    *_required(at=_Timestamp, user=Text, files=Integer, state=Text),
     *_required(new=Integer, duplicate=Integer, amended=Integer, rejected=Integer, erased=Integer),
 )
-rejects = _numbered(
+rejects = _table_with_key(
     "rejects",
     Column("import_key", ForeignKey("imports.key"), nullable=False, index=True),
     *_required(file=Text, place=Text, reason=Text),
 )
 
-_FILTERED = ("confirmed", "corrected", "codes", "collected", "lab")
-reports = _numbered(
+_FILTER_COLUMNS = ("confirmed", "corrected", "codes", "collected", "lab", "import_key")
+reports = _table_with_key(
     "reports",
-    Column("identity", LargeBinary, nullable=False, unique=True),
-    *_required(report_id=Text, patient_id=Text, lab=Text, collected=Text, shared_accession=Boolean, versions=Integer),
-    Column("version", Integer, nullable=False),  # The current one.
+    Column("identity", LargeBinary, nullable=False, unique=True),  # Report.identity
+    *_required(report_id=Text, patient_id=Text, lab=Text, collected=Text, shared_accession=Boolean),
+    Column("versions", Integer, nullable=False),  # How many it has.
+    Column("version", Integer, nullable=False),  # The key of the current one.
     Column("changed", Integer, nullable=False, index=True),  # The log entry that last changed it.
-    # These four follow from the answers (summaries.py), so that a filter reads one narrow index and joins nothing.
-    Column("queue_place", Integer),  # Null unless it waits for review.
+    # These four are derived from its answers (repositories/answers/summaries.py).
+    Column("queue_place", BigInteger().with_variant(Integer, "sqlite")),  # Null unless it waits for review.
     Column("codes", Text, nullable=False, server_default=""),
-    *(Column(name, Boolean, nullable=False, server_default=text("0")) for name in ("confirmed", "corrected")),
+    *_flags("confirmed", "corrected"),
+    Column("import_key", Integer, nullable=False, server_default=text("0")),  # Derived: that of the current version.
     Index("reports_by_accession", "report_id", "lab", "patient_id"),
     Index("reports_by_patient", "patient_id", "collected"),
     Index("reports_by_lab", "lab"),
-    Index("reports_to_filter", "version", "queue_place", *_FILTERED),
-    Index("reports_in_queue", "queue_place", "version", *_FILTERED, sqlite_where=text("queue_place IS NOT NULL")),
-    Index("reports_amended", "version", sqlite_where=text("versions > 1")),
+    Index("reports_to_filter", "version", "queue_place", *_FILTER_COLUMNS),
+    _partial_index("reports_in_queue", "queue_place", "version", *_FILTER_COLUMNS, where="queue_place IS NOT NULL"),
+    _partial_index("reports_amended", "version", where="versions > 1"),
 )
-versions = _numbered(
+versions = _table_with_key(
     "versions",
-    _of_report(index=True),
+    _report_column(index=True),
     Column("import_key", ForeignKey("imports.key"), nullable=False, index=True),
-    # The text comes last, so that the other columns can be read without it.
-    *_required(digest=LargeBinary, details=JSON, ids=Text, text=Text),
+    Column("digest", LargeBinary, nullable=False),  # Report.version
+    Column("details", JSON, nullable=False),  # The fields of Report that have no column.
+    Column("ids", Text, nullable=False),  # The accession and the patient's id, for the search index.
+    Column("text", Text, nullable=False),  # It comes last, so that the other columns can be read without it.
 )
 embeddings = Table(
     "embeddings",
     metadata,
-    _of_report(primary_key=True),
+    _report_column(primary_key=True),
     Column("encoder", Text, primary_key=True),  # The start of the encoder file's hash.
     Column("vector", LargeBinary, nullable=False),  # Little-endian float16.
 )
 
 
-def _answer() -> list[Column[Any]]:
+def _answer_columns() -> list[Column[Any]]:
+    """The fields of Answer and of its Prediction, and the version of the model."""
     return [
         *_required(suggested=Text, confidence=Double, reason=Text, forced_review=Boolean, attention=Double, model=Text),
         *_required(evidence_start=Integer, evidence=Text, scores=LargeBinary, hold=Text),
@@ -116,48 +140,54 @@ def _answer() -> list[Column[Any]]:
 answers = Table(
     "answers",
     metadata,
-    _of_report(primary_key=True),
+    _report_column(primary_key=True),
     Column("task", Text, primary_key=True),
-    *_required(likely=Text, status=Text, waiting_for=Text),  # Follow from the rest; kept for filtering.
-    *_answer(),
-    # Follows from the rest too (footing.py). SQLite would look a generated column up in the table, not in the index.
-    Column("footing", Integer, nullable=False, server_default=text("0")),
-    Index("answers_waiting", "waiting_for", sqlite_where=text("waiting_for != ''")),
-    Index("answers_for_thresholds", "task", "model", "footing", "suggested"),
+    *_required(likely=Text, status=Text, waiting_for=Text),  # Derived (repositories/answers/rows.py).
+    *_answer_columns(),
+    # Derived too. Generated columns would not do: SQLite looks those up in the table, and not in the index.
+    Column("confidence_band", Integer, nullable=False, server_default=text("0")),
+    *_flags("deferred", "follows_threshold", "may_find"),
+    _partial_index("answers_waiting", "waiting_for", where="waiting_for != ''"),
+    Index("answers_for_thresholds", "task", "model", "confidence_band", "deferred", "follows_threshold", "suggested"),
     sqlite_with_rowid=False,
 )
-shelved = Table(
-    "shelved",
+# Answers that are not in force, but that a change of model will bring in or bring back.
+staged_predictions = Table(
+    "staged_predictions",
     metadata,
-    _of_report(primary_key=True),
-    Column("shelf", Text, primary_key=True),
+    _report_column(primary_key=True),
+    Column("stage", Text, primary_key=True),
     Column("task", Text, primary_key=True),
-    *_required(versions=Integer),
-    *_answer(),
+    Column("versions", Integer, nullable=False),  # How many the report had when the answer was staged.
+    *_answer_columns(),
 )
-decisions = _numbered(
+decisions = _table_with_key(
     "decisions",
-    _of_report(index=True),
-    *_required(version=Integer, task=Text, code=Text, suggested=Text, model=Text, user=Text, at=_Moment),
+    _report_column(index=True),
+    *_required(version=Integer, task=Text, code=Text, suggested=Text, model=Text, user=Text, at=_Timestamp),
     *_required(undone=Boolean, earlier_hold=Text),
     Column("earlier_decision", Integer),
     Column("action", ForeignKey("log.key"), nullable=False, index=True),  # Decisions made together share one undo.
 )
-notes = _numbered("notes", _of_report(index=True), *_required(user=Text, at=_Moment, text=Text))
+notes = _table_with_key("notes", _report_column(index=True), *_required(user=Text, at=_Timestamp, text=Text))
 audits = Table(
     "audits",
     metadata,
-    _of_report(primary_key=True),
+    _report_column(primary_key=True),
     Column("task", Text, primary_key=True),
-    *_required(version=Integer, suggested=Text, confidence=Double, model=Text, drawn=Integer),  # `drawn`: a log entry.
+    *_required(version=Integer, suggested=Text, confidence=Double, model=Text),
+    Column("drawn", Integer, nullable=False),  # The log entry of its sample.
 )
-diagnoses = Table("diagnoses", metadata, Column("patient_id", Text, primary_key=True), *_required(diagnosed=Text))
-backups = _numbered("backups", *_required(at=_Moment, path=Text, last_report=Integer))
 
-models = _numbered(
+# The registry's own date of diagnosis for a patient.
+diagnoses = Table("diagnoses", metadata, Column("patient_id", Text, primary_key=True), *_required(diagnosed=Text))
+backups = _table_with_key("backups", *_required(at=_Timestamp, path=Text, last_report=Integer))
+
+models = _table_with_key(
     "models",
     Column("version", Text, nullable=False, unique=True),
-    *_required(at=_Moment, user=Text, manifest=LargeBinary, findings=JSON),
+    *_required(at=_Timestamp, user=Text, manifest=LargeBinary),
+    Column("findings", JSON, nullable=False),  # Its evaluation report, if it was trained here.
 )
 model_files = Table(
     "model_files",
@@ -168,19 +198,27 @@ model_files = Table(
 )
 
 
-def _of_model_and_patient() -> list[Column[Any]]:
+def _model_and_patient_columns() -> list[Column[Any]]:
     model: Column[int] = Column("model", ForeignKey("models.key", ondelete="CASCADE"), nullable=False, index=True)
     return [model, Column("patient_id", Text, nullable=False, index=True)]
 
 
-code_provenance = _numbered(
+code_provenance = _table_with_key(
     "code_provenance",
-    *_of_model_and_patient(),
+    *_model_and_patient_columns(),
     *_required(code=Text, support=Text, reports=JSON, detail=Text),
     Index("code_provenance_by_support", "model", "support"),
 )
-report_provenance = _numbered(
+report_provenance = _table_with_key(
     "report_provenance",
-    *_of_model_and_patient(),
+    *_model_and_patient_columns(),
     *_required(report_id=Text, attention=Double, relevance=Double, kept=Boolean),
 )
+
+# The conditions of the partial indexes. A database uses one only for a query that repeats it, with no parameter in it.
+REPORT_WAITS = reports.c.queue_place.is_not(None)
+ANSWER_WAITS = answers.c.waiting_for != literal_column("''")
+
+
+def is_amended(of_reports: FromClause) -> ColumnElement[bool]:
+    return of_reports.c.versions > literal_column("1")

@@ -24,10 +24,8 @@ from regdesk.services.audit import thresholds
 from regdesk.services.pipeline import importing
 from regdesk.services.pipeline.reading import latest_reports, open_sources
 from regdesk.services.review import decisions
-from regdesk.storage import results, selection
 from regdesk.storage.keys import Credentials
 from regdesk.storage.location import holds_workspace
-from regdesk.storage.sqlite import database
 from regdesk.storage.workspace import Workspace
 
 PER_IMPORT = 10_000
@@ -98,11 +96,13 @@ def build(workspace, texts, count, scratch):
         each, memory = (time.process_time() - spent) * 1000 / len(numbers), psutil.Process().memory_info().rss / 1e6
         print(f"{numbers.stop:9,} reports: {each:.2f} ms CPU each, but for the model; {memory:.0f} MB", flush=True)
     thresholds.apply_threshold(workspace, METASTASIS, 0.995, silent)  # For a long queue.
-    with workspace.writing() as db:
-        waiting = database.numbers(db, selection.matching(db, Filter(status=Status.REVIEW)))
-        for result in results.stream(db, sorted(waiting)[: len(waiting) // 4]):
+    with workspace.writing() as store:
+        waiting = store.report_lists.keys(Filter(status=Status.REVIEW))
+        for result in store.reports.stream(waiting[: len(waiting) // 4]):
             codes = {task: answer.likely for task, answer in result.answers.items() if answer.reason}
-            decisions.record_decisions(db, result, codes | ({"tumor_group": "OTHER"} if result.key % 10 == 0 else {}))
+            decisions.record_decisions(
+                store, result, codes | ({"tumor_group": "OTHER"} if result.key % 10 == 0 else {})
+            )
 
 
 @contextmanager

@@ -20,7 +20,6 @@ from regdesk.services.patients.lists import Listing, PatientFilter
 from regdesk.services.pipeline import importing
 from regdesk.services.pipeline.classify import ExportOptions
 from regdesk.services.review import browsing, decisions
-from regdesk.storage import journal
 from regdesk.storage.keys import Credentials
 from regdesk.storage.workspace import Workspace
 from tests.benchmarks.big import arguments, big_workspace, texts_of, timed
@@ -68,8 +67,8 @@ def decide_and_show_next(workspace, seen, following):
 
 def time_reads(workspace):
     def cold(name, work, *given):
-        with workspace.writing() as db:
-            journal.record(db, "timed")
+        with workspace.writing() as store:
+            store.log.record("timed")
         return timed(name, work, workspace, *given)
 
     queue = browsing.report_page(workspace, QUEUE, None).rows

@@ -24,5 +24,5 @@ def test_the_counts_add_up_and_a_second_import_changes_nothing(reports):
     for report in reports:
         first.count(report)
     assert (first.read, first.new) == (len(reports), len({report.identity for report in reports}))
-    second = ReadAccount(first.ledger)
+    second = ReadAccount(first.seen)
     assert all(second.count(report) is ReadOutcome.DUPLICATE for report in reports)

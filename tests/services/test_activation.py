@@ -173,7 +173,7 @@ def test_a_metastasis_in_an_audit_sample_stays_on_the_list_under_a_model_that_mi
 def test_a_stopped_activation_changes_nothing_and_can_be_finished(
     adopt, take, open_workspace_session, models, export, monkeypatch, step, left
 ):
-    monkeypatch.setattr(recoding, "_RECALLED_AT_ONCE", 64)
+    monkeypatch.setattr(recoding, "_CACHED_BATCH", 64)
     adopt("first")
     take(**{f"r{number}": "BR left" for number in range(100)})
     before = export()

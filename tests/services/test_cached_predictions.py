@@ -79,7 +79,7 @@ def test_a_new_task_and_a_new_conflict_need_no_encoding(filled_session, word_mod
 def test_a_report_is_encoded_if_it_has_no_embedding_or_rounding_could_auto_code_it(
     filled_session, tmp_path, monkeypatch
 ):
-    with filled_session.workspace.writing() as db:
+    with filled_session.workspace.engine.begin() as db:
         db.execute(embeddings.delete().where(embeddings.c.report == filled_session.result("A0").key))
     folder = write_model(tmp_path / "second", reads={"BR": "LU"})
     manifest = Manifest.load(folder)

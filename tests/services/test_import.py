@@ -10,9 +10,8 @@ from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.messages import Reason
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.paths import STARTER_MODEL
-from regdesk.services.pipeline import importing
+from regdesk.services.pipeline import importing, seen_in_workspace
 from regdesk.services.review import browsing
-from regdesk.storage import ledger
 from regdesk.storage.location import default_folder
 from regdesk.storage.schema import embeddings
 from tests.intake.files import write_csv, write_text
@@ -39,7 +38,7 @@ def test_every_row_is_accounted_for_across_imports(regdesk, open_workspace_sessi
         assert (later.read, later.first_file, earlier.read, earlier.state) == (4, "2.csv", 4, "finished")
         assert [each.place for each in importing.rejects_of(session.workspace, earlier.key)] == ["row 5"]
         assert reconciles(session.workspace)
-        with session.workspace.reading() as db:
+        with session.workspace.engine.connect() as db:
             assert set(db.scalars(select(embeddings.c.report))) == {each.key for each in session.listed()}
 
 
@@ -61,8 +60,8 @@ def test_a_cancelled_import_keeps_its_account_and_the_next_brings_the_rest(sessi
 
 def test_a_long_file_is_accounted_for_though_its_start_is_forgotten(session, monkeypatch):
     for module, name, value in (
-        (ledger, "_MOST_REMEMBERED", 5),
-        (ledger, "_AHEAD_REPORTS", 7),
+        (seen_in_workspace, "_MAX_CACHED", 5),
+        (seen_in_workspace, "_PREFETCH_REPORTS", 7),
         (importing, "_REPORTS_PER_COMMIT", 9),
     ):
         monkeypatch.setattr(module, name, value)

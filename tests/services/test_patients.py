@@ -125,7 +125,7 @@ def test_erasure_leaves_nothing_even_for_someone_with_the_key(session):
     session.decide("QZ-77", "LU")
     decisions.add_note(session.workspace, session.result("QZ-77").key, "Phoned the Kowalczyk ward")
     traces = [b"90817", b"qz-7", b"xanthogranuloma", b"zygomycosis", b"kowalczyk", b"2011-11-11"]
-    session.workspace.drop_old_pages()
+    session.workspace.overwrite_deleted_data()
     assert all(trace in decrypted_pages(session.workspace) for trace in traces)
 
     assert erase_patient(session.workspace, "90817").reports == 2
@@ -136,13 +136,13 @@ def test_erasure_leaves_nothing_even_for_someone_with_the_key(session):
     decided = next(entry for entry in browsing.recent_log(session.workspace) if entry.event == "decided")
     assert (decided.report_id, decided.patient_id) == (None, None)
     assert reconciles(session.workspace)
-    with session.workspace.writing() as db:
+    with session.workspace.engine.begin() as db:
         db.execute(text("INSERT INTO search(search, rank) VALUES ('integrity-check', 1)"))
 
 
 def test_erasure_reaches_an_id_that_marks_a_page_of_the_search_index(session):
     session.take(*(row(f"A-{number}", "BR", f"7{number:06}") for number in range(3000)))
-    with session.workspace.reading() as db:
+    with session.workspace.engine.connect() as db:
         marks = db.scalars(text("SELECT term FROM search_idx")).all()
     marking = next(mark[1:] for mark in marks if len(mark[1:]) == 7)
     erase_patient(session.workspace, marking.decode())
@@ -153,7 +153,7 @@ def test_erasure_reaches_an_id_that_marks_a_page_of_the_search_index(session):
 def test_erasure_reaches_the_copies_that_moved_rows_leave_behind(session):
     ids = [f"7{number:06}" for number in random.Random(4).sample(range(4000), 4000)]
     session.take(*(row(f"A-{number}", "BR", patient) for number, patient in enumerate(ids)))
-    with session.workspace.reading() as db:
+    with session.workspace.engine.connect() as db:
         db.connection.execute("PRAGMA wal_checkpoint")
     copies = Counter(re.findall(rb"7\d{6}(?=2025)", decrypted_pages(session.workspace)))
     (most_copied, times), *_, (_, usual) = copies.most_common()
@@ -172,9 +172,9 @@ def test_cancelling_an_erasure_leaves_the_patient_whole_or_says_that_the_file_wa
 
 
 def test_an_erasure_says_so_if_a_long_read_keeps_the_old_pages(session, monkeypatch):
-    monkeypatch.setattr(database, "_SETTINGS", (*database._SETTINGS, "busy_timeout = 10"))
+    monkeypatch.setattr(database, "_PRAGMAS", (*database._PRAGMAS, "busy_timeout = 10"))
     session.take(row("A", "BR", "P1"), row("B", "LU", "P2"))
-    with session.workspace.reading() as db:
+    with session.workspace.engine.connect() as db:
         db.execute(text("SELECT * FROM reports")).all()
         assert not erase_patient(session.workspace, "P1").rewritten
     assert erase_patient(session.workspace, "P2").rewritten

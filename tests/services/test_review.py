@@ -79,7 +79,7 @@ def test_the_log_has_who_when_what_and_which_model(open_workspace_session, expor
 
 @pytest.mark.parametrize("tampering", [update(log).values(user="another"), delete(log)])
 def test_the_log_is_append_only(session, tampering):
-    with pytest.raises(IntegrityError, match="append-only"), session.workspace.writing() as db:
+    with pytest.raises(IntegrityError, match="append-only"), session.workspace.engine.begin() as db:
         db.execute(tampering)
 
 

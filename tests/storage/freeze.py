@@ -17,9 +17,8 @@ from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.audit import sampling, thresholds
 from regdesk.services.models import library
 from regdesk.services.review import decisions
-from regdesk.storage import journal, migrations
+from regdesk.storage import migrations
 from regdesk.storage.backup import write_backup
-from regdesk.storage.schema import diagnoses
 from regdesk.storage.workspace import Workspace
 from tests.support.session import ScriptedSession, cancel_at, row
 from tests.support.word_model import SIDE, write_model
@@ -27,25 +26,32 @@ from tests.support.word_model import SIDE, write_model
 FROZEN = Path(__file__).with_name("frozen")
 PASSPHRASE = "frozen fixture"
 
+# The three files that every frozen workspace imported. A-6 has too many cells, and the second A-4 is an amendment.
+MONDAY = [row("A-1", "BR café-colored", "0042", "2024-01-31", "Bay"), row("A-2", "NONE", "0043", "2024-02", "Bay")]
+TUESDAY = [
+    row("A-3", "BR positive unsure", "0042"),
+    row("A-4", "LU unsure", "0044"),
+    row("A-5", "GI", "0045"),
+    [*row("A-6", "GI"), "too", "many"],
+]
+WEDNESDAY = [row("A-4", "ME addendum", "0044")]
+
 
 def work_a_week(session):
-    session.take(
-        row("A-1", "BR café-colored", "0042", "2024-01-31", "Bay"), row("A-2", "NONE", "0043", "2024-02", "Bay")
-    )
+    session.take(*MONDAY)
     thresholds.apply_threshold(session.workspace, TUMOR_GROUP, 0.95, silent)
     sampling.draw_sample(session.workspace, 2)
     session.decide("A-1", "BR", "negative")
     session.decide("A-2", "SK")
-    rows = [row("A-3", "BR positive unsure", "0042"), row("A-4", "LU unsure", "0044"), row("A-5", "GI", "0045")]
-    session.take(*rows, [*row("A-6", "GI"), "too", "many"])
+    session.take(*TUESDAY)
     decisions.undo(session.workspace, session.decide("A-3", "LU"))
     session.decide("A-3", "BR")
     session.decide("A-4", "LU")
-    session.take(row("A-4", "ME addendum", "0044"))
+    session.take(*WEDNESDAY)
     decisions.add_note(session.workspace, session.result("A-4").key, "Asked the lab")
-    with session.workspace.writing() as db:
-        db.execute(diagnoses.insert().values(patient_id="0042", diagnosed="2023-12-01"))
-        journal.record(db, "diagnoses loaded", "1 patients")
+    with session.workspace.writing() as store:
+        store.patients.set_diagnosed({"0042": "2023-12-01"})
+        store.log.record("diagnoses loaded", "1 patients")
 
 
 def adopt_models(session):
@@ -54,11 +60,11 @@ def adopt_models(session):
     provenance = Provenance(
         [ReportProvenance("A-1", "0042", 1.0, 0.75, True)], [CodeProvenance("0042", "BR", Support.EXPLAINED, ["A-1"])]
     )
-    findings = EvaluationReport(
+    evaluation = EvaluationReport(
         ["Taught."], [ResultTable("Beside", "A note", ["Model", "Right"], [["New", 0.5]])], provenance
     )
     sided = library.store_model(
-        workspace, write_model(session.folder / "sided", [TUMOR_GROUP, METASTASIS, SIDE]), findings
+        workspace, write_model(session.folder / "sided", [TUMOR_GROUP, METASTASIS, SIDE]), evaluation
     )
     plain = library.store_model(workspace, write_model(session.folder / "plain", reads={"GI": "LU"}))
     library.activate(workspace, sided.version, silent)
@@ -70,7 +76,7 @@ def adopt_models(session):
 
 def main():
     os.environ["LOGNAME"] = "registrar"
-    frozen = FROZEN / f"format-{migrations.current_format()}"
+    frozen = FROZEN / f"format-{migrations.CURRENT_FORMAT}"
     with TemporaryDirectory() as files, Workspace.create(frozen / "workspace", PASSPHRASE) as workspace:
         session = ScriptedSession(workspace, Path(files))
         work_a_week(session)

@@ -54,7 +54,7 @@ def test_a_cancelled_backup_leaves_nothing(session, folder, tmp_path, step):
 
 def test_writing_meanwhile_does_not_start_a_backup_again(session, tmp_path, monkeypatch):
     session.take(row("A", "BR unsure"))
-    monkeypatch.setattr(database, "_PAGES_PER_LOOK", 10)
+    monkeypatch.setattr(database, "_PAGES_PER_STEP", 10)
     copied = []
 
     def progress(doing, fraction):

@@ -2,37 +2,58 @@
 
 import json
 import shutil
-from pathlib import Path
+from datetime import datetime
 
 import pytest
 
+from regdesk.domain.messages import Note, Reason
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.evaluation.audit import Audit
 from regdesk.services.audit import sampling, thresholds
 from regdesk.services.pipeline import importing
-from regdesk.services.review import browsing
-from regdesk.storage import migrations
+from regdesk.services.review import browsing, decisions
 from regdesk.storage.keys import Credentials
+from regdesk.storage.migrations import CURRENT_FORMAT
 from regdesk.storage.workspace import Workspace
-from tests.support.session import ScriptedSession, reconciles, row
+from tests.intake.files import write_csv
+from tests.storage.freeze import FROZEN, MONDAY, TUESDAY, WEDNESDAY
+from tests.support.session import HEADERS, ScriptedSession, hl7_message, reconciles, row
 from tests.support.word_model import write_model
 
-FORMAT_1 = Path(__file__).with_name("frozen") / "format-1"
-SECRETS = json.loads((FORMAT_1 / "secrets.json").read_bytes())
+FILES = FROZEN / "messages" / "files"
+FORMATS_WITH_SENTENCES = (1, 2, 3)
 
 
-@pytest.fixture(params=["workspace", "backup"])
-def thawed(request, regdesk, folder, monkeypatch):
-    if request.param == "workspace":
-        monkeypatch.setenv("REGDESK_PASSPHRASE", SECRETS["REGDESK_PASSPHRASE"])
-        shutil.copytree(FORMAT_1 / "workspace", folder)
-    else:
-        monkeypatch.setenv("REGDESK_RECOVERY_KEY", SECRETS["REGDESK_RECOVERY_KEY"])
-        assert regdesk("restore", FORMAT_1 / "week.regdesk-backup", "-w", folder).code == 0
+@pytest.fixture
+def thaw(regdesk, folder, monkeypatch):
+    """Puts a frozen workspace in `folder`, as a copy or from its backup. Gives the folder that it is frozen in."""
+
+    def run(name, kind="workspace"):
+        frozen = FROZEN / name
+        secrets = json.loads((frozen / "secrets.json").read_bytes())
+        if kind == "workspace":
+            monkeypatch.setenv("REGDESK_PASSPHRASE", secrets["REGDESK_PASSPHRASE"])
+            shutil.copytree(frozen / "workspace", folder)
+        else:
+            monkeypatch.setenv("REGDESK_RECOVERY_KEY", secrets["REGDESK_RECOVERY_KEY"])
+            assert regdesk("restore", frozen / "week.regdesk-backup", "-w", folder).code == 0
+        return frozen
+
+    return run
+
+
+@pytest.fixture
+def opened(folder):
     return lambda: Workspace.open(folder, Credentials.from_environment())
 
 
-def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
+either_kind = pytest.mark.parametrize("kind", ["workspace", "backup"])
+each_release_with_sentences = pytest.mark.parametrize("number", FORMATS_WITH_SENTENCES)
+
+
+@either_kind
+def test_format_1_opens_whole_and_work_goes_on(thaw, opened, export, tmp_path, kind):
+    thaw("format-1", kind)
     columns = ("report_id", "patient_id", "collected", "tumor_group", "tumor_group_status", "metastasis", "decided_by")
     assert [(*(each[name] for name in columns), each["notes"], each["text"]) for each in export("--with-text")] == [
         ("A-1", "0042", "2024-01-31", "BR", "confirmed", "negative", "registrar", "", "BR café-colored"),
@@ -43,7 +64,7 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
     ]
     (late,) = export("--late-metastasis", 120)
     assert (late["diagnosed"], late["days_after_diagnosis"]) == ("2023-12-01", "427")
-    with thawed() as workspace:
+    with opened() as workspace:
         session = ScriptedSession(workspace, tmp_path)
         session.check_filters()
         amended = browsing.detail(workspace, session.result("A-4").key)
@@ -60,20 +81,13 @@ def test_format_1_opens_whole_and_work_goes_on(thawed, export, tmp_path):
         assert (session.group("A-4").code, reconciles(workspace)) == ("ME", True)
 
 
-@pytest.mark.parametrize("number", [2, 3])
-@pytest.mark.parametrize("kind", ["workspace", "backup"])
+@either_kind
+@pytest.mark.parametrize("number", range(2, CURRENT_FORMAT + 1))
 def test_a_later_format_opens_with_its_models_and_finishes_what_was_stopped(
-    regdesk, folder, export, monkeypatch, kind, number
+    thaw, opened, regdesk, folder, export, kind, number
 ):
-    frozen = FORMAT_1.with_name(f"format-{number}")
-    for name, secret in json.loads((frozen / "secrets.json").read_bytes()).items():
-        monkeypatch.setenv(name, secret)
-    if kind == "workspace":
-        shutil.copytree(frozen / "workspace", folder)
-    else:
-        assert regdesk("restore", frozen / "week.regdesk-backup", "-w", folder).code == 0
-    monkeypatch.delenv("REGDESK_PASSPHRASE")
-    with Workspace.open(folder, Credentials.from_environment()) as workspace:
+    thaw(f"format-{number}", kind)
+    with opened() as workspace:
         ScriptedSession(workspace, folder).check_filters()
     assert export()[4]["tumor_group_reason"] == "An earlier model coded it as GI"
     assert "was stopped with 0 reports left" in regdesk("models", "list", "-w", folder).out
@@ -83,9 +97,11 @@ def test_a_later_format_opens_with_its_models_and_finishes_what_was_stopped(
     assert "Explained: 1." in regdesk("models", "provenance", "-w", folder, "-o", folder.with_name("p.csv")).out
 
 
+@either_kind
 def test_a_workspace_from_format_1_adopts_a_model_and_gets_its_old_answers_back(
-    thawed, regdesk, folder, export, tmp_path
+    thaw, opened, regdesk, folder, export, tmp_path, kind
 ):
+    thaw("format-1", kind)
     before = export()
     assert regdesk("models", "add", write_model(tmp_path / "model", reads={"GI": "LU"}), "-w", folder).code == 0
     assert "Another model coded 5 reports" in regdesk("models", "list", "-w", folder).out
@@ -99,20 +115,140 @@ def test_a_workspace_from_format_1_adopts_a_model_and_gets_its_old_answers_back(
     ]
     assert regdesk("models", "roll-back", "-w", folder).code == 0
     assert export() == before
-    with thawed() as workspace:
+    with opened() as workspace:
         assert sampling.quality(workspace, TUMOR_GROUP).overall == Audit(2, 1)
 
 
-def layout(workspace):
-    with workspace, workspace.reading() as db:
-        named = db.exec_driver_sql("SELECT type, name FROM sqlite_master").all()
-        info = "SELECT name FROM pragma_{}_info(?)"
-        return {
-            name: kind == "trigger" or set(db.exec_driver_sql(info.format(kind), (name,)).scalars())
-            for kind, name in named
-        }
+@pytest.mark.parametrize("number", range(1, CURRENT_FORMAT + 1))
+def test_the_week_imported_again_gives_only_duplicates(thaw, regdesk, folder, export, tmp_path, number):
+    thaw(f"format-{number}")
+    before = export("--with-text")
+    week = write_csv(tmp_path / "week.csv", [HEADERS, *MONDAY, *TUESDAY, *WEDNESDAY])
+    ran = regdesk("import", week, "-w", folder)
+    assert "0 new, 6 duplicate, 0 amended, 1 rejected" in ran.out
+    assert export("--with-text") == before
 
 
-def test_a_change_to_the_tables_has_a_migration_and_a_frozen_workspace(thawed, tmp_path):
-    assert layout(thawed()) == layout(Workspace.create(tmp_path / "new", throwaway=True))
-    assert FORMAT_1.with_name(f"format-{migrations.current_format()}").is_dir()
+def comparable(rows):
+    """Exports give the time of a decision in the local zone."""
+    return [each | {"decided_at": each["decided_at"] and datetime.fromisoformat(each["decided_at"])} for each in rows]
+
+
+@either_kind
+@each_release_with_sentences
+def test_a_workspace_exports_the_rows_that_its_release_did(thaw, opened, export, csv_rows, tmp_path, kind, number):
+    frozen = thaw(f"messages/format-{number}", kind)
+    assert comparable(export()) == comparable(csv_rows(frozen / "export.csv"))
+    with opened() as workspace:
+        ScriptedSession(workspace, tmp_path).check_filters()
+        assert reconciles(workspace)
+
+
+@each_release_with_sentences
+def test_files_with_problems_imported_again_give_only_duplicates_and_the_same_rejects(
+    thaw, opened, regdesk, folder, export, number
+):
+    thaw(f"messages/format-{number}")
+    before, weeks = export("--with-text"), sorted(FILES.iterdir())
+    for week in weeks:
+        ran = regdesk("import", week, "-w", folder)
+        assert ran.code == 0, ran.err
+    assert export("--with-text") == before
+    with opened() as workspace:
+        history = importing.import_history(workspace)
+        assert len(history) == 2 * len(weeks)
+        for again, first in zip(history, history[len(weeks) :], strict=False):
+            assert (again.new, again.amended, again.duplicate) == (0, 0, first.read - first.rejected)
+            assert importing.rejects_of(workspace, again.key) == importing.rejects_of(workspace, first.key)
+        assert sum(each.rejected for each in history) == 2 * 32
+
+
+@each_release_with_sentences
+def test_old_reasons_and_imports_can_be_filtered_by(thaw, opened, tmp_path, number):
+    thaw(f"messages/format-{number}")
+    expected = {
+        Reason.UNSURE: {"R-1"},
+        Reason.COULD_BE: {"R-2"},
+        Reason.CONFLICTING_ANSWERS: {"R-3"},
+        Reason.RARE_CLASS: {"R-4"},
+        Reason.HEDGED: {"R-5"},
+        Reason.BORDERLINE: {"R-6"},
+        Reason.TWO_CANCERS: {"R-7"},
+        Reason.UNCERTAIN_SPREAD: {"R-8"},
+        Reason.NO_DIAGNOSIS: {"R-9"},
+        Reason.NOT_PATHOLOGY: {"R-10"},
+        Reason.OTHER_LANGUAGE: {"R-11"},
+        Reason.GARBLED: {"R-12"},
+        Reason.RECORDED_REASON: {"R-13"},
+        Reason.PROBABLY_NOTHING: {"R-14"},
+        Reason.NO_TEXT: {"R-15"},
+        Reason.CANCELLED_BY_LAB: {"H-2"},
+        Reason.PRELIMINARY: {"H-3"},
+        Reason.TEXT_IN_ATTACHMENT: {"H-4"},
+        Reason.MESSAGE_CUT_SHORT: {"H-10"},
+        Reason.PDF_WITHOUT_TEXT: {"scan"},
+        Reason.PDF_PAGES_WITHOUT_TEXT: {"partly-scanned"},
+        Reason.MAY_CONTINUE_BELOW: {"T-1"},
+        Reason.MAY_START_ABOVE: {""},
+        Reason.BROKEN_ROW_BELOW: {"T-2"},
+        Reason.SPOILED_ID: {"1.23E+11"},
+        Reason.CELL_FULL: {"X-1"},
+        Reason.LINE_NUMBERS_RESTART: {"L-1"},
+        Reason.LINE_MISSING: {"L-2"},
+        Reason.AUDIT_SAMPLE: {"U-3", "U-4"},
+        Reason.AMENDED_DURING_AUDIT: {"U-2"},
+        Reason.AMENDED_AFTER_DECISION: {"A-1", "A-6", "A-7"},
+        Reason.AMENDED_ANSWER_DIFFERS: {"A-2"},
+        Reason.AMENDED_BEFORE_REVIEW: {"A-3"},
+    }
+    if number == 1:
+        expected[Reason.UNSURE] |= {"A-5", "A-10"}
+    else:  # Another model has recoded the first reports.
+        expected[Reason.COULD_BE] |= {"A-5"}
+        expected[Reason.EARLIER_MODEL_DIFFERS] = {"A-8", "A-9"}
+    with opened() as workspace:
+        session = ScriptedSession(workspace, tmp_path)
+        assert {reason: set(ids) for reason in Reason if (ids := session.ids(reason=reason))} == expected
+        assert set(session.ids(import_key=3)) == {"U-2", "A-1", "A-2", "A-3", "A-4", "A-6", "A-7"}
+        assert session.result("H-5").report.note == Note.ATTACHMENT_NOT_READ()
+        assert session.result("T-4").report.note == Note.UNREADABLE_DATE()
+
+
+@each_release_with_sentences
+def test_undoing_an_old_decision_brings_its_hold_back(thaw, opened, tmp_path, number):
+    thaw(f"messages/format-{number}")
+    holds = {
+        "U-1": Reason.AUDIT_SAMPLE(),
+        "A-4": Reason.AMENDED_ANSWER_DIFFERS(earlier="BR"),
+        "H-3": Reason.PRELIMINARY(),
+    }
+    with opened() as workspace:
+        session = ScriptedSession(workspace, tmp_path)
+        for report_id, hold in holds.items():
+            history = browsing.detail(workspace, session.result(report_id).key).history
+            (action,) = (entry.key for entry in history if entry.event == "decided")
+            decisions.undo(workspace, action)
+            assert (session.group(report_id).reason, session.group(report_id).decision) == (hold, None)
+        session.check_filters()
+
+
+@each_release_with_sentences
+def test_a_final_report_lifts_the_hold_of_an_old_preliminary_one(thaw, opened, tmp_path, number):
+    thaw(f"messages/format-{number}")
+    with opened() as workspace:
+        session = ScriptedSession(workspace, tmp_path)
+        assert session.take_hl7(hl7_message("H-3", "GI café", "PH3", status="F")).amended == 1
+        assert not session.result("H-3").waiting
+
+
+@pytest.mark.parametrize("number", [2, 3])
+def test_staged_answers_and_provenance_come_back_as_in_their_release(
+    thaw, opened, models, export, csv_rows, tmp_path, number
+):
+    frozen = thaw(f"messages/format-{number}")
+    models("roll-back")
+    assert comparable(export()) == comparable(csv_rows(frozen / "rolled-back.csv"))
+    models("provenance", "-o", tmp_path / "provenance.csv")
+    assert csv_rows(tmp_path / "provenance.csv") == csv_rows(frozen / "provenance.csv")
+    with opened() as workspace:
+        ScriptedSession(workspace, tmp_path).check_filters()

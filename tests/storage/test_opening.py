@@ -36,8 +36,8 @@ def test_a_second_copy_is_turned_away(session, locked_out, folder):
 
 
 def test_a_newer_format_is_refused_untouched(open_workspace_session, locked_out, folder):
-    with open_workspace_session() as session, session.workspace.writing() as db:
-        database.store_format(db, migrations.current_format() + 1)
+    with open_workspace_session() as session, session.workspace.engine.begin() as db:
+        database.store_format(db, migrations.CURRENT_FORMAT + 1)
     before = (folder / "workspace.db").read_bytes()
     assert "newer regdesk" in locked_out()
     assert (folder / "workspace.db").read_bytes() == before

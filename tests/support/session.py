@@ -18,18 +18,17 @@ from regdesk.intake.options import LayoutOptions
 from regdesk.services.pipeline import importing
 from regdesk.services.pipeline.reading import open_sources
 from regdesk.services.review import browsing, decisions
-from regdesk.storage import footing, results, selection
+from regdesk.storage.repositories.answers.rows import DERIVED_COLUMNS, derived_values
 from regdesk.storage.schema import answers, imports, rejects, reports, versions
 from tests.intake.files import write_csv, write_text
 
 HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
-_FOR_FILTERING = ("report", "task", "likely", "status", "waiting_for", "footing")
 BREAST = "Right breast, core biopsy: invasive ductal carcinoma, grade 3."
 BENIGN = "Gallbladder, cholecystectomy: chronic cholecystitis and cholelithiasis."
 
 
 class ScriptedModel:
-    """Reads a text's words: a code for each task, "unsure" (80% sure of the group) and "hedged" (a firm deferral)."""
+    """Reads a text's words: a code for each task, "unsure" (80% sure of the group) and "hedged" (forced review)."""
 
     def __init__(self, version="scripted-1", tasks=(TUMOR_GROUP, METASTASIS)):
         self.version, self.tasks = version, list(tasks)
@@ -70,11 +69,11 @@ def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collec
 
 def reconciles(workspace):
     """Whether the imports' accounts add up to what the workspace holds."""
-    with workspace.reading() as db:
+    with workspace.engine.connect() as db:
         stored = db.scalar(select(func.sum(imports.c.new + imports.c.amended - imports.c.erased))) or 0
         rejected = db.scalar(select(func.sum(imports.c.rejected))) or 0
-        held = (selection.count(db, select(versions.c.key)), db.scalar(select(func.sum(reports.c.versions))) or 0)
-        return held == (stored, stored) and rejected == selection.count(db, select(rejects.c.key))
+        held = (db.scalar(select(func.count(versions.c.key))), db.scalar(select(func.sum(reports.c.versions))) or 0)
+        return held == (stored, stored) and rejected == db.scalar(select(func.count(rejects.c.key)))
 
 
 def _urgency(result):
@@ -113,24 +112,23 @@ class ScriptedSession:
         return results
 
     def check_filters(self):
-        """What SQL keeps for filtering and sorting must follow from the answers, by the rules in Python."""
-        with self.workspace.reading() as db:
-            stored = results.load(db, db.scalars(select(reports.c.key)).all())
-            kept = {(row.report, row.task): row[2:] for row in db.execute(select(*answers.c[_FOR_FILTERING]))}
-            summed = {row.key: row for row in db.execute(select(reports))}
-            queue = sorted((each for each in stored if each.waiting), key=lambda each: (_urgency(each), each.key))
+        """The columns that queries filter and sort by must follow from the answers."""
+        with self.workspace.reading() as store:
+            stored = store.reports.load(store.report_lists.keys(Filter()))
+            tasks = {task.name: task for task in store.settings.tasks()}
+        with self.workspace.engine.connect() as db:
+            rows = db.execute(select(*answers.c["report", "task", *DERIVED_COLUMNS]))
+            derived = {(row.report, row.task): row[2:] for row in rows}
+            summaries = {row.key: row for row in db.execute(select(reports))}
+            import_keys = dict(db.execute(select(*versions.c["key", "import_key"])).all())
         for result in stored:
-            row, statuses = summed[result.key], {answer.status for answer in result.answers.values()}
+            row, statuses = summaries[result.key], {answer.status for answer in result.answers.values()}
             assert (row.confirmed, row.corrected) == ("confirmed" in statuses, "corrected" in statuses)
+            assert row.import_key == import_keys[row.version]
             for number, (task, answer) in enumerate(sorted(result.answers.items()), 1):
-                likely = "" if answer.blind else answer.likely
-                assert kept[result.key, task] == (
-                    likely,
-                    answer.status,
-                    answer.reason.code.key if answer.reason else "",
-                    footing.of_answer(answer),
-                )
-                assert f"\n{number}={likely}\n" in row.codes
+                assert derived[result.key, task] == derived_values(tasks[task], answer)
+                assert f"\n{number}={'' if answer.blind else answer.likely}\n" in row.codes
+        queue = sorted((each for each in stored if each.waiting), key=lambda each: (_urgency(each), each.key))
         assert self.listed(status=Status.REVIEW) == queue
 
     def ids(self, **wanted):

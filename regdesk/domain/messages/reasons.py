@@ -58,6 +58,9 @@ class Note(MessageCode):
     UNREADABLE_DATE = "The date could not be read, and was left empty."
     AMENDED = "Amended (version {version})"
     SHARED_ACCESSION = "This accession is also under another patient"
+    # For the account of what was read: where another note was first met, and how often.
+    MET_ONCE = "{place}: {note}"
+    MET_SEVERAL_TIMES = "{place} and {more:,} more: {note}"
 
 
 # For a list of reasons to filter by, where no parameters are at hand.

@@ -93,8 +93,8 @@ def _cell_text(value: Any) -> str:
         return value.decode(errors="replace")
     if isinstance(value, float | np.floating):
         return _float_text(value)
-    if isinstance(value, Decimal):
-        return f"{value:f}".removesuffix(".0")
+    if isinstance(value, Decimal) and value == value.to_integral_value():  # As a database gives a number.
+        return f"{value.to_integral_value():f}"
     if isinstance(value, datetime):  # The day is that of the value's own time zone.
         return value.date().isoformat() if value.time() == time() else value.isoformat()
     if isinstance(value, pd.Period):

@@ -1,120 +1,81 @@
-"""Blind random samples of auto-coded answers, and what they show."""
+"""Blind random samples of auto-coded answers, and the accuracy that they show."""
 
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
-
-from sqlalchemy import Connection, and_, select
 
 from regdesk.domain.messages import Reason
 from regdesk.domain.result import Status
 from regdesk.domain.task import Task
 from regdesk.evaluation.audit import UNMEASURED, Audit
-from regdesk.storage import journal, results, selection
-from regdesk.storage.footing import MOVABLE
-from regdesk.storage.schema import answers, audits, decisions, reports
-from regdesk.storage.sqlite import database
+from regdesk.storage.repositories import Repositories
+from regdesk.storage.repositories.audits import AuditedAnswer
 from regdesk.storage.workspace import Workspace
-
-AUDITS_AFTER = "audits_after"  # By task: samples drawn before this log entry were of a stricter threshold.
 
 
 @dataclass(frozen=True)
 class Quality:
+    """What the audits of one task have found so far."""
+
     overall: Audit
-    nothing_found: Audit
+    nothing_found: Audit  # Only the answers that were auto-coded as nothing found.
     by_month: dict[str, Audit]
     by_lab: dict[str, Audit]
-    waiting: int
+    waiting: int  # Drawn, but not checked yet.
 
 
 def draw_sample(workspace: Workspace, size: int) -> int:
-    """Sends up to `size` reports that the current model auto-coded into review, each as likely as any other."""
-    with workspace.writing() as db:
-        tasks = [task.name for task in journal.tasks(db)]
-        auto = answers.c.task.in_(tasks), answers.c.model == journal.model(db), answers.c.footing % 4 == MOVABLE
-        pool = list(set(database.numbers(db, select(answers.c.report).where(*auto))))
-        drawn = list(results.stream(db, random.SystemRandom().sample(pool, min(size, len(pool)))))
+    """Sends up to `size` reports that the latest model auto-coded into review, at random. Returns their number."""
+    with workspace.writing() as store:
+        pool = store.audits.auto_coded_reports()
+        drawn = list(store.reports.stream(random.SystemRandom().sample(pool, min(size, len(pool)))))
         if not drawn:
             return 0
-        entry = journal.record(
-            db, "audit drawn", f"{len(drawn):,} of {len(pool):,} auto-coded reports", model=drawn[0].model
-        )
+        summary = f"{len(drawn):,} of {len(pool):,} auto-coded reports"
+        entry = store.log.record("audit drawn", summary, model=drawn[0].model)
         held = []
         for result in drawn:
-            version = db.scalar(select(reports.c.version).where(reports.c.key == result.key))
-            audited = {task: answer for task, answer in result.answers.items() if answer.status is Status.AUTO}
-            for task, answer in audited.items():
-                said = {"suggested": answer.likely, "confidence": answer.prediction.confidence, "model": result.model}
-                db.execute(
-                    database.upsert(audits),
-                    {"report": result.key, "task": task, "version": version, "drawn": entry, **said},
-                )
-            holds = {task: replace(answer, hold=Reason.AUDIT_SAMPLE()) for task, answer in audited.items()}
-            held.append(replace(result, answers={**result.answers, **holds}))
-        results.save(db, held, entry)
+            answers = dict(result.answers)
+            for task, answer in result.answers.items():
+                if answer.status is Status.AUTO:
+                    store.audits.add(result, task, entry)
+                    answers[task] = replace(answer, hold=Reason.AUDIT_SAMPLE())
+            held.append(replace(result, answers=answers))
+        store.answers.save(held, entry)
         return len(drawn)
 
 
 def quality(workspace: Workspace, task: Task) -> Quality:
-    with workspace.reading() as db:
-        checked = checked_answers(db, task)
+    with workspace.reading() as store:
+        checked = store.audits.checked(task)
         return Quality(
             overall=_audit(checked),
-            nothing_found=_audit([row for row in checked if row.suggested == task.nothing_found]),
-            by_month=_grouped(checked, lambda row: row.collected[:7] if len(row.collected) > 4 else "No month"),
-            by_lab=_grouped(checked, lambda row: row.lab or "No lab given"),
-            waiting=_unchecked(db, task),
+            nothing_found=_audit([each for each in checked if each.suggested == task.nothing_found]),
+            by_month=_grouped(checked, lambda each: each.collected[:7] if len(each.collected) > 4 else "No month"),
+            by_lab=_grouped(checked, lambda each: each.lab or "No lab given"),
+            waiting=store.audits.count_unchecked(task),
         )
 
 
-def accuracy_in_words(db: Connection, tasks: Sequence[Task]) -> dict[str, str]:
+def accuracy_in_words(store: Repositories, tasks: Sequence[Task]) -> dict[str, str]:
+    """Lines for an export's Summary sheet, by their labels."""
     lines = {}
     for task in tasks:
-        audit, unchecked = _audit(checked_answers(db, task)), _unchecked(db, task)
+        audit, unchecked = _audit(store.audits.checked(task)), store.audits.count_unchecked(task)
         # The hard ones may be those that were skipped, so a figure from part of a sample must say so.
         caveat = f" Drawn, but not checked yet: {unchecked:,}." if unchecked else ""
-        measured = f"{audit.in_words()} This is of model {journal.model(db)}.{caveat}"
+        measured = f"{audit.in_words()} This is of model {store.settings.latest_model()}.{caveat}"
         lines[f"Accuracy: {task.title.lower()}"] = measured if audit.checked else UNMEASURED
     return {"Accuracy": UNMEASURED} if set(lines.values()) == {UNMEASURED} else lines
 
 
-def checked_answers(db: Connection, task: Task) -> list[Any]:
-    """The current model's audited answers, each with the first decision on the very version that was drawn.
-
-    Only that one was blind: counting second thoughts would favor the model, whose answer shows by then.
-    """
-    on_that_version = and_(
-        *(decisions.c[name] == database.unindexed(audits.c[name]) for name in ("report", "task", "version"))
-    )
-    query = (
-        select(
-            *audits.c["report", "suggested", "confidence"], *decisions.c["key", "code"], *reports.c["collected", "lab"]
-        )
-        .join_from(audits, decisions, on_that_version & ~decisions.c.undone)
-        .join(reports, reports.c.key == audits.c.report)
-        .where(audits.c.task == task.name, audits.c.model.in_(journal.models_alike(db, task)))
-        .where(audits.c.drawn > journal.setting(db, AUDITS_AFTER, {}).get(task.name, 0))
-    )
-    latest_first = sorted(db.execute(query), key=lambda row: -row.key)
-    return list({row.report: row for row in latest_first}.values())
+def _audit(checked: Sequence[AuditedAnswer]) -> Audit:
+    return Audit(len(checked), sum(each.decided != each.suggested for each in checked))
 
 
-def _unchecked(db: Connection, task: Task) -> int:
-    blind = selection.ANSWER_WAITS & (answers.c.waiting_for == "audit_sample")
-    drawn_by = select(audits.c.model).where(audits.c.report == answers.c.report, audits.c.task == answers.c.task)
-    ours = drawn_by.scalar_subquery().in_(journal.models_alike(db, task))
-    return db.scalars(select(answers.c.task).where(blind, ours)).all().count(task.name)
-
-
-def _audit(checked: Sequence[Any]) -> Audit:
-    return Audit(len(checked), sum(row.code != row.suggested for row in checked))
-
-
-def _grouped(checked: Sequence[Any], name: Callable[[Any], str]) -> dict[str, Audit]:
+def _grouped(checked: Sequence[AuditedAnswer], group_of: Callable[[AuditedAnswer], str]) -> dict[str, Audit]:
     groups = defaultdict(list)
-    for row in checked:
-        groups[name(row)].append(row)
-    return {group: _audit(rows) for group, rows in sorted(groups.items())}
+    for each in checked:
+        groups[group_of(each)].append(each)
+    return {name: _audit(group) for name, group in sorted(groups.items())}

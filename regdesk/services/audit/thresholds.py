@@ -1,49 +1,49 @@
-"""A registry's own threshold: what it would cost in review and in accuracy, and applying it."""
+"""A registry's own threshold: what each one on offer would cost in review and in accuracy, and applying one."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-from sqlalchemy import func, select
+from typing import NamedTuple
 
 from regdesk.domain.prediction import needed_confidence
 from regdesk.domain.progress import Progress
 from regdesk.domain.task import Task
 from regdesk.inference.model import starter_model
-from regdesk.services.audit.sampling import AUDITS_AFTER, checked_answers
-from regdesk.storage import bulk, journal
-from regdesk.storage.adoption import Adoption
-from regdesk.storage.footing import DEFERRED, MOVABLE, reaches
-from regdesk.storage.schema import answers, decisions
-from regdesk.storage.sqlite.database import unindexed
+from regdesk.services.own_thresholds import own_thresholds
+from regdesk.storage.repositories.audits import AnswerGroup, AuditedAnswer, ReviewedGroup
 from regdesk.storage.workspace import Workspace
 
-# Each needs its cuts in store/footing.py.
+# Estimates are exact only while BAND_EDGES, in storage, has the confidences that each of these asks for.
 CANDIDATES = (0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99, 0.995, 0.998, 0.999)
-_FEWEST_CHECKED, _MOST_CHECKED = 10, 5000
+_MIN_CHECKED = 10
 
 
 @dataclass(frozen=True)
 class ThresholdEstimate:
     threshold: float
-    review_share: float  # Of reports like those held, had none been decided yet.
-    accuracy: float | None  # Of what would be auto-coded; None where too little of that has been checked.
-    into_review: int  # Reports that applying it would move now,
-    out_of_review: int  # one way and the other.
+    review_share: float  # Of reports like the stored ones, had none been decided yet.
+    accuracy: float | None  # Of what would be auto-coded. None where too little of that has been checked.
+    into_review: int  # How many reports applying it would send to review now,
+    out_of_review: int  # and how many it would auto-code.
+
+
+class _Stratum(NamedTuple):
+    size: int
+    checked: int
+    right: int
 
 
 def current_threshold(workspace: Workspace, task: Task) -> float | None:
-    with workspace.reading() as db:
-        return journal.thresholds(db).get(journal.model(db), {}).get(task.name)
+    """None while the model's own thresholds hold."""
+    with workspace.reading() as store:
+        return own_thresholds(store).get(store.settings.latest_model(), {}).get(task.name)
 
 
 def threshold_caveat(workspace: Workspace, task: Task) -> str:
-    """A threshold belongs to one model, and an upgrade brings another without anyone asking for it."""
-    with workspace.reading() as db:
-        owners = {model for model, own in journal.thresholds(db).items() if task.name in own}
-        latest, active = journal.model(db), Adoption.load(db).active or starter_model().version
-    if not owners or active in owners:
+    """A warning, if the registry's threshold was set for another model than the active one, as after an upgrade."""
+    with workspace.reading() as store:
+        models = {model for model, by_task in own_thresholds(store).items() if task.name in by_task}
+        latest, active = store.settings.latest_model(), store.settings.activation().active or starter_model().version
+    if not models or active in models:
         return ""
     if latest != active:
         return "Your setting will not hold for new imports. Recode the reports under Models, then set it again."
@@ -51,70 +51,57 @@ def threshold_caveat(workspace: Workspace, task: Task) -> str:
 
 
 def threshold_estimates(workspace: Workspace, task: Task) -> list[ThresholdEstimate]:
-    """The audit speaks for what is auto-coded today, and reviewers' latest decisions for what is deferred."""
-    with workspace.reading() as db:
-        theirs = answers.c.task == task.name, answers.c.model == journal.model(db)
-        kind = answers.c["footing", "suggested"]
-        groups = db.execute(select(*kind, func.count()).where(*theirs).group_by(*kind)).all()
-        audited = checked_answers(db, task)
-        # Decisions from before this model are no test of it: it may have learned from them.
-        alike = decisions.c.task == task.name, decisions.c.model.in_(journal.models_alike(db, task))
-        latest = select(decisions).where(*alike).order_by(decisions.c.key.desc()).limit(_MOST_CHECKED).subquery()
-        right = latest.c.code == answers.c.suggested
-        decided = db.execute(
-            select(*kind, func.count(), func.count().filter(right))
-            .join_from(latest, answers, (answers.c.report == latest.c.report) & (answers.c.decision == latest.c.key))
-            .where(
-                unindexed(answers.c.task) == task.name,
-                answers.c.model == journal.model(db),
-                answers.c.reason != "",
-                answers.c.hold == "",
-            )
-            .group_by(*kind)
-        ).all()
-    return [_outlook(task, threshold, groups, decided, audited) for threshold in CANDIDATES]
-
-
-def _outlook(
-    task: Task, threshold: float, groups: Sequence[Any], decided: Sequence[Any], audited: Sequence[Any]
-) -> ThresholdEstimate:
-    def passes(footing: int, suggested: str) -> bool:
-        return reaches(footing, needed_confidence(task, suggested, threshold))
-
-    sure, unsure = Counter[int](), Counter[int]()  # By the footing's two bits.
-    for footing, suggested, count in groups:
-        (sure if passes(footing, suggested) else unsure)[footing % 4] += count
-    reviewed = [counts for footing, suggested, *counts in decided if passes(footing, suggested)]
-    checked = [row for row in audited if row.confidence >= needed_confidence(task, row.suggested, threshold)]
-    deferred = sure[DEFERRED] + sure[DEFERRED | MOVABLE]
-    strata = [
-        (sure.total() - deferred, len(checked), sum(row.code == row.suggested for row in checked)),
-        (deferred, sum(count for count, _ in reviewed), sum(right for _, right in reviewed)),
-    ]
-    return ThresholdEstimate(
-        threshold,
-        review_share=1 - sure.total() / max(sure.total() + unsure.total(), 1),
-        accuracy=_weighted_accuracy(strata),
-        into_review=unsure[MOVABLE],
-        out_of_review=sure[DEFERRED | MOVABLE],
-    )
+    """One for each of CANDIDATES. Audits speak for what is auto-coded today, and decisions for what is deferred."""
+    with workspace.reading() as store:
+        known = store.audits.answer_groups(task), store.audits.reviewed_groups(task), store.audits.checked(task)
+    return [_estimate(task, threshold, *known) for threshold in CANDIDATES]
 
 
 def apply_threshold(workspace: Workspace, task: Task, threshold: float, progress: Progress) -> None:
-    """Rejudges the model's predictions, now and in later imports. Decisions stand, since they outrank predictions."""
-    with workspace.writing() as db:
-        model, own = journal.model(db), journal.thresholds(db)
-        entry = journal.record(db, "threshold set", f"{task.name}: {threshold}", model=model)
-        journal.set_setting(db, journal.THRESHOLDS, own | {model: own.get(model, {}) | {task.name: threshold}})
-        for span in bulk.spans(db, "Applying the threshold", progress):
-            if bulk.rejudge(db, span, model, task, threshold, entry):
-                # Earlier samples say nothing of what is now let through.
-                journal.set_setting(db, AUDITS_AFTER, journal.setting(db, AUDITS_AFTER, {}) | {task.name: entry})
+    """Sets the threshold for the latest model's predictions, stored and future. Decisions stand."""
+    with workspace.writing() as store:
+        model, thresholds = store.settings.latest_model(), own_thresholds(store)
+        entry = store.log.record("threshold set", f"{task.name}: {threshold}", model=model)
+        store.settings.set_thresholds(thresholds | {model: thresholds.get(model, {}) | {task.name: threshold}})
+        for keys, fraction in store.reports.key_ranges():
+            progress("Applying the threshold", fraction)
+            if store.bulk_answers.apply_threshold(keys, model, task, threshold, entry):
+                store.settings.set_audits_valid_after(task, entry)  # They say nothing of what is now let through.
 
 
-def _weighted_accuracy(strata: Sequence[tuple[int, int, int]]) -> float | None:
-    """Each stratum is its size, how many of it were checked, and how many of those were right."""
-    strata = [stratum for stratum in strata if stratum[0]]
-    if not strata or any(checked < min(size, _FEWEST_CHECKED) for size, checked, _ in strata):
+def _estimate(
+    task: Task,
+    threshold: float,
+    groups: Sequence[AnswerGroup],
+    reviewed: Sequence[ReviewedGroup],
+    audited: Sequence[AuditedAnswer],
+) -> ThresholdEstimate:
+    def passes(each: AnswerGroup | ReviewedGroup | AuditedAnswer) -> bool:
+        return each.confidence >= round(needed_confidence(task, each.suggested, threshold), 4)
+
+    passing, failing = list(filter(passes, groups)), [each for each in groups if not passes(each)]
+    reviewed, audited = list(filter(passes, reviewed)), list(filter(passes, audited))
+    auto_coded_today = _Stratum(
+        sum(each.size for each in passing if not each.deferred),
+        len(audited),
+        sum(each.decided == each.suggested for each in audited),
+    )
+    deferred_today = _Stratum(
+        sum(each.size for each in passing if each.deferred),
+        sum(each.size for each in reviewed),
+        sum(each.right for each in reviewed),
+    )
+    return ThresholdEstimate(
+        threshold,
+        review_share=1 - sum(each.size for each in passing) / max(sum(each.size for each in groups), 1),
+        accuracy=_weighted_accuracy([auto_coded_today, deferred_today]),
+        into_review=sum(each.size for each in failing if each.follows_threshold and not each.deferred),
+        out_of_review=sum(each.size for each in passing if each.follows_threshold and each.deferred),
+    )
+
+
+def _weighted_accuracy(strata: Sequence[_Stratum]) -> float | None:
+    strata = [each for each in strata if each.size]
+    if not strata or any(each.checked < min(each.size, _MIN_CHECKED) for each in strata):
         return None
-    return sum(size * right / checked for size, checked, right in strata) / sum(size for size, *_ in strata)
+    return sum(each.size * each.right / each.checked for each in strata) / sum(each.size for each in strata)

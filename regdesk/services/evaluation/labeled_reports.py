@@ -23,7 +23,7 @@ from regdesk.inference.model import Model
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.columns.names import squeeze
 from regdesk.intake.opening import Source
-from regdesk.services.pipeline.classify import predicted
+from regdesk.services.pipeline.predicting import predict_reports
 from regdesk.services.pipeline.reading import IncomingReport, latest_reports
 from regdesk.services.training.cohorts import cohort_of
 
@@ -102,7 +102,7 @@ def answers_to(
     texts = dict.fromkeys(report.text for reports in reports_by_task.values() for report in reports)
     incoming = (IncomingReport(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
     by_text: dict[str, dict[str, Prediction]] = {}
-    for chunk in predicted(incoming, model):
+    for chunk in predict_reports(incoming, model):
         by_text.update((each.report.text, output.predictions) for each, output in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
     return [

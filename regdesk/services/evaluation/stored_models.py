@@ -18,7 +18,7 @@ from regdesk.services.evaluation.language_models import with_language_model
 from regdesk.services.models import library
 from regdesk.services.models.library import StoredModel
 from regdesk.services.training.cohorts import cohort_of
-from regdesk.storage import journal
+from regdesk.services.training.workspace_data import training_reports
 from regdesk.storage.workspace import Workspace
 
 _NAMES = ("This model", "Active model")
@@ -73,8 +73,8 @@ def export_evaluation_report(
 ) -> int:
     """Saves the report, and returns how many rows of figures the file holds. Logs it, as `listings` name patients."""
     write_evaluation_report(path, report.summary, report.result_tables, listings)
-    with workspace.writing() as db:
-        journal.record(db, "exported", "A model's results")
+    with workspace.writing() as store:
+        store.log.record("exported", "A model's results")
     return sum(len(each.rows) for each in report.result_tables[: 1 if path.suffix.lower() == ".csv" else None])
 
 
@@ -83,7 +83,7 @@ def _cohorts_of_decisions(workspace: Workspace, models: Sequence[StoredModel], p
     since = max((each.at for each in models if each.at), default=None)
     notes = [_HARD_REPORTS_NOTE, *([_LATER_DECISIONS_NOTE.format(at=since)] if since else [])]
     for task in models[0].tasks:
-        stored = library.training_reports(workspace, task.name, progress, since)
+        stored = training_reports(workspace, task.name, progress, since)
         if decided := [(report, code) for report, code, _ in stored if code]:
             reports, codes = zip(*decided, strict=True)
             yield replace(cohort_of(reports, task.name, [task], decisions=codes), notes=notes)

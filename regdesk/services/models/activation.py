@@ -1,21 +1,23 @@
-"""Puts a model's shelved answers in force, all in one transaction."""
+"""The last step of a change of model: its staged answers are put in force, all in one transaction."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, delete, select, union
-
+from regdesk.domain.activation import STARTER, ActivationState, PreviousModel, trimmed_history
+from regdesk.domain.filter import Filter
 from regdesk.domain.progress import Progress
-from regdesk.domain.result import Result, result_after_recoding
+from regdesk.domain.result import Result, Status, result_after_recoding
+from regdesk.domain.task import task_signature
 from regdesk.domain.wording import counted
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.model import Model, starter_encoder, starter_model
-from regdesk.services.pipeline.importing import task_signature
-from regdesk.storage import arrivals, bulk, journal, results, selection, shelves, summaries
-from regdesk.storage.adoption import STARTER, Adoption, Before, back_from
-from regdesk.storage.schema import answers, embeddings, reports, shelved
-from regdesk.storage.shelves import Shelf
-from regdesk.storage.sqlite import database
+from regdesk.services.own_thresholds import own_thresholds
+from regdesk.storage.repositories import Repositories
+from regdesk.storage.repositories.answers.staged import Stage
+from regdesk.storage.repositories.base import KeyRange
+from regdesk.storage.repositories.reports import key_batches
+
+_WAITING = Filter(status=Status.REVIEW)
 
 
 @dataclass
@@ -35,127 +37,114 @@ class ActivationSummary:
         )
 
 
-def put_in_force(db: Connection, model: Model, outgoing: Manifest, progress: Progress) -> ActivationSummary:
-    shelves.clear_outdated(db)
-    earlier_tasks, going_back = {task.name for task in journal.tasks(db)}, Adoption.load(db).going_back
-    outcome, waited = ActivationSummary(model.version, selection.count(db, shelves.ready())), _waiting(db)
-    remembered = _make_active(db, model, bool(outcome.reports))
-    entry = journal.record(
-        db, "rolled back" if going_back else "model activated", f"After {outgoing.version}", model=model.version
-    )
-    judged_by = journal.thresholds(db).get(outgoing.version, {})
-    _carry_over(db, outgoing, model.manifest)
-    own = journal.thresholds(db)[model.version]
-    for span in bulk.spans(db, "Putting the answers in force", progress):
-        if remembered:
-            shelves.shelve_replaced(db, span, model.version, earlier_tasks == {task.name for task in model.tasks})
-        _switch(db, span, model, earlier_tasks, entry)
-        for task in model.tasks:  # An answer that stayed may have come under another threshold.
-            if task.name in own and own[task.name] != judged_by.get(task.name):
-                bulk.rejudge(db, span, model.version, task, own[task.name], entry)
-        overruled = answers.c.decision.is_(None), answers.c.coded_as != "", answers.c.coded_as != answers.c.suggested
-        among = database.unindexed(answers.c.report).in_(shelves.ready().where(shelved.c.report.between(*span)))
-        theirs = select(answers.c.report).where(answers.c.report.between(*span), *overruled, among)
-        outcome.changed += selection.count(db, theirs.distinct())
-        shelves.clear(db, Shelf.NEXT, shelved.c.report.between(*span))
-    waiting = _waiting(db)
-    outcome.into_review, outcome.out_of_review = len(waiting - waited), len(waited - waiting)
+def put_in_force(store: Repositories, model: Model, outgoing: Manifest, progress: Progress) -> ActivationSummary:
+    """Makes `model` the active one. Every report that another model coded must have its next answers staged."""
+    store.staged_answers.clear_outdated()
+    summary = ActivationSummary(model.version, store.staged_answers.count_ready())
+    old_tasks, waited = {task.name for task in store.settings.tasks()}, set(store.report_lists.keys(_WAITING))
+    tasks_change = old_tasks != {task.name for task in model.tasks}
+    event = "rolled back" if store.settings.activation().rolling_back else "model activated"
+    can_roll_back = _make_active(store, model, recodes=bool(summary.reports))
+    entry = store.log.record(event, f"After {outgoing.version}", model=model.version)
+    old_thresholds = own_thresholds(store).get(outgoing.version, {})
+    _share_thresholds(store, outgoing, model.manifest)
+    new_thresholds = own_thresholds(store)[model.version]
+
+    for keys, fraction in store.reports.key_ranges():
+        progress("Putting the answers in force", fraction)
+        if can_roll_back:
+            store.staged_answers.keep_as_earlier(keys, model.version, all_tasks=tasks_change)
+        _replace_answers(store, keys, model, old_tasks, entry)
+        for task in model.tasks:  # An answer that stayed may have been given under another threshold.
+            if task.name in new_thresholds and new_thresholds[task.name] != old_thresholds.get(task.name):
+                store.bulk_answers.apply_threshold(keys, model.version, task, new_thresholds[task.name], entry)
+        summary.changed += store.bulk_answers.count_overruled(keys)
+        store.staged_answers.clear(Stage.NEXT, keys)
+    waiting = set(store.report_lists.keys(_WAITING))
+    summary.into_review, summary.out_of_review = len(waiting - waited), len(waited - waiting)
 
     manifest = model.manifest
-    used = [manifest.hashes[manifest.encoders[each.first.encoder].file] for each in manifest.cascades.values()]
-    unused = embeddings.c.encoder.not_in(map(arrivals.encoder_name, [starter_encoder(), *used]))
-    # The inner query reads only the index.
-    db.execute(delete(embeddings).where(unused, embeddings.c.report.in_(select(embeddings.c.report).where(unused))))
-    journal.record(db, "recoded", outcome.summary(), model=model.version)
-    return outcome
+    encoders = [manifest.encoder_hash(cascade.first.encoder) for cascade in manifest.cascades.values()]
+    store.embeddings.keep_only([starter_encoder(), *encoders])
+    store.log.record("recoded", summary.summary(), model=model.version)
+    return summary
 
 
-def _waiting(db: Connection) -> set[int]:
-    return set(database.numbers(db, select(reports.c.key).where(selection.WAITING)))
+def _replace_answers(store: Repositories, keys: KeyRange, model: Model, old_tasks: set[str], entry: int) -> None:
+    """Most answers change in bulk. Reports with a hold, or a history that bears on a new task, go one by one."""
+    tasks = {task.name for task in model.tasks}
+    one_by_one = store.bulk_answers.needing_whole_result(keys, tasks_added=bool(tasks - old_tasks))
+    pairs = [pair for batch in key_batches(one_by_one) for pair in _before_and_after(store, batch, model)]
+    if tasks != old_tasks:
+        store.staged_answers.retire_other_tasks(keys, tasks)
+
+    store.bulk_answers.apply_next(keys, one_by_one, model.version, tasks - old_tasks, own_thresholds(store), entry)
+    store.answers.save([after for before, after in pairs if _codes(before) != _codes(after)], entry)
+    store.answers.save([after for before, after in pairs if _codes(before) == _codes(after)], None)
+    if tasks != old_tasks:
+        store.bulk_answers.mark_changed(store.staged_answers.ready(keys), entry)
 
 
-def _switch(db: Connection, span: bulk.Span, model: Model, earlier_tasks: set[str], entry: int) -> None:
-    """Most reports change in SQL. Those with more to them go one by one, by the rules of `recoded`."""
-    names, here = [task.name for task in model.tasks], answers.c.report.between(*span)
-    added, ready = set(names) - earlier_tasks, shelves.ready().where(shelved.c.report.between(*span))
-    special = [select(answers.c.report).where(here, answers.c.hold != "")]
-    if added:
-        special += [
-            select(answers.c.report).where(here, answers.c.decision.is_not(None)),
-            select(reports.c.key).where(reports.c.key.between(*span), reports.c.versions > 1),
-            select(shelved.c.report).where(shelved.c.report.between(*span), shelved.c.shelf == Shelf.RETIRED),
-        ]
-    keys = sorted(set(db.scalars(union(*special))))
-    pairs = [pair for batch in results.batches(keys) for pair in _recoded(db, batch, model)]
-    if earlier_tasks != set(names):
-        shelves.shelve_answers(db, Shelf.RETIRED, here & answers.c.task.not_in(names))
-        db.execute(delete(answers).where(here, answers.c.task.not_in(names)))
-        shelves.clear(db, Shelf.RETIRED, shelved.c.report.between(*span), shelved.c.task.in_(names))
-
-    thresholds = journal.thresholds(db)
-    bulk.bring_in_next(db, span, keys, model.version, model.tasks, thresholds, entry)
-    for task in (each for each in model.tasks if each.name in added):
-        bulk.add_next(db, span, keys, task, thresholds)
-    results.save(db, [after for before, after in pairs if _on_export(before) != _on_export(after)], entry)
-    results.save(db, [after for before, after in pairs if _on_export(before) == _on_export(after)], None)
-    if earlier_tasks != set(names):
-        summaries.renew(db, names, database.numbers(db, ready), entry)
+def _make_active(store: Repositories, model: Model, recodes: bool) -> bool:
+    """Updates the settings and the history. Returns whether a roll-back will return to how things stand now."""
+    state, latest = store.settings.activation(), model.version
+    active, history = STARTER if model.version == starter_model().version else model.version, list(state.history)
+    if state.rolling_back:
+        previous = history.pop()
+        history = trimmed_history(active, history)
+        restored_models = store.staged_answers.next_models()
+        if previous.latest in restored_models and model.version not in restored_models:
+            latest = previous.latest
+        store.staged_answers.clear(Stage.EARLIER)
+    elif recodes or active != state.active:
+        history.append(
+            PreviousModel(state.active, store.settings.latest_model(), task_signature(store.settings.tasks()))
+        )
+        store.staged_answers.clear(Stage.EARLIER)
+    store.settings.set_activation(ActivationState(active, history))
+    store.settings.set_latest_model(latest)
+    store.settings.set_tasks(model.tasks)
+    return len(history) > len(state.history)
 
 
-def _make_active(db: Connection, model: Model, recodes: bool) -> bool:
-    """Gives whether a roll-back will return to how things stand now."""
-    adoption, latest = Adoption.load(db), model.version
-    active, history = STARTER if model.version == starter_model().version else model.version, list(adoption.history)
-    if adoption.going_back:
-        before = history.pop()
-        history = back_from(active, history)
-        coded_by = set(db.scalars(select(shelved.c.model).where(shelved.c.shelf == Shelf.NEXT).distinct()))
-        latest = before.latest if before.latest in coded_by and model.version not in coded_by else latest
-        shelves.clear(db, Shelf.EARLIER)
-    elif recodes or active != adoption.active:
-        history.append(Before(adoption.active, journal.model(db), task_signature(journal.tasks(db))))
-        shelves.clear(db, Shelf.EARLIER)
-    Adoption(active, history).save(db)
-    journal.set_setting(db, "model", latest)
-    journal.set_tasks(db, model.tasks)
-    return len(history) > len(adoption.history)
-
-
-def _carry_over(db: Connection, outgoing: Manifest, incoming: Manifest) -> None:
-    """Models that judge a task alike share its audits, so they share the threshold that it was audited under."""
-    judging = journal.setting(db, journal.JUDGING, {}) | {
+def _share_thresholds(store: Repositories, outgoing: Manifest, incoming: Manifest) -> None:
+    """Models that answer a task alike share its audits, so they share the threshold that it was audited under."""
+    digests = store.settings.task_digests() | {
         each.version: {spec.task.name: each.judging(spec) for spec in each.tasks} for each in (outgoing, incoming)
     }
-    journal.set_setting(db, journal.JUDGING, judging)
-    own = journal.thresholds(db)
-    latest = {
-        (task, digest): own[version][task]
-        for version in (*judging, outgoing.version)
-        for task, digest in judging[version].items()
-        if task in own.get(version, {})
+    store.settings.set_task_digests(digests)
+    thresholds = own_thresholds(store)
+    shared = {  # The outgoing model comes last, so that its threshold wins.
+        (task, digest): thresholds[version][task]
+        for version in (*digests, outgoing.version)
+        for task, digest in digests[version].items()
+        if task in thresholds.get(version, {})
     }
-    for version, by_task in judging.items():
-        own[version] = {task: latest[task, digest] for task, digest in by_task.items() if (task, digest) in latest}
-    journal.set_setting(db, journal.THRESHOLDS, own)
+    for version, by_task in digests.items():
+        thresholds[version] = {
+            task: shared[task, digest] for task, digest in by_task.items() if (task, digest) in shared
+        }
+    store.settings.set_thresholds(thresholds)
 
 
-def _recoded(db: Connection, keys: Sequence[int], model: Model) -> Iterator[tuple[Result, Result]]:
-    """Each report's result, before and after."""
-    coming, retired = (shelves.load(db, shelf, keys) for shelf in (Shelf.NEXT, Shelf.RETIRED))
-    thresholds, names = journal.thresholds(db), [task.name for task in model.tasks]
-    for before in results.load(db, [key for key in keys if key in coming]):
-        said = coming[before.key]
-        returning = {task: each for task, each in retired.get(before.key, {}).items() if task in names}
-        version = next(iter(said.values())).model
-        staying = {task: answer for task, answer in before.answers.items() if task in names}
-        latest, own = staying | {task: each.answer for task, each in said.items()}, thresholds.get(version, {})
+def _before_and_after(store: Repositories, keys: Sequence[int], model: Model) -> Iterator[tuple[Result, Result]]:
+    """For each of these reports that has next answers: its result now, and under the new model."""
+    staged, retired = (store.staged_answers.load(stage, keys) for stage in (Stage.NEXT, Stage.RETIRED))
+    thresholds, tasks = own_thresholds(store), [task.name for task in model.tasks]
+    for before in store.reports.load([key for key in keys if key in staged]):
+        incoming = staged[before.key]
+        version = next(iter(incoming.values())).model
+        returning = {task: each for task, each in retired.get(before.key, {}).items() if task in tasks}
+        staying = {task: answer for task, answer in before.answers.items() if task in tasks}
+        latest, own = staying | {task: each.answer for task, each in incoming.items()}, thresholds.get(version, {})
         predictions = {
-            task.name: latest[task.name].prediction.judged_by(task, own.get(task.name)) for task in model.tasks
+            task.name: latest[task.name].prediction.with_threshold(task, own.get(task.name)) for task in model.tasks
         }
         with_returning = replace(before, answers={task: each.answer for task, each in returning.items()} | staying)
         amended = [task for task, each in returning.items() if each.versions != before.versions]
         yield before, result_after_recoding(with_returning, model.tasks, predictions, version, amended)
 
 
-def _on_export(result: Result) -> dict[str, str]:
+def _codes(result: Result) -> dict[str, str]:
+    """The answers as an export shows them."""
     return {task: answer.code for task, answer in result.answers.items()}

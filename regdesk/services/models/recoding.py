@@ -1,177 +1,154 @@
 """Gives the stored reports another model's answers.
 
-The model's answers first go onto a shelf, which can be stopped and taken up again while review goes on. One
-transaction then puts them all in force, so a workspace never holds two models' sets of classes.
+The new answers are first staged, which can be stopped and resumed while review goes on. One transaction then puts
+them all in force, so a workspace never holds two models' sets of classes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
-from sqlalchemy import Connection
 
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress
-from regdesk.domain.result import Answer, Result
-from regdesk.domain.task import Task
+from regdesk.domain.result import Result
+from regdesk.domain.task import task_signature
 from regdesk.inference.cached_predictor import CachedPredictor, TaskPredictions
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.model import Model, ModelOutput
 from regdesk.services.models.activation import ActivationSummary, put_in_force
-from regdesk.services.pipeline.classify import on_every_core
-from regdesk.services.pipeline.concurrency import store_meanwhile
-from regdesk.services.pipeline.importing import task_signature
-from regdesk.storage import arrivals, journal, results, shelves
-from regdesk.storage.adoption import Adoption
-from regdesk.storage.message_json import decode, encode
-from regdesk.storage.shelves import Shelf
+from regdesk.services.own_thresholds import own_thresholds
+from regdesk.services.pipeline.concurrency import predict_in_threads, save_in_background
+from regdesk.storage.repositories import Repositories
+from regdesk.storage.repositories.answers.staged import PredictionBatch, PredictionColumns, Stage
+from regdesk.storage.repositories.reports import key_batches
 from regdesk.storage.workspace import Workspace
 
-_RECALLED_AT_ONCE = 2048
+_CACHED_BATCH = 2048
 
 
 def recode(
-    workspace: Workspace, model: Model, outgoing: Model, going_back: bool, progress: Progress
+    workspace: Workspace, model: Model, outgoing: Model, rolling_back: bool, progress: Progress
 ) -> ActivationSummary:
-    with workspace.writing() as db:
-        _begin(db, model, going_back)
-    recall = CachedPredictor(model, outgoing)
-    with workspace.reading() as db:
-        unread = shelves.unread(db, model.version)
-    if recall.possible:
-        unread = _recall(workspace, unread, recall, model, outgoing, progress)
+    """Changes from the `outgoing` model to `model`, or finishes such a change that was stopped."""
+    with workspace.writing() as store:
+        _begin(store, model, rolling_back)
+    predictor = CachedPredictor(model, outgoing)
+    with workspace.reading() as store:
+        remaining = store.staged_answers.not_ready(model.version)
+    if predictor.possible:
+        remaining = _stage_from_cache(workspace, remaining, predictor, model, outgoing, progress)
     while True:
-        _read(workspace, unread, model, outgoing.manifest, progress)
-        with workspace.writing() as db:  # Reports may have come in meanwhile.
-            if not (unread := shelves.unread(db, model.version)):
-                return put_in_force(db, model, outgoing.manifest, progress)
+        _stage_from_text(workspace, remaining, model, outgoing.manifest, progress)
+        with workspace.writing() as store:  # Reports may have come in meanwhile.
+            if not (remaining := store.staged_answers.not_ready(model.version)):
+                return put_in_force(store, model, outgoing.manifest, progress)
 
 
-def _begin(db: Connection, model: Model, going_back: bool) -> None:
-    adoption = Adoption.load(db)
-    if (adoption.coming, adoption.going_back) == (model.version, going_back):
+def _begin(store: Repositories, model: Model, rolling_back: bool) -> None:
+    state = store.settings.activation()
+    if (state.incoming, state.rolling_back) == (model.version, rolling_back):
         return
-    replace(adoption, coming=model.version, going_back=going_back).save(db)
-    shelves.clear(db, Shelf.NEXT)
-    # Going back restores even the answers of an earlier release's starter, whose weights are gone.
-    restoring = going_back and adoption.history[-1].questions == task_signature(model.tasks)
-    shelves.make_earlier_next(db, None if restoring else model.version)
-    journal.record(db, "roll-back begun" if going_back else "activation begun", model=model.version)
+    store.settings.set_activation(replace(state, incoming=model.version, rolling_back=rolling_back))
+    store.staged_answers.clear(Stage.NEXT)
+    # A roll-back restores even the answers of an earlier release's starter, whose weights are gone.
+    restores_all = rolling_back and state.history[-1].tasks == task_signature(model.tasks)
+    store.staged_answers.copy_earlier_to_next(only_model=None if restores_all else model.version)
+    store.log.record("roll-back begun" if rolling_back else "activation begun", model=model.version)
 
 
-def _recall(
+def _stage_from_cache(
     workspace: Workspace,
     keys: Sequence[int],
-    recall: CachedPredictor,
+    predictor: CachedPredictor,
     model: Model,
     outgoing: Model,
     progress: Progress,
 ) -> list[int]:
-    """Shelves what the cache can answer, and gives the reports that must be read."""
-    left, names = set(keys), [task.name for task in outgoing.tasks]
+    """Stages what cached embeddings can answer, and returns the keys of the reports that the model must read."""
+    remaining, old_tasks = set(keys), [task.name for task in outgoing.tasks]
 
-    def batches() -> Iterator[tuple[float, list[tuple[Any, ...]]]]:
-        for start in range(0, len(keys), _RECALLED_AT_ONCE):
-            some = keys[start : start + _RECALLED_AT_ONCE]
-            with workspace.reading() as db:
-                own = journal.thresholds(db).get(model.version, {})
-                found = shelves.recallable(db, (some[0], some[-1]), outgoing.version, names, recall.encoder)
-            found = [row for row in found if row[0] in left]
-            rows = _recalled(found, recall, model, outgoing.tasks, own) if found else []
-            left.difference_update(row[0] for row in rows)
-            yield (start + len(some)) / len(keys), rows
+    def batches() -> Iterator[tuple[PredictionBatch, list[bool], float]]:
+        for start in range(0, len(keys), _CACHED_BATCH):
+            some = keys[start : start + _CACHED_BATCH]
+            with workspace.reading() as store:
+                thresholds = own_thresholds(store).get(model.version, {})
+                stored = store.staged_answers.current_batch(some, outgoing.version, old_tasks, predictor.encoder)
+            if stored:
+                predicted, reliable = _predict_from_cache(stored, predictor, model, thresholds)
+                remaining.difference_update(key for key, sure in zip(stored.keys, reliable, strict=True) if sure)
+                yield predicted, reliable, (start + len(some)) / len(keys)
 
-    def shelve(batch: tuple[float, list[tuple[Any, ...]]]) -> float:
-        with workspace.writing() as db:
-            shelves.put_next(db, batch[1])
-        return batch[0]
+    def save(batch: tuple[PredictionBatch, list[bool], float]) -> float:
+        predicted, reliable, fraction = batch
+        with workspace.writing() as store:
+            store.staged_answers.add_next_batch(model.version, predicted, reliable)
+        return fraction
 
-    store_meanwhile(batches(), shelve, "Recoding reports", progress)
-    return sorted(left)
+    save_in_background(batches(), save, "Recoding reports", progress)
+    return sorted(remaining)
 
 
-def _recalled(
-    found: Sequence[Any], recall: CachedPredictor, model: Model, earlier_tasks: Sequence[Task], own: dict[str, float]
-) -> list[tuple[Any, ...]]:
-    """Rows for the shelf, a column at a time: half a million reports leave no time for an object each."""
-    keys, versions, vectors, *columns = zip(*found, strict=True)
-    width = len(shelves.RECALLED)
-    earlier = {
-        task.name: dict(zip(shelves.RECALLED, columns[at * width : (at + 1) * width], strict=True))
-        for at, task in enumerate(earlier_tasks)
-    }
-
-    def matrix(blobs: Sequence[bytes], kind: str) -> Any:
-        return np.frombuffer(b"".join(blobs), kind).astype(np.float32).reshape(len(keys), -1)
-
-    stored = {
-        task.name: TaskPredictions.from_scores(
-            task,
-            matrix(was["scores"], "f"),
-            np.array(was["attention"]),
-            list(zip(map(decode, was["reason"]), was["forced_review"], strict=True)),
+def _predict_from_cache(
+    stored: PredictionBatch, predictor: CachedPredictor, model: Model, thresholds: Mapping[str, float]
+) -> tuple[PredictionBatch, list[bool]]:
+    """The batch with the new model's predictions for the tasks that change, and for each report whether they hold."""
+    old = {
+        task: TaskPredictions(
+            each.scores,
+            each.attention,
+            list(zip(each.reason, each.forced_review, strict=True)),
+            list(each.suggested),
+            each.confidence,
         )
-        for task, was in zip(earlier_tasks, earlier.values(), strict=True)
+        for task, each in stored.by_task.items()
     }
-    said, unknown = recall.predict(matrix(vectors, "<f2"), stored, own)
-    rows: list[tuple[Any, ...]] = []
-    # With no task changed, one is shelved as it is, to show that the report is done.
-    for task in [each for each in model.tasks if each.name in said] or model.tasks[:1]:
-        now = said.get(task.name) or stored[task.name]
-        was = earlier[recall.evidence_of.get(task.name, task.name)]
-        scores = np.ascontiguousarray(now.logits).view(f"V{now.logits[0].nbytes}")[:, 0].tolist()
-        shelved: dict[str, Sequence[Any]] = {
-            "report": keys,
-            "scores": scores,
-            "attention": now.attention.tolist(),
-            "suggested": now.suggested,
-            "confidence": now.confidence.tolist(),
-            "reason": [encode(each) for each, _ in now.reasons],
-            "forced_review": [each for _, each in now.reasons],
-            **{name: was[name] for name in ("evidence", "evidence_start")},
-        }
-        same = {"task": task.name, "model": model.version, "hold": "", "coded_as": "", "decision": None}
-        shelved |= {name: [value] * len(keys) for name, value in same.items()}
-        every = zip(*(shelved[name] for name in results.ANSWER_COLUMNS), versions, strict=True)
-        rows += [row for row, skipped in zip(every, unknown.tolist(), strict=True) if not skipped]
-    return rows
+    predicted, unreliable = predictor.predict(stored.embeddings, old, thresholds)
+    by_task = {}
+    for task, new in predicted.items():
+        reasons, forced = zip(*new.reasons, strict=True)
+        same_evidence = stored.by_task[predictor.evidence_of[task]]
+        evidence = same_evidence.evidence, same_evidence.evidence_start
+        by_task[task] = PredictionColumns(
+            new.suggested, new.confidence, reasons, forced, *evidence, new.logits, new.attention
+        )
+    if not by_task:  # One task is staged as it is, to show that the report is ready.
+        by_task[model.tasks[0].name] = stored.by_task[model.tasks[0].name]
+    return replace(stored, by_task=by_task), (~unreliable).tolist()
 
 
-def _read(workspace: Workspace, keys: Sequence[int], model: Model, outgoing: Manifest, progress: Progress) -> None:
+def _stage_from_text(
+    workspace: Workspace, keys: Sequence[int], model: Model, outgoing: Manifest, progress: Progress
+) -> None:
+    """Has the model read these reports. Where it scores a task just as the outgoing one did, it reuses those scores."""
     scored = {outgoing.scoring(spec.task.name): spec.task for spec in outgoing.tasks}
     unchanged = {name: task for name in model.manifest.cascades if (task := scored.get(model.manifest.scoring(name)))}
-    stored_by, done = outgoing.version, 0
+    outgoing_version, done = outgoing.version, 0
 
-    def stored() -> Iterator[Result]:
-        for batch in results.batches(keys):
-            with workspace.reading() as db:
-                loaded = results.load(db, batch, text=True)
+    def results() -> Iterator[Result]:
+        for batch in key_batches(keys):
+            with workspace.reading() as store:
+                loaded = store.reports.load(batch, text=True)
             yield from loaded
 
-    def verdicts(chunk: list[Result]) -> list[ModelOutput]:
+    def predict(chunk: list[Result]) -> list[ModelOutput]:
         known = {
             name: [_with_scores(each.answers[task.name].prediction, len(task.classes)) for each in chunk]
-            for name, task in (unchanged.items() if all(each.model == stored_by for each in chunk) else ())
+            for name, task in (unchanged.items() if all(each.model == outgoing_version for each in chunk) else ())
         }
         return model.predict([each.report.text for each in chunk], known)
 
-    def shelve(chunk: list[tuple[Result, ModelOutput]]) -> float:
+    def save(chunk: list[tuple[Result, ModelOutput]]) -> float:
         nonlocal done
-        rows = [
-            (*results.answer_row(each.key, task, model.version, Answer(prediction)), each.versions)
-            for each, said in chunk
-            for task, prediction in said.predictions.items()
-        ]
-        with workspace.writing() as db:
-            current = shelves.put_next(db, rows)
-            arrivals.cache_embeddings(db, [(each.key, said.embeddings) for each, said in chunk if each.key in current])
+        with workspace.writing() as store:
+            staged = store.staged_answers.add_next(
+                model.version, [(each, output.predictions) for each, output in chunk]
+            )
+            store.embeddings.save((each.key, output.embeddings) for each, output in chunk if each.key in staged)
         done += len(chunk)
         return done / len(keys)
 
-    store_meanwhile(on_every_core(stored(), verdicts), shelve, "Recoding reports by reading them", progress)
+    save_in_background(predict_in_threads(results(), predict), save, "Recoding reports by reading them", progress)
 
 
 def _with_scores(prediction: Prediction, classes: int) -> Prediction:
-    """An empty report has none."""
+    """Gives zeros for scores to the prediction for an empty report, which has none."""
     return prediction if prediction.scores else replace(prediction, scores=[0.0] * classes)

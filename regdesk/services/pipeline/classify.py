@@ -1,30 +1,24 @@
-"""The main job without a workspace: files of reports in, a coded spreadsheet out."""
+"""Codes reports without a workspace, for the `classify` command and for `regdesk.classify()`."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import ExportProblem
 from regdesk.domain.patient import Patient
 from regdesk.domain.progress import Progress
-from regdesk.domain.result import Result
 from regdesk.evaluation.audit import UNMEASURED
 from regdesk.export.results import write_results
-from regdesk.export.rows import PATIENTS, REPORTS, Columns, reject_table
+from regdesk.export.rows import PATIENTS, REPORTS, Columns, RowLayout, reject_table
 from regdesk.export.summary import Counts
-from regdesk.inference.model import Model, ModelOutput
+from regdesk.inference.model import Model
 from regdesk.intake.account import ReadAccount, SeenInMemory
 from regdesk.intake.opening import Source
-from regdesk.services.pipeline.reading import IncomingReport, read_reports
+from regdesk.services.pipeline.predicting import predict_reports
+from regdesk.services.pipeline.reading import read_reports
 from regdesk.services.pipeline.result_buffer import ResultBuffer
-
-_CHUNK_REPORTS, _CHUNK_CHARACTERS = 64, 400_000
-_Item = TypeVar("_Item", IncomingReport, Result)
 
 
 @dataclass(frozen=True)
@@ -36,67 +30,45 @@ class ExportOptions:
     other_columns: bool = False
 
 
-def predicted(reports: Iterable[IncomingReport], model: Model) -> Iterator[list[tuple[IncomingReport, ModelOutput]]]:
-    return on_every_core(reports, lambda chunk: model.predict([arrival.report.text for arrival in chunk]))
+@dataclass(frozen=True)
+class ClassifiedReports:
+    results: Iterable[Any]  # Each is a Result or, by patient, a Patient. They can be read once.
+    total: int
+    layout: RowLayout[Any]  # Turns one of them into a row.
+    columns: Columns
 
 
-def on_every_core(
-    reports: Iterable[_Item], verdicts: Callable[[list[_Item]], list[ModelOutput]]
-) -> Iterator[list[tuple[_Item, ModelOutput]]]:
-    """A chunk at a time and in order, reading only a little ahead."""
+def classify_reports(
+    sources: Sequence[Source], model: Model, account: ReadAccount, options: ExportOptions, progress: Progress
+) -> ClassifiedReports:
+    """Reads and codes every report. Each comes back once, as its last version, in the place of its first."""
+    buffer = ResultBuffer(model.version, account.shared_accessions, options.text, options.other_columns)
+    for chunk in predict_reports(read_reports(sources, account, progress), model):
+        for incoming, output in chunk:
+            buffer.add(incoming, output.predictions)
+        progress("Coding reports", chunk[-1][0].fraction_read)
+    account.seen = SeenInMemory()  # Nothing more is read, and sorting by patient needs the memory.
 
-    def predict(chunk: list[_Item]) -> list[tuple[_Item, ModelOutput]]:
-        return list(zip(chunk, verdicts(chunk), strict=True))
-
-    cores = os.cpu_count() or 1
-    pool = ThreadPoolExecutor(cores)
-    running: deque[Future[list[tuple[_Item, ModelOutput]]]] = deque()
-    try:
-        for chunk in _chunks(reports):
-            running.append(pool.submit(predict, chunk))
-            if len(running) > cores:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _chunks(arrivals: Iterable[_Item]) -> Iterator[list[_Item]]:
-    chunk, characters = [], 0
-    for arrival in arrivals:
-        chunk.append(arrival)
-        characters += len(arrival.report.text)
-        if len(chunk) == _CHUNK_REPORTS or characters > _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, characters = [], 0
-    if chunk:
-        yield chunk
+    extra = list(dict.fromkeys(header for source in sources for header in source.extra_headers))
+    columns = Columns(model.tasks, extra if options.other_columns else (), options.text)
+    if not options.by_patient:
+        return ClassifiedReports(buffer, len(buffer), REPORTS, columns)
+    if buffer and not any(buffer.patients):
+        raise UserError(ExportProblem.NO_PATIENT_IDS())
+    total = len(set(filter(None, buffer.patients))) + buffer.patients.count("")
+    return ClassifiedReports((Patient.of(each, model.tasks) for each in buffer.by_patient()), total, PATIENTS, columns)
 
 
-def classify(
+def classify_to_file(
     sources: Sequence[Source],
     model: Model,
     account: ReadAccount,
     output: Path,
-    wanted: ExportOptions,
+    options: ExportOptions,
     progress: Progress,
 ) -> Counts:
-    backlog = ResultBuffer(model.version, account.shared_accessions, wanted.text, wanted.other_columns)
-    for chunk in predicted(read_reports(sources, account, progress), model):
-        for arrival, verdict in chunk:
-            backlog.add(arrival, verdict.predictions)
-        progress("Coding reports", chunk[-1][0].fraction_read)
-    account.ledger = SeenInMemory()  # Nothing more is read, and sorting by patient needs the memory.
-
-    extra = list(dict.fromkeys(header for source in sources for header in source.extra_headers))
-    columns = Columns(model.tasks, extra if wanted.other_columns else (), wanted.text)
+    """Writes the results to a workbook or a CSV file, and returns how many were coded and how many wait."""
+    found = classify_reports(sources, model, account, options, progress)
     facts = {"Account": account.summary(), "Model": model.version, "Accuracy": UNMEASURED}
     appendices = [reject_table(account.rejects)] if account.rejects else []
-    if not wanted.by_patient:
-        return write_results(output, REPORTS, backlog, len(backlog), columns, facts, progress, appendices)
-    if backlog and not any(backlog.patients):
-        raise UserError(ExportProblem.NO_PATIENT_IDS())
-    total = len(set(filter(None, backlog.patients))) + backlog.patients.count("")
-    patients = (Patient.of(each, model.tasks) for each in backlog.by_patient())
-    return write_results(output, PATIENTS, patients, total, columns, facts, progress, appendices)
+    return write_results(output, found.layout, found.results, found.total, found.columns, facts, progress, appendices)

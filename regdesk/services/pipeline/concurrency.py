@@ -1,23 +1,70 @@
-"""Lets the workspace be written to while the next batch is made."""
+"""Keeps every core busy: the model runs on a pool of threads, while another thread writes to the workspace."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol, TypeVar
 
 from regdesk.domain.progress import Progress
+from regdesk.domain.report import Report
+from regdesk.inference.model import ModelOutput
 
+_CHUNK_REPORTS, _CHUNK_CHARACTERS = 64, 400_000
+
+
+class _HasReport(Protocol):
+    @property
+    def report(self) -> Report: ...
+
+
+_Item = TypeVar("_Item", bound=_HasReport)
 _Batch = TypeVar("_Batch")
 
 
-def store_meanwhile(
-    batches: Iterable[_Batch], store: Callable[[_Batch], float], doing: str, progress: Progress
+def predict_in_threads(
+    items: Iterable[_Item], predict: Callable[[list[_Item]], list[ModelOutput]]
+) -> Iterator[list[tuple[_Item, ModelOutput]]]:
+    """Yields chunks of the items, in order, each item with its output. It reads only a few chunks ahead."""
+
+    def run(chunk: list[_Item]) -> list[tuple[_Item, ModelOutput]]:
+        return list(zip(chunk, predict(chunk), strict=True))
+
+    cores = os.cpu_count() or 1
+    pool = ThreadPoolExecutor(cores)
+    running: deque[Future[list[tuple[_Item, ModelOutput]]]] = deque()
+    try:
+        for chunk in _chunks(items):
+            running.append(pool.submit(run, chunk))
+            if len(running) > cores:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    chunk, characters = [], 0
+    for item in items:
+        chunk.append(item)
+        characters += len(item.report.text)
+        if len(chunk) == _CHUNK_REPORTS or characters > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def save_in_background(
+    batches: Iterable[_Batch], save: Callable[[_Batch], float], doing: str, progress: Progress
 ) -> None:
-    """Stores one batch at a time, in order, on another thread. `store` gives the fraction done."""
-    with ThreadPoolExecutor(1, "regdesk-store") as storing:
+    """Saves each batch, in order, on another thread while the next one is made. `save` returns the fraction done."""
+    with ThreadPoolExecutor(1, "regdesk-store") as saver:
         last = None
         for batch in batches:
             if last:
                 progress(doing, last.result())
-            last = storing.submit(store, batch)
+            last = saver.submit(save, batch)
         if last:
             progress(doing, last.result())

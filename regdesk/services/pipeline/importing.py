@@ -1,57 +1,29 @@
-"""Stores and codes reports in a workspace, with an account of every row."""
+"""Codes reports and stores them in a workspace, with an account of every row."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import datetime
-
-from sqlalchemy import Connection, insert, select, update
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.messages import ModelProblem, joined_text
-from regdesk.domain.prediction import Prediction
+from regdesk.domain.import_record import ImportRecord, ImportState
+from regdesk.domain.messages import ModelProblem
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
 from regdesk.domain.result import result_for_version
-from regdesk.domain.task import Task
+from regdesk.domain.task import task_signature
 from regdesk.domain.wording import counted
-from regdesk.inference.model import Model, ModelOutput
+from regdesk.inference.model import Model
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.opening import Source
-from regdesk.services.pipeline.classify import predicted
-from regdesk.services.pipeline.concurrency import store_meanwhile
-from regdesk.services.pipeline.reading import IncomingReport, read_reports
-from regdesk.storage import arrivals, journal, selection
-from regdesk.storage.ledger import StoredLedger
-from regdesk.storage.message_json import encode, from_dict
-from regdesk.storage.schema import imports, rejects, versions
-from regdesk.storage.sqlite import database
-from regdesk.storage.workspace import FINISHED, RUNNING, STOPPED, Workspace
+from regdesk.services.own_thresholds import own_thresholds
+from regdesk.services.pipeline.concurrency import save_in_background
+from regdesk.services.pipeline.predicting import PredictedReport, predict_reports
+from regdesk.services.pipeline.reading import read_reports
+from regdesk.services.pipeline.seen_in_workspace import SeenInWorkspace
+from regdesk.storage.repositories import Repositories
+from regdesk.storage.workspace import Workspace
 
-EXTRA_HEADERS = "extra_headers"
 _REPORTS_PER_COMMIT = 256
-_Coded = tuple[IncomingReport, ModelOutput]
-
-
-@dataclass(frozen=True)
-class ImportRecord:
-    key: int
-    at: datetime
-    user: str
-    files: int
-    state: str
-    new: int
-    duplicate: int
-    amended: int
-    rejected: int
-    erased: int  # Of the new and amended, since.
-    first_file: str = ""
-    waiting: int = 0
-
-    @property
-    def read(self) -> int:
-        return self.new + self.duplicate + self.amended + self.rejected
+_Batch = dict[bytes, PredictedReport]  # By Report.identity.
 
 
 def import_reports(
@@ -61,115 +33,110 @@ def import_reports(
 
     If it is stopped, what was stored stays, and importing the same files again brings in the rest.
     """
-    ledger = account.ledger = StoredLedger(workspace)
+    seen = account.seen = SeenInWorkspace(workspace)
     key = _begin(workspace, sources, model)
+    stored_by_others = 0  # Reports that another import stored while the model was reading them.
 
-    def commit(batch: list[_Coded]) -> float:
-        with workspace.writing() as db:
-            _store(db, batch, model, account, key)
-            _account(db, key, account, RUNNING)
-        ledger.stored(len(batch))
-        return batch[-1][0].fraction_read
+    def update_record(store: Repositories, state: ImportState) -> None:
+        store.imports.update(key, state, account.duplicate + stored_by_others, account.rejects)
+
+    def commit(batch: _Batch) -> float:
+        nonlocal stored_by_others
+        with workspace.writing() as store:
+            stored_by_others += len(batch) - _store_batch(store, batch, model, key)
+            update_record(store, ImportState.RUNNING)
+        seen.committed(len(batch))
+        return max(incoming.fraction_read for incoming, _ in batch.values())
 
     try:
-        coded = predicted(read_reports(sources, account, progress), model)
-        store_meanwhile(_batches(coded), commit, "Coding reports", progress)
+        chunks = predict_reports(read_reports(sources, account, progress), model)
+        save_in_background(_batches(chunks), commit, "Coding reports", progress)
     except BaseException:
-        with suppress(UserError), workspace.writing() as db:  # On a full disk, the next opening settles it.
-            _account(db, key, account, STOPPED)
+        with suppress(UserError), workspace.writing() as store:  # On a full disk, the next opening marks it stopped.
+            update_record(store, ImportState.STOPPED)
         raise
-    with workspace.writing() as db:
-        _account(db, key, account, FINISHED)
-        journal.record(db, "import finished", f"Import {key}. {account.summary()}", model=model.version)
-        return _history(db, limit=1)[0]
+    with workspace.writing() as store:
+        update_record(store, ImportState.FINISHED)
+        (record,) = store.imports.history(1, through=key)
+        account.new, account.duplicate, account.amended = record.new, record.duplicate, record.amended
+        summary = f"Import {key}. {account.counts_in_words()}"
+        store.log.record("import finished", summary, model=model.version, messages=account.located_notes())
+    return record
 
 
 def import_history(workspace: Workspace, limit: int = 50) -> list[ImportRecord]:
-    with workspace.reading() as db:
-        return _history(db, limit)
+    """The latest imports, newest first."""
+    with workspace.reading() as store:
+        return store.imports.history(limit)
 
 
 def rejects_of(workspace: Workspace, import_key: int) -> list[Reject]:
-    with workspace.reading() as db:
-        query = select(*rejects.c["file", "place", "reason"]).where(rejects.c.import_key == import_key)
-        return [Reject(a, b, from_dict(json.loads(c))) for a, b, c in db.execute(query.order_by(rejects.c.key))]
+    with workspace.reading() as store:
+        return store.imports.rejects(import_key)
 
 
 def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int:
-    with workspace.writing() as db:
-        if journal.last_report(db) and task_signature(journal.tasks(db)) != task_signature(model.tasks):
-            raise UserError(ModelProblem.OTHER_TASKS())
-        journal.set_tasks(db, model.tasks)
-        headers = [*journal.setting(db, EXTRA_HEADERS, []), *(name for each in sources for name in each.extra_headers)]
-        journal.set_setting(db, EXTRA_HEADERS, list(dict.fromkeys(headers)))
-        counts = dict.fromkeys(("new", "duplicate", "amended", "rejected", "erased"), 0)
-        row = {**journal.stamp(), **counts, "files": len({each.path for each in sources}), "state": RUNNING}
-        return int(db.execute(insert(imports).returning(imports.c.key), row).scalar_one())
+    """Records the start of an import, and returns its key."""
+    with workspace.writing() as store:
+        _adopt_tasks(store, model)
+        store.settings.add_extra_headers(header for source in sources for header in source.extra_headers)
+        return store.imports.begin(files=len({source.path for source in sources}))
 
 
-def task_signature(tasks: Sequence[Task]) -> dict[str, list[str | None]]:
-    """The order of the classes counts, since stored scores follow it. Their wording does not."""
-    return {task.name: [task.nothing_found, *task.classes] for task in tasks}
+def _adopt_tasks(store: Repositories, model: Model) -> None:
+    """All reports of a workspace answer the same tasks, so only an empty one can take other tasks from an import."""
+    if task_signature(store.settings.tasks()) != task_signature(model.tasks) and store.reports.last_key():
+        raise UserError(ModelProblem.OTHER_TASKS())
+    store.settings.set_tasks(model.tasks)
 
 
-def _batches(chunks: Iterator[list[_Coded]]) -> Iterator[list[_Coded]]:
+def _batches(chunks: Iterable[list[PredictedReport]]) -> Iterator[_Batch]:
     """No report comes twice in a batch, so each version is stored before the next is compared with it."""
-    batch: dict[bytes, _Coded] = {}
-    for coded in (coded for chunk in chunks for coded in chunk):
-        identity = coded[0].report.identity
+    batch: _Batch = {}
+    for predicted in (each for chunk in chunks for each in chunk):
+        identity = predicted[0].report.identity
         if identity in batch or len(batch) == _REPORTS_PER_COMMIT:
-            yield list(batch.values())
+            yield batch
             batch = {}
-        batch[identity] = coded
+        batch[identity] = predicted
     if batch:
-        yield list(batch.values())
+        yield batch
 
 
-def _store(db: Connection, batch: Sequence[_Coded], model: Model, account: ReadAccount, key: int) -> None:
-    entry = journal.record(db, "imported", f"Import {key}: {counted(len(batch), 'report')} stored", model=model.version)
-    journal.set_setting(db, "model", model.version)
-    thresholds = journal.thresholds(db).get(model.version, {})
+def _store_batch(store: Repositories, batch: _Batch, model: Model, import_key: int) -> int:
+    """Returns how many reports it stored.
 
-    def with_local_thresholds(predictions: Mapping[str, Prediction]) -> dict[str, Prediction]:
-        return {task.name: predictions[task.name].judged_by(task, thresholds.get(task.name)) for task in model.tasks}
+    Others may have imported, erased or activated since these were read, so it is here that each is found to be new,
+    an amendment or a duplicate.
+    """
+    _adopt_tasks(store, model)
+    known = store.reports.known_versions(list(batch))
+    duplicates = {identity for identity, _, version in known if version == batch[identity][0].report.version}
+    keys = {identity: key for identity, key, _ in known}
+    earlier = {result.key: result for result in store.reports.load(list(keys.values()))}
+    thresholds = own_thresholds(store).get(model.version, {})
 
-    results = []
-    for arrival, verdict in batch:
-        report = arrival.report
-        earlier = arrivals.find(db, report) if arrival.amended else None
-        if earlier and not report.collected:  # An amendment often comes without the date.
-            report = replace(report, collected=earlier.report.collected)
-        results.append(result_for_version(report, with_local_thresholds(verdict.predictions), model.version, earlier))
-    stored = arrivals.store(db, results, key, entry)
-    arrivals.cache_embeddings(db, [(each.key, coded[1].embeddings) for each, coded in zip(stored, batch, strict=True)])
+    results, embeddings = [], []
+    for identity, (incoming, output) in batch.items():
+        if identity not in duplicates:
+            predictions = {
+                task.name: output.predictions[task.name].with_threshold(task, thresholds.get(task.name))
+                for task in model.tasks
+            }
+            before = earlier[keys[identity]] if identity in keys else None
+            results.append(result_for_version(incoming.report, predictions, model.version, before))
+            embeddings.append(output.embeddings)
+    if not results:
+        return 0
+
+    summary = f"Import {import_key}: {counted(len(results), 'report')} stored"
+    entry = store.log.record("imported", summary, model=model.version)
+    store.settings.set_latest_model(model.version)
+    stored = store.reports.add_versions(results, import_key, entry)
+    store.embeddings.save(zip((result.key for result in stored), embeddings, strict=True))
     amended = [result for result in stored if result.versions > 1]
     for result in amended:
-        journal.record(
-            db,
-            "amended",
-            f"Version {result.versions}. {joined_text(result.reasons)}".strip(),
-            result.key,
-            model.version,
-        )
-    for result in stored:
-        if result.report.report_id in account.shared_accessions and result.report.accession:
-            arrivals.flag_shared_accession(db, result.report, entry)
-    counts = {"new": imports.c.new + len(stored) - len(amended), "amended": imports.c.amended + len(amended)}
-    db.execute(update(imports).where(imports.c.key == key).values(counts))
-
-
-def _account(db: Connection, key: int, account: ReadAccount, state: str) -> None:
-    saved = db.execute(select(imports.c.rejected).where(imports.c.key == key)).scalar_one()
-    unsaved = [(key, each.file, each.place, encode(each.reason)) for each in account.rejects[saved:]]
-    database.put(db, rejects, ("import_key", "file", "place", "reason"), unsaved)
-    counts = {"duplicate": account.duplicate, "rejected": saved + len(unsaved), "state": state}
-    db.execute(update(imports).where(imports.c.key == key).values(counts))
-
-
-def _history(db: Connection, limit: int) -> list[ImportRecord]:
-    rows = db.execute(select(imports).order_by(imports.c.key.desc()).limit(limit)).mappings().all()
-    history, waiting = [], selection.waiting_by_import(db, [row["key"] for row in rows])
-    for row in rows:
-        details = db.scalar(select(versions.c.details).where(versions.c.import_key == row["key"]).limit(1)) or {}
-        history.append(ImportRecord(**row, first_file=details.get("file", ""), waiting=waiting[row["key"]]))
-    return history
+        store.log.record("amended", f"Version {result.versions}.", result.key, model.version, result.reasons)
+    store.reports.update_shared_accessions((result.report for result in stored if result.versions == 1), entry)
+    store.imports.count_stored(import_key, new=len(stored) - len(amended), amended=len(amended))
+    return len(stored)

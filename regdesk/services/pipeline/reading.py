@@ -42,7 +42,7 @@ def open_sources(paths: Iterable[Path], choices: LayoutOptions, account: ReadAcc
 def read_reports(
     sources: Sequence[Source], account: ReadAccount, progress: Progress = silent
 ) -> Iterator[IncomingReport]:
-    """Gives new and amended reports; duplicates and rejects go into the tally only.
+    """Gives new and amended reports; duplicates and rejects go into the account only.
 
     A file that breaks off becomes a reject too. Raises UserError if that leaves nothing read at all.
     """
@@ -55,7 +55,7 @@ def read_reports(
         last: Report | Reject | None = None
         number = account.file_numbers.get(source.path, 0)
         try:
-            for last in account.ledger.ahead(source.read()):
+            for last in account.seen.prefetch(source.read()):
                 fraction = (done + source.size * source.fraction_read) / total
                 if isinstance(last, Reject):
                     account.rejects.append(replace(last, file_number=number))
@@ -76,11 +76,12 @@ def read_reports(
 def latest_reports(
     sources: Sequence[Source], account: ReadAccount, progress: Progress, ids_only: bool = False
 ) -> list[Report]:
+    """The last version of every report, all in memory. With `ids_only`, their text and other columns are dropped."""
     latest = {}
-    for arrival in read_reports(sources, account, progress):
-        report = arrival.report
+    for incoming in read_reports(sources, account, progress):
+        report = incoming.report
         latest[report.identity] = replace(report, text="", extra={}) if ids_only else report
-        progress("Reading reports", arrival.fraction_read)
+        progress("Reading reports", incoming.fraction_read)
     return list(latest.values())
 
 

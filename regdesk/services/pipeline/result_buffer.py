@@ -21,9 +21,14 @@ _TEXT, _EXTRA = map(_REPORT_FIELDS.index, ("text", "extra"))
 
 
 class ResultBuffer:
-    """Gives each report once, as its last version, in the place of its first."""
+    """Gives each report once, as its last version, in the place of its first.
 
-    def __init__(self, model: str, shared_accessions: Collection[str], text: bool, other_columns: bool) -> None:
+    `shared_accessions` may still grow while reports are added. Text and other columns are kept only if asked for.
+    """
+
+    def __init__(
+        self, model: str, shared_accessions: Collection[tuple[str, str]], text: bool, other_columns: bool
+    ) -> None:
         self._model, self._shared = model, shared_accessions
         self._text, self._other_columns = text, other_columns
         self._firsts, self._amendments = Spool[_Packed](), Spool[_Packed]()
@@ -33,13 +38,13 @@ class ResultBuffer:
     def __len__(self) -> int:
         return len(self._firsts)
 
-    def add(self, arrival: IncomingReport, predictions: Mapping[str, Prediction]) -> None:
-        report = arrival.report
+    def add(self, incoming: IncomingReport, predictions: Mapping[str, Prediction]) -> None:
+        report = incoming.report
         identity, details = report.identity, list(_of_report(report))
         details[_TEXT] = report.text if self._text else ""
         details[_EXTRA] = report.extra if self._other_columns else {}
-        packed = (identity, details, {task: _of_prediction(said) for task, said in predictions.items()})
-        if arrival.amended:
+        packed = (identity, details, {task: _of_prediction(prediction) for task, prediction in predictions.items()})
+        if incoming.amended:
             self._amended.setdefault(identity, []).append(len(self._amendments))
             self._amendments.append(packed)
         else:
@@ -64,12 +69,13 @@ class ResultBuffer:
                 yield [self._result(self._firsts[each]) for each in positions]
 
     def _result(self, first: _Packed) -> Result:
-        result = self._arrived(first, None)
+        result = self._unpack(first, None)
         for position in self._amended.get(first[0], ()):
-            result = self._arrived(self._amendments[position], result)
-        return replace(result, shared_accession=True) if result.report.report_id in self._shared else result
+            result = self._unpack(self._amendments[position], result)
+        shared = (result.report.lab, result.report.report_id) in self._shared
+        return replace(result, shared_accession=True) if shared else result
 
-    def _arrived(self, packed: _Packed, earlier: Result | None) -> Result:
+    def _unpack(self, packed: _Packed, earlier: Result | None) -> Result:
         _, details, predictions = packed
-        unpacked = {task: Prediction(*said) for task, said in predictions.items()}
+        unpacked = {task: Prediction(*prediction) for task, prediction in predictions.items()}
         return result_for_version(Report(*details), unpacked, self._model, earlier)

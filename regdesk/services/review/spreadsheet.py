@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import Connection
-
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.messages import DecisionProblem, Message, joined_text
@@ -21,8 +19,8 @@ from regdesk.intake.formats.detection import detect_format
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.tables.table import open_tables
 from regdesk.services.review.decisions import record_decisions, record_note
-from regdesk.storage import journal, results, selection
-from regdesk.storage.schema import reports
+from regdesk.storage.repositories import Repositories
+from regdesk.storage.repositories.base import current_user
 from regdesk.storage.sqlite.spool import Spool
 from regdesk.storage.workspace import Workspace
 
@@ -55,14 +53,13 @@ class DecisionImportSummary:
 
 
 def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Progress) -> int:
-    """Holds the reports' full text, since a reviewer needs it."""
-    with workspace.reading() as db:
-        tasks = journal.tasks(db)
-        waiting = selection.matching(db, chosen).where(reports.c.queue_place >= 0)
-        keys = db.scalars(waiting.order_by(reports.c.queue_place)).all()
+    """Writes the chosen reports that wait, with their full text, since a reviewer needs it. Returns their number."""
+    with workspace.reading() as store:
+        tasks = store.settings.tasks()
+        keys = store.report_lists.queue(chosen)
         headers = ["report_id", "patient_id", "collected", "text", "earlier_text", "reason"]
         headers += [task.name + suffix for task in tasks for suffix in (_SUGGESTED, "")]
-        queue = tracked(results.stream(db, keys, text=True), len(keys), "Writing the queue", progress)
+        queue = tracked(store.reports.stream(keys, text=True), len(keys), "Writing the queue", progress)
         codes = [[task.name, code, title] for task in tasks for code, title in task.choices.items()]
         table = OutputTable(
             "Review",
@@ -73,8 +70,8 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
             wrapped=True,
         )
         write_tables(path, [table, OutputTable("Codes", ["column", "code", "meaning"], codes)])
-    with workspace.writing() as db:
-        journal.record(db, "exported", f"Review queue: {counted(len(keys), 'report')}")
+    with workspace.writing() as store:
+        store.log.record("exported", f"Review queue: {counted(len(keys), 'report')}")
     return len(keys)
 
 
@@ -103,23 +100,23 @@ def _key(workspace: Workspace, result: Result) -> str:
 
 def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> DecisionImportSummary:
     """A row that clashes with a decision, or whose report was amended since the export, is listed and not applied."""
-    returned = DecisionImportSummary()
-    with workspace.reading() as db:
-        tasks = journal.tasks(db)
+    summary = DecisionImportSummary()
+    with workspace.reading() as store:
+        tasks = store.settings.tasks()
     rows = Spool(_filled_rows(path, tasks))
-    with workspace.writing() as db:
+    with workspace.writing() as store:
         for number, cells, fault in tracked(rows, len(rows), "Reading the decisions", progress):
             try:
                 if fault:
-                    raise _Clash(fault)
-                _apply(db, workspace, tasks, cells, returned)
-            except _Clash as clash:
-                returned.conflicts.append(Conflict(number, cells.get("report_id", ""), clash.message))
-        journal.record(db, "spreadsheet read", returned.summary())
-    return returned
+                    raise _RowConflictError(fault)
+                _apply(store, workspace, tasks, cells, summary)
+            except _RowConflictError as conflict:
+                summary.conflicts.append(Conflict(number, cells.get("report_id", ""), conflict.message))
+        store.log.record("spreadsheet read", summary.summary())
+    return summary
 
 
-class _Clash(UserError):
+class _RowConflictError(UserError):
     """One row cannot be applied. The others still can."""
 
 
@@ -149,53 +146,59 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[
 
 
 def _apply(
-    db: Connection, workspace: Workspace, tasks: Sequence[Task], cells: Mapping[str, str], to: DecisionImportSummary
+    store: Repositories,
+    workspace: Workspace,
+    tasks: Sequence[Task],
+    cells: Mapping[str, str],
+    summary: DecisionImportSummary,
 ) -> None:
     codes = {task.name: _code(task, cells[task.name]) for task in tasks if cells.get(task.name)}
     note = cells.get(_NOTE, "")
     if not codes and not note:
-        to.blank += 1
+        summary.blank += 1
         return
-    result = _report_of(db, workspace, cells)
+    result = _report_of(store, workspace, cells)
     for task, code in list(codes.items()):
         if made := result.answers[task].standing:
             if made.code != code:
-                raise _Clash(DecisionProblem.ALREADY_DECIDED(typed=code, user=made.user, decided=made.code, at=made.at))
+                raise _RowConflictError(
+                    DecisionProblem.ALREADY_DECIDED(typed=code, user=made.user, decided=made.code, at=made.at)
+                )
             del codes[task]
     is_new_note = bool(note) and f"\n{note}\n" not in f"\n{result.notes}\n"
     if codes:
-        user = journal.stamp()["user"]
+        user = current_user()
         decider = f"{cells[_REVIEWER]} (through {user})" if cells.get(_REVIEWER) else user
         shown = {task.name: saw for task in tasks if (saw := task.code_for(cells.get(task.name + _SUGGESTED, "")))}
-        record_decisions(db, result, codes, decider, shown)
+        record_decisions(store, result, codes, decider, shown)
     if is_new_note:
-        record_note(db, result, note)
+        record_note(store, result, note)
     if codes or is_new_note:
-        to.applied += 1
+        summary.applied += 1
     else:
-        to.unchanged += 1
+        summary.unchanged += 1
 
 
-def _report_of(db: Connection, workspace: Workspace, cells: Mapping[str, str]) -> Result:
+def _report_of(store: Repositories, workspace: Workspace, cells: Mapping[str, str]) -> Result:
     parts = re.fullmatch(r"(k\w+-(\d{1,12}))-(\d{1,6})", cells[_KEY].lower())
-    found = results.load(db, [int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
+    found = store.reports.load([int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
     if not parts or not found or _key(workspace, found[0]) != parts[1]:
-        raise _Clash(DecisionProblem.UNKNOWN_ROW_KEY(key_column=_KEY))
+        raise _RowConflictError(DecisionProblem.UNKNOWN_ROW_KEY(key_column=_KEY))
     (result,) = found
     for name in _IDS:
-        if name in cells and _bare(cells[name]) != _bare(getattr(result.report, name)):
-            raise _Clash(DecisionProblem.ROW_KEY_MISMATCH(column=name, key_column=_KEY))
+        if name in cells and _comparable_id(cells[name]) != _comparable_id(getattr(result.report, name)):
+            raise _RowConflictError(DecisionProblem.ROW_KEY_MISMATCH(column=name, key_column=_KEY))
     if int(parts[3]) != result.versions:
-        raise _Clash(DecisionProblem.AMENDED_AFTER_EXPORT())
+        raise _RowConflictError(DecisionProblem.AMENDED_AFTER_EXPORT())
     return result
 
 
-def _bare(written_id: str) -> str:
-    """What survives a spreadsheet."""
+def _comparable_id(written_id: str) -> str:
+    """The id without the punctuation, leading zeros and letter case that a spreadsheet may change."""
     return re.sub(r"\W", "", written_id).lstrip("0").casefold()
 
 
 def _code(task: Task, typed: str) -> str:
     if code := task.code_for(typed):
         return code
-    raise _Clash(DecisionProblem.UNKNOWN_CODE(task=task.name, codes=task.listing))
+    raise _RowConflictError(DecisionProblem.UNKNOWN_CODE(task=task.name, codes=task.listing))

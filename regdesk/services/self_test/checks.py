@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from regdesk.storage.workspace import Workspace
 
 LastWords = Callable[[str], None]
-_LIBRARIES = "charset_normalizer filelock hl7 lxml.etree numpy openpyxl psutil sqlalchemy tokenizers xlrd xlsxwriter"
+_LIBRARIES = (
+    "alembic charset_normalizer filelock hl7 lxml.etree msgspec numpy openpyxl pandas psutil sqlalchemy tokenizers "
+    "xlrd xlsxwriter"
+)
 _PASSPHRASE, _PATIENT = "made-up passphrase", "SELF-TEST-PATIENT"
 _KNOWN = {
     "Left breast, core biopsy: Invasive ductal carcinoma, Nottingham grade 2.": ("BR", "negative"),
@@ -62,6 +65,7 @@ def model(folder: Path, last_words: LastWords) -> CheckResult:
 def workspace(folder: Path, last_words: LastWords) -> CheckResult:
     from regdesk.services.review.browsing import overview
     from regdesk.storage.keys import Credentials, Secret
+    from regdesk.storage.sqlite.database import cipher_version
     from regdesk.storage.workspace import Workspace
 
     def require_no_clear_text() -> None:
@@ -84,10 +88,8 @@ def workspace(folder: Path, last_words: LastWords) -> CheckResult:
         raise CheckFailedError("A wrong key opens it.")
     with Workspace.open(place, Credentials(_PASSPHRASE)) as opened:
         require(overview(opened).reports == len(_KNOWN), "Reports are missing after it is opened again.")
-        with opened.reading() as db:
-            cipher = str(db.exec_driver_sql("PRAGMA cipher_version").scalar_one()).split()[0]
     detail = "Written, closed and opened again. A wrong key is refused. Its files hold no clear text."
-    return CheckResult(detail, {"SQLCipher": cipher})
+    return CheckResult(detail, {"SQLCipher": cipher_version()})
 
 
 def export(folder: Path, last_words: LastWords) -> CheckResult:

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.domain.filter import Filter
+from regdesk.domain.import_record import ImportRecord, ImportState
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
 from regdesk.domain.wording import counted
@@ -15,8 +16,8 @@ from regdesk.export.tables import write_tables
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.opening import Source, open_source
 from regdesk.paths import SAMPLE_REPORTS
-from regdesk.services.pipeline.importing import ImportRecord, import_history, import_reports, rejects_of
-from regdesk.storage.workspace import FINISHED, STOPPED, Workspace
+from regdesk.services.pipeline.importing import import_history, import_reports, rejects_of
+from regdesk.storage.workspace import Workspace
 from regdesk.ui import dialogs, exports
 from regdesk.ui.advice import with_advice
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
@@ -156,7 +157,7 @@ class ImportPage(Page):
         )
         counts = f"Read {record.read:,} = {record.new:,} new + {record.duplicate:,} duplicate"
         counts += f" + {record.amended:,} amended + {record.rejected:,} rejected."
-        if record.state == STOPPED:
+        if record.state == ImportState.STOPPED:
             counts += " This import was stopped part-way. Import the same files again to bring in the rest."
         self._counts.setText(counts)
         set_kind(self.choose_button, "" if record.waiting else "primary")
@@ -207,7 +208,7 @@ _HISTORY_COLUMNS = [
     TableColumn[ImportRecord]("Imported", lambda record: f"{record.at:%Y-%m-%d %H:%M}", 15),
     TableColumn[ImportRecord]("By", lambda record: record.user, 10),
     TableColumn[ImportRecord](
-        "State", lambda record: record.state.capitalize(), 8, lambda record: record.state != FINISHED
+        "State", lambda record: record.state.capitalize(), 8, lambda record: record.state != ImportState.FINISHED
     ),
     *(
         _count_column(name.capitalize(), name, name == "rejected")

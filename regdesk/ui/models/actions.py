@@ -11,7 +11,8 @@ from regdesk.domain.progress import Progress
 from regdesk.evaluation.result_table import ResultTable, Value
 from regdesk.inference.package import MODEL_SUFFIX
 from regdesk.services.models import library
-from regdesk.services.models.library import ActivationSummary, StoredModel
+from regdesk.services.models.activation import ActivationSummary
+from regdesk.services.models.library import StoredModel
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.launcher import can_train
 from regdesk.storage.workspace import Workspace

@@ -7,6 +7,7 @@ from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.evaluation.stored_models import StoredModelEvaluation
 from regdesk.services.models import library
 from regdesk.services.models.library import StoredModel
+from regdesk.services.models.provenance import provenance_counts
 from regdesk.storage.workspace import Workspace
 from regdesk.ui.exports import save_evaluation_report
 from regdesk.ui.jobs import Worker
@@ -64,7 +65,7 @@ class ModelDetails(QTabWidget):
             evaluation = library.evaluation_report_of(workspace, model.version)
             if evaluation.result_tables:
                 preload_plotting()
-            return evaluation, library.provenance_counts(workspace, model.version)
+            return evaluation, provenance_counts(workspace, model.version)
 
         self._session.read(Worker.LISTS, self, read, lambda loaded: self._show(model, *loaded))
 

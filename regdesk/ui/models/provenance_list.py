@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from regdesk.domain.messages import text_of
 from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
-from regdesk.services.models import library
+from regdesk.services.models.provenance import export_provenance, patient_provenance, provenance_page
 from regdesk.ui import exports, wording
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
@@ -69,7 +69,7 @@ class ProvenanceList(QWidget):
         support = Support(self.support_filter.currentData()) if self.support_filter.currentData() else None
         self.codes.load_pages(
             self._session,
-            lambda workspace, after: library.provenance_page(workspace, version, support, after, search),
+            lambda workspace, after: provenance_page(workspace, version, support, after, search),
             id,
         )
 
@@ -82,7 +82,7 @@ class ProvenanceList(QWidget):
             self._session.read(
                 Worker.LISTS,
                 self.reports,
-                lambda workspace: library.patient_provenance(workspace, version, patient),
+                lambda workspace: patient_provenance(workspace, version, patient),
                 self.reports.record_model.reset,
             )
 
@@ -96,7 +96,7 @@ class ProvenanceList(QWidget):
             self,
             self._session,
             "explained codes",
-            lambda workspace, path, _: library.export_provenance(workspace, version, path),
+            lambda workspace, path, _: export_provenance(workspace, version, path),
         )
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from regdesk.domain.task import Task
-from regdesk.services.review.browsing import PagedRows
+from regdesk.services.paging import PagedRows
 from regdesk.storage.workspace import Workspace
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session

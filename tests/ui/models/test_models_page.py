@@ -91,7 +91,7 @@ def test_a_check_uses_no_decision_that_the_model_may_have_learned_from(user, imp
     user.press("Ctrl+2", "Return")
     check()
     assert "Tumor group, Active model: 1 report" in user.find("Summary").toPlainText()
-    with user.window.session.workspace.writing() as db:
+    with user.window.session.workspace.engine.begin() as db:
         db.exec_driver_sql("UPDATE decisions SET at = '2020-01-01 00:00:00.000000'")
     import_model()
     check()
@@ -100,7 +100,7 @@ def test_a_check_uses_no_decision_that_the_model_may_have_learned_from(user, imp
 
 def test_reports_of_an_earlier_starter_can_be_recoded(user, starter):
     user.import_reports(CLEAR_REPORTS)
-    with user.window.session.workspace.writing() as db:
+    with user.window.session.workspace.engine.begin() as db:
         db.exec_driver_sql("UPDATE answers SET model = 'starter-00000000'")
     user.press("Ctrl+6")
     assert "An earlier model coded 3 reports" in user.visible_text()
