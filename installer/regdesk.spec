@@ -23,6 +23,7 @@ found = Analysis(
     datas=[
         *collect_data_files("regdesk_resources", excludes=[] if teaches else ["written"]),
         *collect_data_files("regdesk_docs"),
+        *collect_data_files("regdesk.storage.migrations", include_py_files=True),  # Alembic reads them as files.
         *copy_metadata("regdesk"),  # Help shows the licences in it.
     ],
     excludes=[

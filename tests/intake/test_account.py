@@ -14,7 +14,7 @@ def test_identity_is_lab_accession_and_patient():
     assert outcomes == ["new", "duplicate", "amended", "duplicate", "new"]
     assert not account.shared_accessions
     assert account.count(Report("a", "B1", "8", lab="Bay")) is ReadOutcome.NEW
-    assert account.shared_accessions == {"B1"}
+    assert account.shared_accessions == {("Bay", "B1")}
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

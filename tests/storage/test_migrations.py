@@ -39,7 +39,7 @@ STORED_CODES = {
         amended_after_decision(decided) amended_before_review amended_during_audit earlier_model_differs(earlier)
         recorded_reason(text)
     """,
-    Note: "attachment_not_read unreadable_date",
+    Note: "attachment_not_read unreadable_date met_once(note,place) met_several_times(more,note,place)",
     ProvenanceNote: "no_code rare_code read_as(codes) others_read_as(codes) no_reports no_usable_reports",
     FileProblem: """
         hl7_header_damaged hl7_not_a_result hl7_no_order hl7_batch_miscounted(declared,found) hl7_no_header
@@ -113,10 +113,9 @@ def test_a_change_to_the_tables_has_a_revision_and_a_frozen_workspace(copy_froze
     Workspace.create(tmp_path / "new", PASSPHRASE).close()
     with connected(folder) as upgraded, connected(tmp_path / "new") as new:
         assert structure(upgraded) == structure(new)
+        assert compare_metadata(MigrationContext.configure(new, opts={"include_name": is_in_schema}), metadata) == []
         for db in (upgraded, new):
-            context = MigrationContext.configure(db, opts={"include_name": is_in_schema})
-            assert compare_metadata(context, metadata) == []
-            assert context.get_current_revision() == str(migrations.CURRENT_FORMAT)
+            assert MigrationContext.configure(db).get_current_revision() == str(migrations.CURRENT_FORMAT)
             assert rows(db, "PRAGMA user_version") == [(migrations.CURRENT_FORMAT,)]
 
 

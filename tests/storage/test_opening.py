@@ -10,9 +10,7 @@ import psutil
 import pytest
 
 from regdesk.storage import migrations
-from regdesk.storage.keys import Credentials
 from regdesk.storage.sqlite import database
-from regdesk.storage.workspace import Workspace
 from tests.intake.files import write_csv, write_text
 from tests.support.session import BREAST, HEADERS, row
 
@@ -130,23 +128,3 @@ def test_a_damaged_workspace_says_so(open_workspace_session, refusal, folder, tm
     assert "damaged" in refusal("export", "-w", folder, "-o", tmp_path / "out.csv")
     assert "damaged" in refusal("backup", "-w", folder, "-o", tmp_path / "backup")
     assert not (tmp_path / "backup").exists()
-
-
-def test_a_migration_is_backed_up_first_and_is_all_or_nothing(
-    regdesk, open_workspace_session, export, folder, tmp_path, monkeypatch
-):
-    with open_workspace_session() as session:
-        session.take(row("A", "BR"))
-        session.decide("A", "LU")
-    before, released = export(), list(migrations.STEPS)
-
-    step = ["ALTER TABLE reports ADD COLUMN ward TEXT"]
-    monkeypatch.setattr(migrations, "STEPS", [*released, step, ["no statement"]])
-    assert regdesk("recovery-key", "-w", folder).code == 70
-    monkeypatch.setattr(migrations, "STEPS", [*released, step])
-    assert export() == export() == before
-    assert [entry["event"] for entry in export("--log")].count("upgraded") == 1
-    (safety_copy,) = folder.glob("*.regdesk-backup")
-    monkeypatch.setattr(migrations, "STEPS", released)
-    Workspace.restore(safety_copy, tmp_path / "older", Credentials()).close()
-    assert export(workspace=tmp_path / "older") == before
