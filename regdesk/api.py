@@ -23,8 +23,8 @@ from regdesk.intake.account import ReadAccount
 from regdesk.intake.failures import FileError, LayoutError, UnreadableFileError
 from regdesk.intake.opening import find_files
 from regdesk.intake.options import ARGUMENT_NAMES, LayoutOptions, Role, Setting, layout_options
+from regdesk.intake.rows.frame_source import FrameSource, header_text
 from regdesk.intake.source import Source
-from regdesk.intake.tables.frame_source import FrameSource, header_text
 from regdesk.services.pipeline.classify import ExportOptions, classify_reports
 from regdesk.services.pipeline.reading import open_sources
 

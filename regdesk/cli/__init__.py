@@ -1,4 +1,4 @@
-"""The command line: thin commands over the operations that the window calls too."""
+"""The command line: thin commands over the services that the window calls too."""
 
 import os
 import sys

@@ -28,7 +28,7 @@ def classify(
     wanted = ExportOptions(by_patient, with_text, keep_columns)
     with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
         counts = classify_to_file(sources, Model(model or STARTER_MODEL), account, output, wanted, progress)
-    common.account_for(sources, account, rejects)
+    common.print_account(sources, account, rejects)
     coded = f"{counts.total - counts.waiting:,} auto-coded, {counts.waiting:,} for review"
     unit = "Patients" if by_patient else "Reports"
     print(f"{unit}: {coded}. Saved in {output}.{further_sheets(output, counts.total)}")

@@ -37,6 +37,7 @@ RejectsFile = Annotated[
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """Gives a progress callback, which draws a bar on a terminal and is silent elsewhere."""
     # A scheduler's request to stop then cleans up as Ctrl+C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -60,7 +61,7 @@ def open_reports(
     account: ReadAccount,
     output: Path | None,
     rejects: Path | None,
-    for_keeps: bool = False,
+    will_store: bool = False,
 ) -> Iterator[list["Source"]]:
     """Refuses, before any work is done, an open question or an output that would replace an input.
 
@@ -78,7 +79,7 @@ def open_reports(
     try:
         sources = open_sources(files, choices, account)
         for source in sources:
-            source.check_settled(for_keeps)
+            source.check_settled(will_store)
         yield sources
     except FileError as error:
         if error.path in files or error.path not in inputs:
@@ -95,7 +96,8 @@ def open_reports(
         ) from None
 
 
-def account_for(sources: list["Source"], account: ReadAccount, rejects_file: Path | None) -> None:
+def print_account(sources: list["Source"], account: ReadAccount, rejects_file: Path | None) -> None:
+    """Prints what was read and the first few rejects, and saves all of those if the user named a file."""
     print(account.summary())
     for role, what in ((Role.REPORT_ID, "accession"), (Role.PATIENT_ID, "patient")):
         if lacking := {source.path for source in sources if source.headers and not source.columns[role]}:

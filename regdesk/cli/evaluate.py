@@ -57,7 +57,7 @@ def evaluate(
         if language_model:
             evaluations = language_models.with_language_model(evaluations, language_model, download, progress)
         summary = labeled_reports.write_evaluations(output, evaluations, account)
-    common.account_for(sources, account, rejects)
+    common.print_account(sources, account, rejects)
     print(*summary, f"Saved in {output}.", sep="\n")
 
 

@@ -19,17 +19,17 @@ def list_(workspace: Folder = None) -> None:
     from regdesk.services.models import library
 
     with open_workspace(workspace) as opened:
-        kept, standing = library.stored_models(opened), library.activation_status(opened)
+        kept, status = library.stored_models(opened), library.activation_status(opened)
     for each in kept:
         origin = f"kept {each.at:%Y-%m-%d %H:%M} by {each.user}" if each.at else "comes with regdesk"
         print(f"{each.version}{' (active)' * each.active}: {origin}")
         print("    Tasks: " + ", ".join(f"{task.name} ({len(task.classes)} classes)" for task in each.tasks))
         if plain := [f"{name}: {value}" for name, value in each.training.items() if not isinstance(value, dict | list)]:
             print("    Training: " + ", ".join(plain))
-    if standing.earlier:
-        print(f"Rolling back returns to {standing.earlier}.")
-    if told := standing.in_words():
-        print(told + " To finish, give the same command again." * bool(standing.unfinished))
+    if status.earlier:
+        print(f"Rolling back returns to {status.earlier}.")
+    if warning := status.in_words():
+        print(warning + " To finish, give the same command again." * bool(status.unfinished))
 
 
 @app.command()

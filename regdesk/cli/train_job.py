@@ -11,11 +11,11 @@ from pathlib import Path
 from regdesk.cli import common
 from regdesk.cli.wording import UsageProblem
 from regdesk.cli.workspace import open_workspace
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_named
 from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort
+from regdesk.domain.registry.labels import task_named
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.inference.model import Model
 from regdesk.intake.account import ReadAccount
@@ -78,7 +78,7 @@ def _train_from_files(job: Job, output: Path, rejects: Path | None) -> None:
     with model_folder(output) as folder:
         with common.open_reports(list(job.reports), choices, account, None, rejects) as sources:
             cohort = _read_cohort(job, sources, account)
-        common.account_for(sources, account, rejects)
+        common.print_account(sources, account, rejects)
         report = _train(job, cohort, current, folder)
         save_evaluation_report(folder, report)
     print(*report.summary, sep="\n")

@@ -16,7 +16,7 @@ from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.intake.account import ReadAccount
-from regdesk.intake.columns.names import squeeze
+from regdesk.intake.column_names import squeeze
 from regdesk.intake.options import LayoutOptions
 from regdesk.paths import restored_copy
 from regdesk.storage.keys import Credentials
@@ -73,14 +73,14 @@ def import_(
     from regdesk.services.pipeline.importing import import_reports
 
     account = ReadAccount()
-    with common.open_reports(files, choices, account, None, rejects, for_keeps=True) as sources:
+    with common.open_reports(files, choices, account, None, rejects, will_store=True) as sources:
         chosen = Model(model) if model else None
         with ThreadPoolExecutor(1) as meanwhile:  # Checking a passphrase is slow, and leaves the other cores free.
             meanwhile.submit(starter_model)
             opened = open_workspace(workspace, create=True)
         with opened, common.progress_bar() as progress:
             imported = import_reports(opened, sources, chosen or active_model(opened), account, progress)
-    common.account_for(sources, account, rejects)
+    common.print_account(sources, account, rejects)
     print(f"For review: {imported.waiting:,}.")
 
 

@@ -55,6 +55,11 @@ class Patient:
         return any(answer.reason for answer in self.answers.values())
 
     @property
+    def blind(self) -> bool:
+        """Whether any report is in an audit sample, so that the patient's answers must stay hidden."""
+        return any(result.blind for result in self.results)
+
+    @property
     def possible_second_primary(self) -> bool:
         task = self.tasks.get(TUMOR_GROUP.name)
         return bool(task and sum(map(task.is_finding, {each.answers[task.name].likely for each in self.results})) > 1)
@@ -82,7 +87,7 @@ class Patient:
         if task.name not in self.tasks:
             return []
         is_finding = self.tasks[task.name].is_finding
-        return [result for result in self.results if any(map(is_finding, result.answers[task.name].possible))]
+        return [result for result in self.results if any(map(is_finding, result.answers[task.name].possible_codes))]
 
 
 def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
@@ -114,7 +119,7 @@ def _pool(task: Task, results: Sequence[Result]) -> PatientAnswer:
     reason = Reason.SEVERAL_FINDINGS() if len(findings) > 1 else waiting
     coded = (answers[at].status for at in explaining if answers[at].code)
     status = Status.REVIEW if reason else max(coded, key=list(Status).index)
-    sure = [1.0 if answers[at].standing else answers[at].prediction.confidence for at in explaining]
+    sure = [1.0 if answers[at].valid_decision else answers[at].prediction.confidence for at in explaining]
     # One report is enough to find something; to find nothing, all of them must be right.
     confidence = math.prod(sure) if suggested == task.nothing_found else max(sure)
     confidence = bag.get(suggested, 0.0) if len(findings) > 1 else confidence
@@ -128,7 +133,7 @@ def _attention(task: Task, answer: Answer) -> float:
 
 
 def _scores(task: Task, answer: Answer) -> Sequence[float]:
-    if answer.standing or not answer.prediction.scores:
+    if answer.valid_decision or not answer.prediction.scores:
         return [_DECIDED_SCORE * (code == answer.likely) for code in task.classes]
     return answer.prediction.scores
 

@@ -14,6 +14,7 @@ def silent(doing: str, fraction: float) -> None:
 
 
 def tracked(items: Iterable[_Item], total: int, doing: str, progress: Progress) -> Iterator[_Item]:
+    """Yields the items, and reports now and then what share of `total` has gone by."""
     for done, item in enumerate(items):
         if done % 256 == 0:
             progress(doing, done / max(total, 1))
@@ -21,11 +22,13 @@ def tracked(items: Iterable[_Item], total: int, doing: str, progress: Progress) 
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """For a step that takes from `start` to `end` of the whole."""
+    """A callback for one step, whose 0 to 1 is `start` to `end` of the whole."""
     return lambda doing, fraction: progress(doing, start + (end - start) * fraction)
 
 
 @dataclass(frozen=True)
 class Monitor:
-    progress: Progress = silent  # Over the whole study.
+    """How a training run reports back."""
+
+    progress: Progress = silent  # Over the whole run.
     measured: Callable[[str, float, float], None] = lambda series, epoch, value: None  # For live plots.

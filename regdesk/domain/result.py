@@ -30,18 +30,21 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """One task's answer for one report. A hold outranks a decision, and a decision outranks the prediction."""
+
     prediction: Prediction
     hold: Message | None = (
-        None  # Why it waits for a person whatever the model says, or said before. Deciding clears it.
+        None  # A reason for review that is not the model's, such as an amendment. Deciding clears it.
     )
     decision: Decision | None = None
     coded_as: str = ""  # What an earlier model auto-coded, which may have been exported.
 
     @property
     def reason(self) -> Message | None:
+        """Why it waits for review, or None if it does not."""
         if self.hold or self.decision:
             return self.hold
-        return self.prediction.reason or self.overruling
+        return self.prediction.reason or self.earlier_model_note
 
     @property
     def overruled(self) -> str:
@@ -49,26 +52,27 @@ class Answer:
         return "" if self.decision or self.coded_as == self.prediction.suggested else self.coded_as
 
     @property
-    def overruling(self) -> Message | None:
+    def earlier_model_note(self) -> Message | None:
         """Says that an earlier model coded it otherwise, if so."""
         return Reason.EARLIER_MODEL_DIFFERS(earlier=self.overruled) if self.overruled else None
 
     @property
     def blind(self) -> bool:
-        """An auditor must not see what the model said."""
+        """Whether it is in an audit sample, so that the prediction must stay hidden."""
         return code_of(self.hold) is Reason.AUDIT_SAMPLE
 
     @property
-    def standing(self) -> Decision | None:
+    def valid_decision(self) -> Decision | None:
         """The decision, unless an amendment has put it in doubt."""
         return None if self.hold else self.decision
 
     @property
     def likely(self) -> str:
-        return self.standing.code if self.standing else self.prediction.suggested
+        """The best guess, even while it waits: the valid decision, or else the model's suggestion."""
+        return self.valid_decision.code if self.valid_decision else self.prediction.suggested
 
     @property
-    def earlier(self) -> str:
+    def earlier_code(self) -> str:
         """The answer that an amendment or another model has put in doubt, until someone has looked."""
         if self.hold and self.decision:
             return self.decision.code
@@ -77,8 +81,9 @@ class Answer:
         return self.overruled
 
     @property
-    def possible(self) -> set[str]:
-        return {self.likely, self.earlier or self.likely}
+    def possible_codes(self) -> set[str]:
+        """The likely code, and an earlier one that is still in doubt."""
+        return {self.likely, self.earlier_code or self.likely}
 
     @property
     def code(self) -> str:
@@ -93,6 +98,10 @@ class Answer:
             return Status.AUTO
         return Status.CONFIRMED if self.decision.code == self.decision.shown else Status.CORRECTED
 
+    def would_lose_finding(self, task: Task) -> bool:
+        """Whether accepting the likely code would replace an earlier finding with "nothing found"."""
+        return self.likely == task.nothing_found and any(map(task.is_finding, self.possible_codes))
+
     def ranked(self, task: Task) -> list[tuple[str, float]]:
         """The task's classes with their probabilities, likeliest first."""
         shares = softmax(self.prediction.scores or [0.0] * len(task.classes))
@@ -101,11 +110,13 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """A report's current version, with its answers."""
+
     report: Report
     answers: Mapping[str, Answer]  # By task name.
-    model: str
-    versions: int = 1
-    shared_accession: bool = False
+    model: str  # The version of the model that gave the predictions.
+    versions: int = 1  # How many the report has had.
+    shared_accession: bool = False  # Its lab has used its accession for another patient too.
     notes: str = ""
     key: int = 0  # Its row in a workspace.
     earlier_texts: tuple[str, ...] = ()  # Oldest first, wherever the report has its own text.
@@ -117,6 +128,12 @@ class Result:
     @property
     def waiting(self) -> bool:
         return any(answer.reason for answer in self.answers.values())
+
+    @property
+    def status(self) -> Status:
+        """Review if any answer waits. Otherwise corrected outranks confirmed, which outranks auto."""
+        statuses = (answer.status for answer in self.answers.values())
+        return Status.REVIEW if self.waiting else max(statuses, key=list(Status).index)
 
     @property
     def blind(self) -> bool:
@@ -141,7 +158,7 @@ def result_for_version(
 ) -> Result:
     """The result for a new report, or for a new version of `earlier`, whose decisions it keeps."""
     if earlier is None:
-        return Result(report, {task: Answer(said, report.problem) for task, said in predictions.items()}, model)
+        return Result(report, {task: Answer(each, report.problem) for task, each in predictions.items()}, model)
     if not report.collected:  # An amendment often comes without the date.
         report = replace(report, collected=earlier.report.collected)
     answers = dict(earlier.answers)
@@ -149,7 +166,7 @@ def result_for_version(
         before = answers.get(task, Answer(prediction))
         still_held = None if before.hold == earlier.report.problem else before.hold
         # A change that nobody has seen outranks the new version's problem, which the next version would clear.
-        hold = _change(before, prediction) or still_held or report.problem
+        hold = _amendment_hold(before, prediction) or still_held or report.problem
         answers[task] = replace(before, prediction=prediction, hold=hold)
     texts = (*earlier.earlier_texts, earlier.report.text) if earlier.report.text else earlier.earlier_texts
     return replace(
@@ -178,10 +195,10 @@ def result_after_recoding(
         prediction, before = predictions[task.name], result.answers.get(task.name)
         answer = answer_after_recoding(before, prediction)
         if before and task.name in amended:
-            answer = replace(answer, hold=_change(before, prediction) or before.hold or result.report.problem)
+            answer = replace(answer, hold=_amendment_hold(before, prediction) or before.hold or result.report.problem)
         elif not before:
             # Of a report that found something, the current version may be a mere addendum.
-            doubtful = result.versions > 1 and prediction.answer == task.nothing_found and _finds(result, tasks)
+            doubtful = result.versions > 1 and prediction.answer == task.nothing_found and _has_finding(result, tasks)
             answer = replace(answer, hold=Reason.AMENDED_BEFORE_REVIEW() if doubtful else result.report.problem)
         # A code on show would give an audited report's other answers away.
         answers[task.name] = (
@@ -190,24 +207,25 @@ def result_after_recoding(
     return replace(result, answers=answers, model=model)
 
 
-def _finds(result: Result, tasks: Sequence[Task]) -> bool:
+def _has_finding(result: Result, tasks: Sequence[Task]) -> bool:
     answered = (task for task in tasks if task.name in result.answers)
-    return any(task.is_finding(code) for task in answered for code in result.answers[task.name].possible)
+    return any(task.is_finding(code) for task in answered for code in result.answers[task.name].possible_codes)
 
 
-def _change(before: Answer, now: Prediction) -> Message | None:
-    said = before.prediction
+def _amendment_hold(before: Answer, now: Prediction) -> Message | None:
+    """Why a person must look at a new version, given the answer to the one before it. None if nobody need."""
+    old = before.prediction
     if before.decision:
         return (
             None if now.answer == before.decision.code else Reason.AMENDED_AFTER_DECISION(decided=before.decision.code)
         )
-    if said.scores and now.suggested != said.suggested:
-        return Reason.AMENDED_ANSWER_DIFFERS(earlier=said.suggested)
+    if old.scores and now.suggested != old.suggested:
+        return Reason.AMENDED_ANSWER_DIFFERS(earlier=old.suggested)
     # It may be only an addendum to a "suspicious for".
     if (
-        said.scores
-        and said.forced_review
-        and now.reason != said.reason
+        old.scores
+        and old.forced_review
+        and now.reason != old.reason
         and code_of(before.hold) is not Reason.AMENDED_ANSWER_DIFFERS
     ):
         return Reason.AMENDED_BEFORE_REVIEW()

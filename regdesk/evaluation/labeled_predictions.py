@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.prediction import Prediction
+from regdesk.domain.registry.cohort import LabeledReport
 
 if TYPE_CHECKING:
     from pandas import DataFrame

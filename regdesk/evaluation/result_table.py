@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field
 
 import msgspec
 
-from regdesk.domain.provenance import Provenance
+from regdesk.domain.registry.provenance import Provenance
 
 Value = str | int | float | None
 

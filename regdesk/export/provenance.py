@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from regdesk.domain.messages import text_of
-from regdesk.domain.provenance import CodeProvenance, Provenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, Support
 from regdesk.export.tables import OutputTable
 
 _PROBLEMS_FIRST = (Support.CONTRADICTED, Support.UNSUPPORTED, Support.LEFT_OUT, Support.EXPLAINED)

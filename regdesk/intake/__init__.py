@@ -3,7 +3,8 @@
 `opening.open_source` takes a file of reports to a `Source`, whose `read` gives each report or rejected row.
 
     formats/   finds a file's format and reads it: a table as rows of text, and any other file as reports
+    tables/    finds a sheet's header, and gives the rows below it
     columns/   works out which column of a table holds what
-    tables/    turns a table's rows into reports
+    rows/      turns a table's rows into reports
     registry/  reads the registry's own coded tumors
 """

@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from regdesk.domain.messages import FileProblem
-from regdesk.intake.columns.names import ColumnKind
+from regdesk.intake.column_names import ColumnKind
 from regdesk.intake.columns.saved_layouts import save_layout
 from regdesk.intake.failures import UnreadableFileError, system_errors
 from regdesk.intake.formats.detection import FileFormat, detect_format
 from regdesk.intake.formats.documents import DocumentSource, read_plain_text
 from regdesk.intake.formats.readers import open_reader
 from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.rows.table_source import TableSource
 from regdesk.intake.source import Source
 from regdesk.intake.tables.table import InputTable, tables_from_sheets
-from regdesk.intake.tables.table_source import TableSource
 
 __all__ = ["Source", "find_files", "open_source", "remember"]
 

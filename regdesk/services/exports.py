@@ -12,7 +12,7 @@ from regdesk.export.results import write_results
 from regdesk.export.rows import PATIENTS, REPORTS, Columns, late_metastasis_table
 from regdesk.export.tables import OutputTable, write_tables
 from regdesk.services.audit.sampling import accuracy_in_words
-from regdesk.services.patients.lists import Listing, PatientFilter, stream_patients
+from regdesk.services.patients.lists import PatientFilter, PatientList, stream_patients
 from regdesk.services.pipeline.classify import ExportOptions
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.workspace import Workspace
@@ -64,7 +64,7 @@ def _write_patients(
 
 def export_late_metastasis(workspace: Workspace, path: Path, after_days: int) -> int:
     with workspace.reading() as store:
-        patients = list(stream_patients(store, PatientFilter(Listing.LATE_METASTASIS, late_after_days=after_days)))
+        patients = list(stream_patients(store, PatientFilter(PatientList.LATE_METASTASIS, late_after_days=after_days)))
     write_tables(path, [late_metastasis_table(patients, after_days)])
     with workspace.writing() as store:
         store.log.record("exported", f"Late metastasis list: {counted(len(patients), 'patient')}")

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor, Progress, part
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.evaluation.model_tables import figures_in_words, result_tables
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.inference.model import Model
 from regdesk.services.evaluation.labeled_reports import predict_labeled
 from regdesk.services.training.run import TrainingGoal, TrainingRun
-from regdesk.services.training.splits import FEWEST_PATIENTS, FOLDS, lot, method_for
+from regdesk.services.training.splits import FEWEST_PATIENTS, FOLDS, method_for, seeded_fraction
 from regdesk.training.networks.starter_weights import STORED_EMBEDDING_TYPE, embed_with_starter
 from regdesk.training.validation.candidate import build_candidate
 from regdesk.training.weak_supervision.context import prepare_context
@@ -116,4 +116,4 @@ def _run_without_fold(run: TrainingRun, reports: Sequence[LabeledReport], fold: 
 
 
 def _fold_of(report: LabeledReport) -> int:
-    return int(lot(report, "fold") * FOLDS)
+    return int(seeded_fraction(report, "fold") * FOLDS)

@@ -10,8 +10,8 @@ from functools import partial
 import psutil
 import torch
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.domain.wording import counted, duration
 from regdesk.services.training.config import MINILM, Gpu, HardwareEstimate, Method, TrainingConfig
 from regdesk.services.training.splits import method_for, split
@@ -95,7 +95,7 @@ def _total_seconds(
     fine_tuning = (epochs * (training_cost - frozen_cost) + min(epochs, 1) * frozen_cost) * epoch_tokens
 
     # Every report once, the validation set after each epoch and twice more, and some reports for the attention.
-    local_embedded = len(cohort.reports) + (epochs + 2) * len(parts.choosing) + min(trained_on, 1000)
+    local_embedded = len(cohort.reports) + (epochs + 2) * len(parts.validation) + min(trained_on, 1000)
     if config.tuning.distil:
         local_embedded += min(len(cohort.reports), MAX_TEACHER_REPORTS)
     written_embedded = _WRITTEN_EMBEDDED * min(max(config.effort, 0.1), 1)

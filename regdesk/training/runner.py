@@ -4,8 +4,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from regdesk.domain.labels import task_named
 from regdesk.domain.progress import Monitor, part
+from regdesk.domain.registry.labels import task_named
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.inference.model import Model
 from regdesk.services.training import checkpoints
@@ -35,7 +35,7 @@ def run_training(run: TrainingRun, monitor: Monitor) -> EvaluationReport:
     task_named(task_name, [spec.task for spec in current.tasks])
     run = replace(run, held_out_share=held_out_share(current, task_name))
     if run.config.fine_tunes:
-        run = replace(run, checkpoints=checkpoints.place_for(run.folder, run.config, run.cohort))
+        run = replace(run, checkpoints=checkpoints.folder_for(run.folder, run.config, run.cohort))
     report = _train_model(run, monitor) if run.goal.gives_a_model else cross_validate(run, monitor)
     if run.config.fine_tunes:
         checkpoints.discard(run.folder)

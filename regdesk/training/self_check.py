@@ -7,11 +7,11 @@ import onnxscript
 import scipy
 import torch
 
-from regdesk.services.self_test.checks import LastWords
+from regdesk.services.self_test.checks import ExitMessage
 from regdesk.services.self_test.runner import CheckResult, require
 
 
-def teaching(folder: Path, last_words: LastWords) -> CheckResult:
+def teaching(folder: Path, exit_message: ExitMessage) -> CheckResult:
     """Loads the libraries of training, and checks one gradient. The arguments are those of every check."""
     weights = torch.ones(8, 8, requires_grad=True)
     (weights @ weights).sum().backward()

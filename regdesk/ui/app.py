@@ -15,9 +15,9 @@ from regdesk.domain.messages import Message
 from regdesk.faults import FAULT_EXIT_CODE, exception_hooks, report_fault
 from regdesk.paths import RESOURCES
 from regdesk.ui.advice import WindowProblem, with_advice
-from regdesk.ui.dialogs import show_fault
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import DARK, LIGHT, apply_theme
+from regdesk.ui.widgets.dialogs import show_fault
 
 
 def configure_application(app: QApplication) -> None:

@@ -15,8 +15,8 @@ from regdesk.services import exports
 from regdesk.services.evaluation.stored_models import export_evaluation_report
 from regdesk.services.pipeline.classify import ExportOptions
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.layouts import vbox
 

@@ -14,9 +14,8 @@ from regdesk.domain.result import Result
 from regdesk.faults import report_fault
 from regdesk.paths import window_settings
 from regdesk.storage.location import holds_workspace
-from regdesk.ui import dialogs, exports
+from regdesk.ui import exports
 from regdesk.ui.advice import with_advice
-from regdesk.ui.dialogs import show_fault
 from regdesk.ui.help.menu import HelpMenu
 from regdesk.ui.importing.page import ImportPage
 from regdesk.ui.models.page import ModelsPage
@@ -26,7 +25,9 @@ from regdesk.ui.reports.page import ReportsPage
 from regdesk.ui.review.actions import import_decisions
 from regdesk.ui.review.page import ReviewPage
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button
+from regdesk.ui.widgets.dialogs import show_fault
 from regdesk.ui.widgets.layouts import frame, hbox, vbox
 from regdesk.ui.widgets.notices import NoticeBar
 from regdesk.ui.widgets.page import Page

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QtMsgType, qInstallMessageHandler, qVersion
 from PySide6.QtWidgets import QApplication
 
 from regdesk.faults import exception_hooks
-from regdesk.services.self_test.checks import LastWords
+from regdesk.services.self_test.checks import ExitMessage
 from regdesk.services.self_test.runner import CheckResult, require
 from regdesk.ui.app import configure_application, has_screen
 from regdesk.ui.help import manual
@@ -16,7 +16,7 @@ from regdesk.ui.help.menu import PAGE_TOPICS
 from regdesk.ui.main_window import MainWindow
 
 
-def window(folder: Path, report_fatal_error: LastWords) -> CheckResult:
+def window(folder: Path, report_fatal_error: ExitMessage) -> CheckResult:
     """Draws every page and the manual without showing them. Raises an exception if any is missing.
 
     If Qt meets a fatal error, its messages go to `report_fatal_error` and the process exits.

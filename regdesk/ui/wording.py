@@ -1,6 +1,6 @@
 """Formats codes, answers and statuses for display. A status is always given in words, never by color alone."""
 
-from regdesk.domain.patient import Patient, PatientAnswer
+from regdesk.domain.patient import PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import Task
 
@@ -34,12 +34,7 @@ def short_answer(answer: Answer | PatientAnswer, blind: bool) -> str:
 
 
 def status_label(result: Result) -> str:
-    """One status for a whole report.
-
-    It is "Needs review" if any answer waits. Otherwise "Corrected" outranks "Confirmed", which outranks "Auto-coded".
-    """
-    statuses = {answer.status for answer in result.answers.values()}
-    return STATUS_LABELS[Status.REVIEW if result.waiting else max(statuses, key=list(Status).index)]
+    return STATUS_LABELS[result.status]
 
 
 def report_name(result: Result) -> str:
@@ -51,8 +46,3 @@ def report_name(result: Result) -> str:
 def percent(fraction: float) -> str:
     """A fraction as a whole percentage, never rounded to 0% or 100%."""
     return ">99%" if fraction > 0.99 else "<1%" if fraction < 0.01 else f"{fraction:.0%}"
-
-
-def is_blind(row: Result | Patient) -> bool:
-    """Whether the report, or any report of the patient, is in an audit sample, so that its answers must be hidden."""
-    return row.blind if isinstance(row, Result) else any(result.blind for result in row.results)

@@ -60,6 +60,7 @@ def failure(error_class, classify, *arguments, **options):
     return error
 
 
+@pytest.mark.filterwarnings("ignore:.*module_repr:DeprecationWarning")  # From Python 3.11 itself.
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(SAMPLE_REPORTS, "week12.csv")

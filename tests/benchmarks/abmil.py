@@ -13,8 +13,8 @@ import time
 
 import torch
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.progress import silent
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import Task
 from regdesk.services.training.splits import patients, split
 from regdesk.training.data.example import Example

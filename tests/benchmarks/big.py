@@ -36,13 +36,13 @@ class Replay:
 
     def __init__(self, texts):
         self._model = starter_model()
-        self.verdicts = dict(zip(texts, self._model.predict(texts), strict=True))
+        self.outputs = dict(zip(texts, self._model.predict(texts), strict=True))
 
     def __getattr__(self, name):
         return getattr(self._model, name)
 
     def predict(self, texts):
-        return [self.verdicts[text] for text in texts]
+        return [self.outputs[text] for text in texts]
 
 
 def arguments(doc):

@@ -18,7 +18,9 @@ TFIDF = (sys.executable, "-m", "tests.benchmarks.peer_tfidf")
 def accuracy(rows, answers):
     """Of the best guess, on the first copy of each report."""
     pairs = list(zip(rows, read_rows(answers), strict=False))
-    shares = {task: mean(row[task] == said[f"{task}_suggested"] for row, said in pairs if row[task]) for task in LABELS}
+    shares = {
+        task: mean(row[task] == output[f"{task}_suggested"] for row, output in pairs if row[task]) for task in LABELS
+    }
     return "".join(f"  {task} {share:.3f}" for task, share in shares.items())
 
 

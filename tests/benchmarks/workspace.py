@@ -16,7 +16,7 @@ from regdesk.services import exports
 from regdesk.services.audit import sampling, thresholds
 from regdesk.services.models import library
 from regdesk.services.patients import erasure, lists
-from regdesk.services.patients.lists import Listing, PatientFilter
+from regdesk.services.patients.lists import PatientFilter, PatientList
 from regdesk.services.pipeline import importing
 from regdesk.services.pipeline.classify import ExportOptions
 from regdesk.services.review import browsing, decisions
@@ -80,7 +80,7 @@ def time_reads(workspace):
         if page.after is not None:
             cold(f"{name}: next page", browsing.report_page, wanted, page.after)
         cold(f"{name}: count", browsing.count_reports, wanted)
-    for listing in Listing:
+    for listing in PatientList:
         cold(f"Patients, {listing.lower()}", lists.patient_page, PatientFilter(listing), None)
     cold("Patients, a search with no match", lists.patient_page, PatientFilter(search="x"), None)
     cold("Import history", importing.import_history)

@@ -10,8 +10,7 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.audit import Audit
 from regdesk.inference.model import Model
 from regdesk.services.audit import sampling, thresholds
-from regdesk.services.models import library as operations
-from regdesk.services.models import recoding
+from regdesk.services.models import library, recoding
 from regdesk.services.review import decisions
 from tests.support.session import BREAST, cancel_at, row
 from tests.support.word_model import SIDE, write_model
@@ -108,7 +107,7 @@ def test_a_task_that_a_model_lacks_comes_back_with_its_decisions(adopt, take, op
 def test_a_decision_outlives_its_class_and_a_model_may_lack_metastasis(adopt, take, open_workspace_session, export):
     adopt("first")
     with open_workspace_session() as session:
-        model = operations.active_model(session.workspace)
+        model = library.active_model(session.workspace)
         session.take(row("decided", "BR"), row("benign", "nothing"), row("lung", "LU", "P2"), model=model)
         session.decide("decided", "BR")
     adopt("own", [replace(TUMOR_GROUP, classes={"NONE": "None", "THORAX": "Thorax", "LU": "Lung"})])
@@ -128,10 +127,10 @@ def test_an_unchanged_task_is_not_rerun_and_keeps_its_threshold_and_audits(
         thresholds.apply_threshold(session.workspace, METASTASIS, 0.999, silent)
         sampling.draw_sample(session.workspace, 2)
         session.decide("checked", "BR", "positive")
-        operations.store_model(session.workspace, write_model(session.folder / "second", WITH_SIDE, SWAPPED, "second"))
+        library.store_model(session.workspace, write_model(session.folder / "second", WITH_SIDE, SWAPPED, "second"))
         run, apply_head = set(), Model.apply_head
         monkeypatch.setattr(Model, "apply_head", lambda *given: run.add(given[1].file) or apply_head(*given))
-        operations.activate(session.workspace, "second", silent)
+        library.activate(session.workspace, "second", silent)
         assert run == {"tumor_group.onnx", "side.onnx", "screen.onnx"}
         assert thresholds.current_threshold(session.workspace, METASTASIS) == 0.999
         found = [sampling.quality(session.workspace, task) for task in (TUMOR_GROUP, METASTASIS)]
@@ -153,7 +152,7 @@ def test_audits_that_count_again_bring_their_threshold_with_them(adopt, take, op
         assert thresholds.current_threshold(session.workspace, TUMOR_GROUP) == 0.99
         thresholds.apply_threshold(session.workspace, TUMOR_GROUP, 0.999, silent)
         for name in ("retrained", "first"):
-            operations.activate(session.workspace, name, silent)
+            library.activate(session.workspace, name, silent)
         assert thresholds.current_threshold(session.workspace, TUMOR_GROUP) == 0.999
 
 
@@ -163,7 +162,7 @@ def test_a_metastasis_in_an_audit_sample_stays_on_the_list_under_a_model_that_mi
     adopt("first")
     with open_workspace_session() as session:
         reports = row("primary", "BR", collected="2020-01-31"), row("late", "BR positive")
-        session.take(*reports, model=operations.active_model(session.workspace))
+        session.take(*reports, model=library.active_model(session.workspace))
         sampling.draw_sample(session.workspace, 2)
     adopt("second", reads={"positive": "negative"})
     assert [each["report_id"] for each in export("--late-metastasis", "120")] == ["late"]
@@ -178,18 +177,16 @@ def test_a_stopped_activation_changes_nothing_and_can_be_finished(
     take(**{f"r{number}": "BR left" for number in range(100)})
     before = export()
     with open_workspace_session() as session:
-        kept = operations.store_model(
-            session.workspace, write_model(session.folder / "second", WITH_SIDE, name="second")
-        )
+        kept = library.store_model(session.workspace, write_model(session.folder / "second", WITH_SIDE, name="second"))
         with pytest.raises(Cancelled):
-            operations.activate(session.workspace, kept.version, cancel_at(step))
+            library.activate(session.workspace, kept.version, cancel_at(step))
     assert export() == before
     assert f"{kept.version} was stopped with {left} left" in models("list")
     take(r0="BR right", new="BR right")
     with open_workspace_session() as session:
         seen = session.result("r1")
-        assert operations.finish_activation(session.workspace, silent).reports == 101
-        assert not operations.activation_status(session.workspace).in_words()
+        assert library.finish_activation(session.workspace, silent).reports == 101
+        assert not library.activation_status(session.workspace).in_words()
         with pytest.raises(UserError, match="recoded this report"):
             decisions.decide(session.workspace, seen, {"tumor_group": "BR"})
     assert [each["side"] for each in export()] == ["right", *["left"] * 99, "right"]
@@ -218,13 +215,13 @@ def test_in_any_order_no_decision_is_lost_and_no_code_changes_unseen(session, se
     reordered = replace(TUMOR_GROUP, classes=dict(sorted(TUMOR_GROUP.classes.items())))
     kinds = {"a": (WITH_SIDE, {}), "b": ([reordered, METASTASIS], SWAPPED), "c": ([SIDE], {"left": "right"})}
     for name, (tasks, reads) in kinds.items():
-        operations.store_model(session.workspace, write_model(session.folder / name, tasks, reads, name))
+        library.store_model(session.workspace, write_model(session.folder / name, tasks, reads, name))
     chance, workspace, decided, coded = random.Random(seed), session.workspace, {}, {}
-    operations.activate(workspace, "a", silent)
-    operations.activate(workspace, "b", silent)
+    library.activate(workspace, "a", silent)
+    library.activate(workspace, "b", silent)
     for number in range(25):
         text = " ".join(chance.sample(["BR", "left", "unsure", "positive"], 2))
-        session.take(row(f"r{number}", text), model=operations.active_model(workspace))
+        session.take(row(f"r{number}", text), model=library.active_model(workspace))
         result = chance.choice(session.listed())
         if chance.random() < 0.4:
             task = chance.choice(sorted(result.answers))
@@ -233,15 +230,15 @@ def test_in_any_order_no_decision_is_lost_and_no_code_changes_unseen(session, se
         if chance.random() < 0.1:
             sampling.draw_sample(workspace, 1)
         if chance.random() < 0.2:
-            task = chance.choice(operations.active_model(workspace).tasks)
+            task = chance.choice(library.active_model(workspace).tasks)
             thresholds.apply_threshold(workspace, task, chance.choice([0.7, 0.999]), silent)
         progress = chance.choice([silent, silent, cancel_at("Recoding"), cancel_at("Putting")])
         with suppress(Cancelled):
-            if chance.random() < 0.4 and operations.activation_status(workspace).earlier[:2] in ("a-", "b-", "c-"):
-                operations.roll_back(workspace, progress)
+            if chance.random() < 0.4 and library.activation_status(workspace).earlier[:2] in ("a-", "b-", "c-"):
+                library.roll_back(workspace, progress)
             else:
-                operations.activate(workspace, chance.choice("abc"), progress)
-        model = operations.active_model(workspace)
+                library.activate(workspace, chance.choice("abc"), progress)
+        model = library.active_model(workspace)
         session.check_filters()
         for each in session.listed():
             assert (each.model, set(each.answers)) == (model.version, {task.name for task in model.tasks})

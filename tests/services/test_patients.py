@@ -11,7 +11,7 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.intake.options import LabelLayoutOptions
 from regdesk.services.audit.sampling import draw_sample
 from regdesk.services.patients.erasure import erase_patient
-from regdesk.services.patients.lists import Listing, PatientFilter, patient_page, report_ids, store_diagnoses
+from regdesk.services.patients.lists import PatientFilter, PatientList, patient_page, report_ids, store_diagnoses
 from regdesk.services.patients.registry_tumors import possible_joins, read_tumors
 from regdesk.services.pipeline import importing
 from regdesk.services.review import browsing, decisions
@@ -22,7 +22,7 @@ from tests.intake.files import write_csv, write_text
 from tests.support.session import HEADERS, ScriptedModel, cancel_at, reconciles, row
 
 
-def listed(session, listing=Listing.ALL, **wanted):
+def listed(session, listing=PatientList.ALL, **wanted):
     return [each.patient_id for each in patient_page(session.workspace, PatientFilter(listing, **wanted), None).rows]
 
 
@@ -65,20 +65,20 @@ def test_only_a_person_takes_a_patient_off_a_list(session):
         row("A", "BR", collected="2023-01-01"), row("B", "GI positive"), row("C", "BR", "P2"), row("D", "NONE", "P2")
     )
     draw_sample(session.workspace, 4)
-    assert listed(session, Listing.LATE_METASTASIS) == listed(session, Listing.SECOND_PRIMARY) == ["P1"]
+    assert listed(session, PatientList.LATE_METASTASIS) == listed(session, PatientList.SECOND_PRIMARY) == ["P1"]
     session.decide("B", "BR", "positive")
     session.take(row("B", "BR addendum"))
-    assert (listed(session, Listing.LATE_METASTASIS), listed(session, Listing.SECOND_PRIMARY)) == (["P1"], [])
+    assert (listed(session, PatientList.LATE_METASTASIS), listed(session, PatientList.SECOND_PRIMARY)) == (["P1"], [])
     session.decide("B", metastasis="negative")
-    assert listed(session, Listing.LATE_METASTASIS) == []
+    assert listed(session, PatientList.LATE_METASTASIS) == []
     session.take(row("B", "BR positive on deeper levels"))
-    assert listed(session, Listing.LATE_METASTASIS) == ["P1"]
+    assert listed(session, PatientList.LATE_METASTASIS) == ["P1"]
 
 
 def test_a_registrys_own_group_counts_as_a_cancer(session):
     groups = replace(TUMOR_GROUP, classes={**TUMOR_GROUP.classes, "THYROID": "Thyroid"})
     session.take(row("A", "BR"), row("B", "THYROID"), model=ScriptedModel(tasks=[groups, METASTASIS]))
-    assert listed(session, Listing.SECOND_PRIMARY) == ["P1"]
+    assert listed(session, PatientList.SECOND_PRIMARY) == ["P1"]
 
 
 def test_a_correction_decides_the_patients_group_and_weights(session):

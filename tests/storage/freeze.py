@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.progress import silent
-from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.audit import sampling, thresholds

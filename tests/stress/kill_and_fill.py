@@ -45,13 +45,13 @@ class Trial:
     def kill(self, after_saved=0):
         """At a random moment. Waiting for some decisions first makes a slow machine test them too."""
         with self._start() as child:
-            said = child.stdout.readline()
-            while said.count("saved") < after_saved and child.poll() is None:
-                said += child.stdout.readline()
+            output = child.stdout.readline()
+            while output.count("saved") < after_saved and child.poll() is None:
+                output += child.stdout.readline()
             time.sleep(self.chance.uniform(0, _LATEST_KILL))
             assert child.poll() is None, "The child ended by itself."
             child.kill()
-            self._check(said + child.stdout.read())
+            self._check(output + child.stdout.read())
 
     def limit_file_size(self):
         self._check(self._run_out_of_space(self.chance.randrange(40_000, 3_000_000)))
@@ -59,17 +59,17 @@ class Trial:
     def fill_disk(self):
         ballast = self.folder.with_name("ballast")
         ballast.write_bytes(bytes(shutil.disk_usage(self.folder).free - self.chance.randrange(40_000, 3_000_000)))
-        said = self._run_out_of_space()
+        output = self._run_out_of_space()
         with Workspace(self.folder, self.secret) as still_full:
             assert reconciles(still_full)
         ballast.unlink()
-        self._check(said)
+        self._check(output)
 
     def _run_out_of_space(self, largest_file=0):
         with self._start(largest_file) as child:
-            said = child.stdout.read()
+            output = child.stdout.read()
         assert child.returncode == OUT_OF_SPACE
-        return said
+        return output
 
     def _start(self, largest_file=0):
         self.rounds += 1
@@ -88,9 +88,9 @@ class Trial:
             text=True,
         )
 
-    def _check(self, said):
+    def _check(self, output):
         unanswered = {}
-        for verb, key, code in (words for line in said.split("\n")[:-1] if len(words := line.split()) == 3):
+        for verb, key, code in (words for line in output.split("\n")[:-1] if len(words := line.split()) == 3):
             unanswered = {int(key): code} if verb == "asked" else {}
             if verb == "saved":
                 self.saved[int(key)] = code

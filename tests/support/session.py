@@ -78,7 +78,7 @@ def reconciles(workspace):
 
 def _urgency(result):
     finds = [
-        task.name in result.answers and result.answers[task.name].possible != {task.nothing_found}
+        task.name in result.answers and result.answers[task.name].possible_codes != {task.nothing_found}
         for task in (METASTASIS, TUMOR_GROUP)
     ]
     return 2 if result.blind else finds.index(True) if any(finds) else 3

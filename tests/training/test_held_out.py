@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import torch
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.progress import Monitor, silent
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.inference.manifest import Manifest
 from regdesk.paths import STARTER_MODEL

@@ -9,7 +9,7 @@ import pytest
 
 from regdesk.cli import main, train_job
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_named
+from regdesk.domain.registry.labels import task_named
 from regdesk.domain.task import Task
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.training.augmentation import replay

@@ -23,7 +23,7 @@ from regdesk.ui.theme import DARK, apply_theme
 from regdesk.ui.widgets.report import pane
 from tests.conftest import MemoryKeyring
 from tests.ui.driver import WindowDriver
-from tests.ui.teaching.helpers import import_patients, open_wizard, wait_for_teaching
+from tests.ui.models.teaching.helpers import import_patients, open_wizard, wait_for_teaching
 from tests.ui.tour import TOURS
 
 DOCS = Path(__file__).parents[2] / "docs"

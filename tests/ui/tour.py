@@ -12,17 +12,17 @@ from PySide6.QtGui import QAction
 
 from regdesk.domain.errors import Cancelled
 from regdesk.domain.messages import ProvenanceNote
-from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.result_table import EvaluationReport, Plot, ResultTable, Series
 from regdesk.services.models import library
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.config import HardwareEstimate, Precision
-from regdesk.ui.teaching import hardware_step
+from regdesk.ui.models.teaching import hardware_step
 from tests.intake.files import write_xlsx
 from tests.support.word_model import SIDE, write_model
+from tests.ui.models.teaching.helpers import CODES, import_patients, open_wizard, wait_for_teaching
 from tests.ui.sample_reports import BENIGN, BREAST, CLEAR_REPORTS, COLON, HEADERS, blank_reports
-from tests.ui.teaching.helpers import CODES, import_patients, open_wizard, wait_for_teaching
 
 MARKUP = "<b>R&D</b>"
 _PLOT = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])

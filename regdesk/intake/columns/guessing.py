@@ -6,7 +6,7 @@ from itertools import dropwhile, pairwise
 
 from regdesk.domain.dates import parse_date, possible_orders
 from regdesk.domain.messages import FileProblem, Message
-from regdesk.intake.columns.names import ACCESSION_VALUE, LINE_NUMBER_VALUE, PART_VALUE, ColumnKind, squeeze
+from regdesk.intake.column_names import ACCESSION_VALUE, LINE_NUMBER_VALUE, PART_VALUE, ColumnKind, squeeze
 from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutQuestion, Role
 from regdesk.intake.tables.table import InputTable
 

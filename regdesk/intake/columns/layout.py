@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import FileProblem, Message
+from regdesk.intake.column_names import ColumnKind
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnGuess, ColumnPositions
-from regdesk.intake.columns.names import ColumnKind
 from regdesk.intake.columns.saved_layouts import load_layout
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.options import ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import FileProblem
+from regdesk.intake.column_names import squeeze
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnPositions
-from regdesk.intake.columns.names import squeeze
 from regdesk.intake.options import Role
 from regdesk.intake.tables.table import InputTable
 from regdesk.paths import settings_folder

@@ -6,7 +6,7 @@ from pathlib import Path
 from regdesk.domain.messages import FileProblem, Message
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
-from regdesk.intake.columns.names import ACCESSION_VALUE
+from regdesk.intake.column_names import ACCESSION_VALUE
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.text import open_text, tidy
 from regdesk.intake.source import Source

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.grouping import Grouping, GroupingRule, group_code, parse_ranges
 from regdesk.domain.messages import FileProblem
+from regdesk.domain.registry.grouping import Grouping, GroupingRule, group_code, parse_ranges
 from regdesk.intake.failures import UnreadableFileError, system_errors
 from regdesk.intake.formats.detection import detect_format
 from regdesk.intake.tables.table import open_tables

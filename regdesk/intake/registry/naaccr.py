@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from regdesk.domain.dates import parse_date
-from regdesk.domain.grouping import Grouping
 from regdesk.domain.messages import FileProblem
-from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor
+from regdesk.domain.registry.grouping import Grouping
+from regdesk.domain.registry.tumor import ReportField, Tumor, TumorFile, code_tumor
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.archives import Element, Gunzipped, Readable, open_zip, xml_events
 

@@ -4,13 +4,21 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from regdesk.domain.grouping import Grouping, group_code
 from regdesk.domain.messages import FileProblem
+from regdesk.domain.registry.grouping import Grouping, group_code
+from regdesk.domain.registry.tumor import (
+    ReportField,
+    Tumor,
+    TumorFile,
+    code_tumor,
+    parse_behavior,
+    parse_morphology,
+    parse_site,
+)
 from regdesk.domain.report import Reject
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.domain.tumor import ReportField, Tumor, TumorFile, code_tumor, parse_behavior, parse_morphology, parse_site
+from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.dates import DateColumn
-from regdesk.intake.columns.names import ColumnKind, squeeze
 from regdesk.intake.failures import FileError, LayoutError, UnreadableFileError
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions, LabelSetting

@@ -1,1 +1,1 @@
-"""Turns the rows of a table, from any format, into reports."""
+"""Sees a sheet as a table: finds its header, and gives the rows below it."""

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake import limits
-from regdesk.intake.columns.header import count_data_cells, count_filled, find_header
-from regdesk.intake.columns.names import ColumnKind, count_known, kind_of_header, squeeze
+from regdesk.intake.column_names import ColumnKind, count_known, kind_of_header, squeeze
 from regdesk.intake.failures import LayoutError, UnreadableFileError
 from regdesk.intake.formats.detection import FileFormat
 from regdesk.intake.formats.readers import open_reader
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import LabelSetting, Role, Setting
+from regdesk.intake.tables.header import count_data_cells, count_filled, find_header
 
 _SAMPLE_ROWS = 200
 _ROWS_SEARCHED_FOR_HEADER = 40

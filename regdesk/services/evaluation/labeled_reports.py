@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_named
 from regdesk.domain.messages import EvaluationProblem
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress, silent
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
+from regdesk.domain.registry.labels import task_named
 from regdesk.domain.report import Report
 from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
@@ -21,7 +21,7 @@ from regdesk.export.rows import reject_table
 from regdesk.export.tables import Cell, OutputTable
 from regdesk.inference.model import Model
 from regdesk.intake.account import ReadAccount
-from regdesk.intake.columns.names import squeeze
+from regdesk.intake.column_names import squeeze
 from regdesk.intake.opening import Source
 from regdesk.services.pipeline.predicting import predict_reports
 from regdesk.services.pipeline.reading import IncomingReport, latest_reports
@@ -95,7 +95,7 @@ def predict_labeled(model: Model, cohort: Cohort, progress: Progress = silent) -
     return _predict_cohorts(model, [cohort], progress)[0]
 
 
-def answers_to(
+def predict_by_task(
     model: Model, reports_by_task: Mapping[str, Sequence[LabeledReport]], progress: Progress
 ) -> list[list[Prediction]]:
     """For each task name in order, the model's predictions for its reports. Each distinct text is read only once."""
@@ -106,7 +106,7 @@ def answers_to(
         by_text.update((each.report.text, output.predictions) for each, output in chunk)
         progress("Checking the model's answers", chunk[-1][0].fraction_read)
     return [
-        [report.answered(by_text[report.text][task_name]) for report in reports]
+        [report.with_problem(by_text[report.text][task_name]) for report in reports]
         for task_name, reports in reports_by_task.items()
     ]
 
@@ -138,7 +138,7 @@ def evaluation_report(evaluations: Sequence[TaskEvaluation]) -> EvaluationReport
 def _predict_cohorts(model: Model, cohorts: Sequence[Cohort], progress: Progress) -> list[list[LabeledPrediction]]:
     """As `predict_labeled` for each cohort, in one pass over their reports."""
     reports_by_task = {cohort.task.name: cohort.labelled for cohort in cohorts}
-    pairs = zip(reports_by_task.values(), answers_to(model, reports_by_task, progress), strict=True)
+    pairs = zip(reports_by_task.values(), predict_by_task(model, reports_by_task, progress), strict=True)
     return [list(map(LabeledPrediction.of, reports, predictions)) for reports, predictions in pairs]
 
 

@@ -49,7 +49,7 @@ def with_language_model(
         answers = [by_text[report.text].answer for report in reports]
         long_reports = sum(by_text[report.text].parts > 1 for report in reports)
         predictions = [
-            LabeledPrediction.of(report, report.answered(_as_prediction(answer)))
+            LabeledPrediction.of(report, report.with_problem(_as_prediction(answer)))
             for report, answer in zip(reports, answers, strict=True)
         ]
         recall = figures(metastasis.cohort.task, predictions)["Recall of findings"]

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import EvaluationProblem
 from regdesk.domain.progress import Progress
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.export.evaluation_report import write_evaluation_report
 from regdesk.export.tables import OutputTable

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import ModelProblem
-from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.wording import counted
 from regdesk.export.provenance import provenance_tables
 from regdesk.export.tables import write_tables

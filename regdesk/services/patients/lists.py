@@ -8,16 +8,16 @@ from enum import StrEnum
 from itertools import islice
 
 from regdesk.domain.patient import LATE_AFTER_DAYS, Patient
+from regdesk.domain.registry.tumor_matching import TumorMatch
 from regdesk.domain.report import Report, names_a_patient
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.domain.tumor_matching import TumorMatch
 from regdesk.domain.wording import counted
 from regdesk.services.paging import PAGE_ROWS, PagedRows
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.workspace import Workspace
 
 
-class Listing(StrEnum):
+class PatientList(StrEnum):
     ALL = "All patients"
     SECOND_PRIMARY = "Possible second primary"
     LATE_METASTASIS = "Late metastasis"
@@ -25,7 +25,7 @@ class Listing(StrEnum):
 
 @dataclass(frozen=True)
 class PatientFilter:
-    listing: Listing = Listing.ALL
+    listing: PatientList = PatientList.ALL
     search: str = ""  # How the id begins.
     late_after_days: int = LATE_AFTER_DAYS
 
@@ -39,11 +39,11 @@ def patient_page(workspace: Workspace, wanted: PatientFilter, after: str | None)
 def stream_patients(store: Repositories, wanted: PatientFilter, after: str = "") -> Iterator[Patient]:
     """The patients on a list, in order of id. A list is empty if the model lacks the task that it rests on."""
     tasks = {task.name: task for task in store.settings.tasks()}
-    if wanted.listing is Listing.ALL:
+    if wanted.listing is PatientList.ALL:
         ids = store.patients.ids(after, wanted.search)
-    elif wanted.listing is Listing.SECOND_PRIMARY and TUMOR_GROUP.name in tasks:
+    elif wanted.listing is PatientList.SECOND_PRIMARY and TUMOR_GROUP.name in tasks:
         ids = store.patients.ids(after, wanted.search, several_findings=tasks[TUMOR_GROUP.name])
-    elif wanted.listing is Listing.LATE_METASTASIS and METASTASIS.name in tasks:
+    elif wanted.listing is PatientList.LATE_METASTASIS and METASTASIS.name in tasks:
         ids = store.patients.ids(after, wanted.search, late_finding=(tasks[METASTASIS.name], wanted.late_after_days))
     else:
         return
@@ -52,9 +52,9 @@ def stream_patients(store: Repositories, wanted: PatientFilter, after: str = "")
 
 
 def _is_listed(patient: Patient, wanted: PatientFilter) -> bool:
-    if wanted.listing is Listing.LATE_METASTASIS:
+    if wanted.listing is PatientList.LATE_METASTASIS:
         return bool(patient.late_metastasis(wanted.late_after_days))
-    return wanted.listing is Listing.ALL or patient.possible_second_primary
+    return wanted.listing is PatientList.ALL or patient.possible_second_primary
 
 
 def report_ids(workspace: Workspace) -> list[Report]:

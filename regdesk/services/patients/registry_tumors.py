@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_name
 from regdesk.domain.messages import FileProblem, text_of
+from regdesk.domain.registry.labels import task_name
+from regdesk.domain.registry.tumor import Tumor, TumorFile
+from regdesk.domain.registry.tumor_matching import TumorMatch, join
 from regdesk.domain.report import Reject, Report
-from regdesk.domain.tumor import Tumor, TumorFile
-from regdesk.domain.tumor_matching import TumorMatch, join
 from regdesk.export.tables import Cell, OutputTable, write_tables
-from regdesk.intake.columns.names import squeeze
+from regdesk.intake.column_names import squeeze
 from regdesk.intake.failures import system_errors
 from regdesk.intake.formats.detection import FileFormat, detect_format
 from regdesk.intake.options import LabelLayoutOptions

@@ -159,7 +159,7 @@ def _apply(
         return
     result = _report_of(store, workspace, cells)
     for task, code in list(codes.items()):
-        if made := result.answers[task].standing:
+        if made := result.answers[task].valid_decision:
             if made.code != code:
                 raise _RowConflictError(
                     DecisionProblem.ALREADY_DECIDED(typed=code, user=made.user, decided=made.code, at=made.at)

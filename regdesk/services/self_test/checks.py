@@ -17,7 +17,7 @@ from regdesk.services.self_test.runner import ABSENT, CheckFailedError, CheckRes
 if TYPE_CHECKING:
     from regdesk.storage.workspace import Workspace
 
-LastWords = Callable[[str], None]
+ExitMessage = Callable[[str], None]
 _LIBRARIES = (
     "alembic charset_normalizer filelock hl7 lxml.etree msgspec numpy openpyxl pandas psutil sqlalchemy tokenizers "
     "xlrd xlsxwriter"
@@ -35,7 +35,7 @@ _DOUBTFUL = "Thyroid, right lobe, fine needle aspiration: Suspicious for papilla
 _TASKS = ("tumor_group", "metastasis")
 
 
-def libraries(folder: Path, last_words: LastWords) -> CheckResult:
+def libraries(folder: Path, exit_message: ExitMessage) -> CheckResult:
     """Some load only for one kind of file, so a missing one would otherwise show months later."""
     import pypdfium2
 
@@ -44,13 +44,13 @@ def libraries(folder: Path, last_words: LastWords) -> CheckResult:
     return CheckResult("The libraries that read and write files load.", versions)
 
 
-def model(folder: Path, last_words: LastWords) -> CheckResult:
+def model(folder: Path, exit_message: ExitMessage) -> CheckResult:
     from regdesk.inference.model import starter_model
 
     starter = starter_model()  # It refuses a file whose hash differs.
     for name in starter.manifest.encoders:  # Plain reports never reach the second reader.
         starter.encoder(name)
-    *plain, doubtful = (verdict.predictions for verdict in starter.predict([*_KNOWN, _DOUBTFUL]))
+    *plain, doubtful = (output.predictions for output in starter.predict([*_KNOWN, _DOUBTFUL]))
     for (text, known), predictions in zip(_KNOWN.items(), plain, strict=True):
         given = tuple(predictions[task].suggested for task in _TASKS)
         require(given == known, f'It answers {"/".join(given)}, not {"/".join(known)}, for "{text}"')
@@ -62,7 +62,7 @@ def model(folder: Path, last_words: LastWords) -> CheckResult:
     )
 
 
-def workspace(folder: Path, last_words: LastWords) -> CheckResult:
+def workspace(folder: Path, exit_message: ExitMessage) -> CheckResult:
     from regdesk.services.review.browsing import overview
     from regdesk.storage.keys import Credentials, Secret
     from regdesk.storage.sqlite.database import cipher_version
@@ -92,7 +92,7 @@ def workspace(folder: Path, last_words: LastWords) -> CheckResult:
     return CheckResult(detail, {"SQLCipher": cipher_version()})
 
 
-def export(folder: Path, last_words: LastWords) -> CheckResult:
+def export(folder: Path, exit_message: ExitMessage) -> CheckResult:
     import openpyxl
 
     from regdesk.domain.filter import Filter
@@ -114,7 +114,7 @@ def export(folder: Path, last_words: LastWords) -> CheckResult:
     return CheckResult(f"An Excel and a CSV file of {len(expected)} reports read back with the known answers.")
 
 
-def keyring(folder: Path, last_words: LastWords) -> CheckResult:
+def keyring(folder: Path, exit_message: ExitMessage) -> CheckResult:
     """Only asks which one there is: reading or writing could prompt the user, or leave something behind."""
     from keyring import get_keyring
 

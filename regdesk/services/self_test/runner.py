@@ -48,16 +48,16 @@ class SelfTestRecord:
 
 
 def run_self_test(progress: Progress) -> SelfTestRecord:
-    outcomes = {}
+    results = {}
     with TemporaryDirectory(prefix="regdesk-self-test-", ignore_cleanup_errors=True) as folder:
         for done, name in enumerate(_CHECKS):
             if name == "Teaching" and not can_train():
-                outcomes[name] = CheckResult(
+                results[name] = CheckResult(
                     "Not in this edition. Coding, review and export do not need it.", state=ABSENT
                 )
             else:
-                outcomes[name] = _run(name, Path(folder), progress, done / len(_CHECKS))
-    return _record(outcomes)
+                results[name] = _run(name, Path(folder), progress, done / len(_CHECKS))
+    return _record(results)
 
 
 class CheckFailedError(Exception):
@@ -74,35 +74,35 @@ def attempt(check: tuple[str, Path], monitor: Monitor) -> CheckResult:
     function, folder = check
     os.environ.update(REGDESK_HOME=str(folder / "home"), XDG_CACHE_HOME=str(folder / "cache"))
     try:
-        outcome: CheckResult = pkgutil.resolve_name(function)(folder, lambda words: monitor.progress(words, 1))
+        result: CheckResult = pkgutil.resolve_name(function)(folder, lambda words: monitor.progress(words, 1))
     except Exception as error:
         return CheckResult(
             str(error) if isinstance(error, UserError | CheckFailedError) else f"{type(error).__name__}: {error}",
             state=FAILED,
         )
-    return outcome
+    return result
 
 
 def _run(name: str, folder: Path, progress: Progress, fraction: float) -> CheckResult:
-    deadline, last_words = time.monotonic() + _SECONDS_PER_CHECK, ""
+    deadline, exit_message = time.monotonic() + _SECONDS_PER_CHECK, ""
 
-    def heard(words: str, from_check: float) -> None:
-        nonlocal last_words
+    def on_progress(words: str, from_check: float) -> None:
+        nonlocal exit_message
         if from_check:
-            last_words = words
+            exit_message = words
         require(time.monotonic() < deadline, f"It did not finish in {_SECONDS_PER_CHECK} seconds.")
         progress(f"Self-test: {name}", fraction)
 
     try:
-        outcome: CheckResult = call_in_child(f"{__name__}:attempt", (_CHECKS[name], folder), Monitor(heard))
+        result: CheckResult = call_in_child(f"{__name__}:attempt", (_CHECKS[name], folder), Monitor(on_progress))
     except (UserError, CheckFailedError) as error:
-        return CheckResult(last_words or str(error), state=FAILED)
-    return outcome
+        return CheckResult(exit_message or str(error), state=FAILED)
+    return result
 
 
-def _record(outcomes: Mapping[str, CheckResult]) -> SelfTestRecord:
-    failed = [name for name, outcome in outcomes.items() if outcome.state == FAILED]
-    versions = {name: version for outcome in outcomes.values() for name, version in outcome.versions.items()}
+def _record(results: Mapping[str, CheckResult]) -> SelfTestRecord:
+    failed = [name for name, result in results.items() if result.state == FAILED]
+    versions = {name: version for result in results.values() for name, version in result.versions.items()}
     facts = {
         "Version": f"regdesk {__version__}",
         "Date": f"{datetime.now().astimezone():%Y-%m-%d %H:%M %z}",
@@ -117,7 +117,7 @@ def _record(outcomes: Mapping[str, CheckResult]) -> SelfTestRecord:
     sections = (
         ["regdesk self-test"],
         [_entry(f"{name:11}", fact) for name, fact in facts.items()],
-        [_entry(f"{name:11}{outcome.state:8}", outcome.detail) for name, outcome in outcomes.items()],
+        [_entry(f"{name:11}{result.state:8}", result.detail) for name, result in results.items()],
         [_entry(f"{'Verdict':11}", verdict)],
     )
     return SelfTestRecord(

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from regdesk.domain.cohort import Cohort
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.services.training.config import TrainingConfig
 from regdesk.services.training.job_format import config_to_json
 from regdesk.storage.location import UNFINISHED, folder_errors
@@ -26,7 +26,7 @@ def has_unfinished(model_folder: Path) -> bool:
 
 def can_resume(model_folder: Path, config: TrainingConfig, cohort: Cohort) -> bool:
     """Whether a run with these very settings and reports has left a checkpoint."""
-    return has_unfinished(model_folder) and any(place_for(model_folder, config, cohort).glob("[!.]*"))
+    return has_unfinished(model_folder) and any(folder_for(model_folder, config, cohort).glob("[!.]*"))
 
 
 def discard(model_folder: Path) -> None:
@@ -35,7 +35,7 @@ def discard(model_folder: Path) -> None:
         shutil.rmtree(model_folder.parent / UNFINISHED)
 
 
-def claim(checkpoint_folder: Path) -> None:
+def create_folder(checkpoint_folder: Path) -> None:
     """Creates a run's checkpoint folder. Deletes what another run left, and any file that a killed run half wrote."""
     all_runs = checkpoint_folder.parent
     with folder_errors(all_runs):
@@ -50,7 +50,7 @@ def claim(checkpoint_folder: Path) -> None:
                 half_written.unlink()
 
 
-def place_for(model_folder: Path, config: TrainingConfig, cohort: Cohort) -> Path:
+def folder_for(model_folder: Path, config: TrainingConfig, cohort: Cohort) -> Path:
     """The folder for the checkpoints of a run with these settings and reports. It may not exist yet.
 
     A run that an earlier release stopped must be found again, so the digest is of names that are fixed on disk.

@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import LabelReader, task_named, tumor_label
 from regdesk.domain.messages import Message, ProvenanceNote, Reason, TrainingProblem, code_of
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
+from regdesk.domain.registry.labels import LabelReader, task_named, tumor_label
+from regdesk.domain.registry.tumor import Tumor
+from regdesk.domain.registry.tumor_matching import TumorMatch
 from regdesk.domain.report import Report
 from regdesk.domain.result import Status
 from regdesk.domain.task import TUMOR_GROUP, Task
-from regdesk.domain.tumor import Tumor
-from regdesk.domain.tumor_matching import TumorMatch
 from regdesk.domain.wording import counted
-from regdesk.intake.columns.names import squeeze
+from regdesk.intake.column_names import squeeze
 
 _TYPE_COLUMN = "cancer_type"
 # A column holds patients' codes if this many patients have several labelled reports, and few of them have two labels.

@@ -4,10 +4,10 @@ import os
 from importlib.util import find_spec
 from typing import Any
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.services.child_process import call_in_child
 from regdesk.services.training.config import HardwareEstimate, TrainingConfig

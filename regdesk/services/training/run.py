@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from regdesk.domain.cohort import Cohort
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.services.training.config import HELD_OUT_SHARE, TrainingConfig
 
 

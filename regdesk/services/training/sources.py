@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import task_name
 from regdesk.domain.messages import FileProblem, Message, MessageCode, ProvenanceNote
 from regdesk.domain.progress import Progress
+from regdesk.domain.registry.cohort import Cohort
+from regdesk.domain.registry.labels import task_name
+from regdesk.domain.registry.tumor import TumorFile
+from regdesk.domain.registry.tumor_matching import TumorMatch
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
-from regdesk.domain.tumor import TumorFile
-from regdesk.domain.tumor_matching import TumorMatch
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.failures import FileError, LayoutError, system_errors
 from regdesk.intake.formats.detection import detect_format

@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import UNDETERMINED
 from regdesk.inference.manifest import Manifest
 from regdesk.services.training.config import HELD_OUT_SHARE, Method, TrainingConfig
@@ -30,12 +30,12 @@ class Split:
     """A cohort's patients in three sets, each in the cohort's order. Both held-out sets set the thresholds."""
 
     training: Patients
-    choosing: Patients  # Held out, for choosing between settings.
-    reporting: Patients  # Held out, for the results.
+    validation: Patients  # Held out, for choosing between settings.
+    test: Patients  # Held out, for the results.
 
     @property
     def held_out(self) -> Patients:
-        return [*self.choosing, *self.reporting]
+        return [*self.validation, *self.test]
 
 
 def patients(reports: Sequence[LabeledReport]) -> list[list[int]]:
@@ -63,7 +63,7 @@ def classes_of(reports: Sequence[LabeledReport], patient: Sequence[int]) -> set[
     return {code for index in patient for code in (*reports[index].codes, reports[index].label)} - {"", UNDETERMINED}
 
 
-def lot(report: LabeledReport, purpose: str) -> float:
+def seeded_fraction(report: LabeledReport, purpose: str) -> float:
     """A hash of the report's patient id, spread evenly from 0 to 1. Each `purpose` gives an independent one.
 
     Without a patient id, the report's id or else its text is hashed. Changing this would hold out patients that
@@ -79,7 +79,7 @@ def is_reserved(report: LabeledReport, share: float = HELD_OUT_SHARE) -> bool:
     That holds even while they have no code or label, since they are held out once they have one. The patients of a
     smaller share are all among those of a larger one.
     """
-    return lot(report, "held out") < share
+    return seeded_fraction(report, "held out") < share
 
 
 def split(reports: Sequence[LabeledReport], labelled_only: bool = False, share: float = HELD_OUT_SHARE) -> Split:
@@ -97,12 +97,12 @@ def split(reports: Sequence[LabeledReport], labelled_only: bool = False, share: 
     for patient in patients(reports):
         if has_label(patient) or not labelled_only:
             (reserved if is_reserved(reports[patient[0]], share) else training).append(patient)
-    reserved.sort(key=lambda patient: (not has_label(patient), lot(reports[patient[0]], "held out")))
+    reserved.sort(key=lambda patient: (not has_label(patient), seeded_fraction(reports[patient[0]], "held out")))
     held_out = sorted(reserved[:MAX_HELD_OUT])
     return Split(
         training,
-        [patient for patient in held_out if lot(reports[patient[0]], "half") < 0.5],
-        [patient for patient in held_out if lot(reports[patient[0]], "half") >= 0.5],
+        [patient for patient in held_out if seeded_fraction(reports[patient[0]], "half") < 0.5],
+        [patient for patient in held_out if seeded_fraction(reports[patient[0]], "half") >= 0.5],
     )
 
 

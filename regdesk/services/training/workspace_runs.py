@@ -67,7 +67,7 @@ def teach(workspace: Workspace, request: TrainingRequest, monitor: Monitor) -> t
         config = replace(config, encoder=Path(config.encoder).resolve().as_posix())
     with training_folders(workspace) as (current, folder):
         if config.fine_tunes and request.goal.gives_a_model:
-            checkpoints.claim(checkpoint_folder := checkpoints.place_for(folder, config, cohort))
+            checkpoints.create_folder(checkpoint_folder := checkpoints.folder_for(folder, config, cohort))
             save_job(request.job(workspace), checkpoint_folder.parent / _JOB_FILE)
             with folder_errors(workspace.folder):
                 (checkpoint_folder.parent / _AS_OF_FILE).write_text(request.preview.inputs.as_of.isoformat())

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from sqlalchemy import delete, func, select
 
-from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, ReportProvenance, Support
 from regdesk.storage.message_json import decode, encode
 from regdesk.storage.repositories.base import Repository
 from regdesk.storage.schema import code_provenance, models, report_provenance

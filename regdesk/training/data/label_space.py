@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.domain.cohort import Cohort, LabeledReport
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
 from regdesk.domain.wording import counted
 from regdesk.services.training.splits import FEWEST_IN_A_CLASS, classes_of, patients

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.progress import Progress
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.inference.manifest import TaskSpec
 from regdesk.inference.model import starter_model

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.progress import Progress
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.evaluation.labeled_predictions import LabeledPrediction, ModelPredictions
 from regdesk.inference.model import Model
-from regdesk.services.evaluation.labeled_reports import answers_to
+from regdesk.services.evaluation.labeled_reports import predict_by_task
 from regdesk.training.validation.thresholds import apply_thresholds
 from regdesk.training.weak_supervision.context import TrainingContext
 
@@ -29,11 +29,11 @@ def predict_held_out(context: TrainingContext, model: Model, progress: Progress)
     """Runs `model` on the held-out written reports, and on the local ones that thresholds or results will need."""
     needed = {index for index, _ in context.held_out_labels.both}
     if not context.has_report_labels:
-        needed.update(index for patient in context.split.reporting for index in patient)
+        needed.update(index for patient in context.split.test for index in patient)
     indices = sorted(needed)
     reports = [context.reports[index] for index in indices]
     reports += [LabeledReport(example.text) for example in context.replay.held_out]
-    (predictions,) = answers_to(model, {context.task.name: reports}, progress)
+    (predictions,) = predict_by_task(model, {context.task.name: reports}, progress)
     return HeldOutPredictions(dict(zip(indices, predictions, strict=False)), predictions[len(indices) :])
 
 
@@ -51,11 +51,11 @@ def local_results(context: TrainingContext, predictions: HeldOutPredictions, mod
 
         return max(patient, key=closeness)
 
-    labels = context.held_out_labels.reporting
+    labels = context.held_out_labels.test
     if not context.has_report_labels:
         labels = [
             (closest_report(patient, code), code)
-            for patient in context.split.reporting
+            for patient in context.split.test
             for code in context.codes_of(patient)
         ]
     labeled = [

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from regdesk.domain.progress import Progress
-from regdesk.domain.provenance import Provenance, Support
+from regdesk.domain.registry.provenance import Provenance, Support
 from regdesk.domain.wording import counted
 from regdesk.evaluation.labeled_predictions import ModelPredictions
 from regdesk.evaluation.model_tables import comparison, figures, result_tables

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.progress import Progress
-from regdesk.services.training.splits import FOLDS, Patients, lot, report_labels
+from regdesk.domain.registry.cohort import LabeledReport
+from regdesk.services.training.splits import FOLDS, Patients, report_labels, seeded_fraction
 from regdesk.training.data.bags import Bag
 from regdesk.training.data.label_space import LabelSpace
 from regdesk.training.data.targets import target_mask
@@ -63,7 +63,7 @@ def attribute_codes(
 
     A labelled report is a bag of one. With `use_codes`, each patient's reports are also a bag, under their codes.
     """
-    folds = [int(lot(reports[patient[0]], _FOLD_SALT) * FOLDS) for patient in training]
+    folds = [int(seeded_fraction(reports[patient[0]], _FOLD_SALT) * FOLDS) for patient in training]
     patient_folds = list(zip(training, folds, strict=True))
     bags = [
         (Bag([index], label_space.to_classes([label])), fold)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Progress, part
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.domain.task import UNDETERMINED, Task
 from regdesk.inference.manifest import Manifest
 from regdesk.inference.package import read_model
@@ -37,13 +37,13 @@ class HeldOutLabels:
     A proxy label is a patient's code, given to the report that supports it best.
     """
 
-    choosing: Labelled
-    reporting: Labelled
+    validation: Labelled
+    test: Labelled
     are_proxies: bool
 
     @property
     def both(self) -> Labelled:
-        return [*self.choosing, *self.reporting]
+        return [*self.validation, *self.test]
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def prepare_context(run: TrainingRun, method: Method, progress: Progress) -> Tra
     config, reports = run.config, run.cohort.reports
     uses_codes, from_starter = method is not Method.SUPERVISED, config.encoder == STARTER
     parts = split(reports, labelled_only=not uses_codes, share=run.held_out_share)
-    if not (parts.choosing and parts.reporting):
+    if not (parts.validation and parts.test):
         raise UserError(TrainingProblem.NO_HELD_OUT_PATIENTS())
     rng = random.Random(config.seed)
     torch.manual_seed(config.seed)
@@ -153,10 +153,10 @@ def _check_no_class_is_lost(run: TrainingRun, task: Task) -> None:
 def _held_out_labels(
     reports: Sequence[LabeledReport], parts: Split, uses_codes: bool, label_space: LabelSpace, attribution: Attribution
 ) -> HeldOutLabels:
-    choosing, reporting = report_labels(reports, parts.choosing), report_labels(reports, parts.reporting)
-    fewest = min(sum(label != UNDETERMINED for _, label in half) for half in (choosing, reporting))
+    validation, test = report_labels(reports, parts.validation), report_labels(reports, parts.test)
+    fewest = min(sum(label != UNDETERMINED for _, label in half) for half in (validation, test))
     if not uses_codes or fewest >= _MIN_REPORT_LABELS:
-        return HeldOutLabels(choosing, reporting, are_proxies=False)
+        return HeldOutLabels(validation, test, are_proxies=False)
 
     def proxy_labels(half: Patients) -> Labelled:
         return [
@@ -166,13 +166,13 @@ def _held_out_labels(
             if (index := attribution.most_relevant(patient, code)) is not None
         ]
 
-    return HeldOutLabels(proxy_labels(parts.choosing), proxy_labels(parts.reporting), are_proxies=True)
+    return HeldOutLabels(proxy_labels(parts.validation), proxy_labels(parts.test), are_proxies=True)
 
 
 def _validation_set(
     reports: Sequence[LabeledReport], labels: HeldOutLabels, replay: ReplayBuffer, rng: random.Random
 ) -> ValidationSet:
-    label_space, local = replay.label_space, labels.choosing
+    label_space, local = replay.label_space, labels.validation
     # With no report that finds nothing, a model that had forgotten how would look perfect.
     has_nothing_found = any(label == label_space.task.nothing_found for _, label in local)
     local_is_enough = not labels.are_proxies and (has_nothing_found or not label_space.matches_starter)

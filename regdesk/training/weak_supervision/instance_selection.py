@@ -35,8 +35,8 @@ class InstanceSelection:
 class _SweepRow(NamedTuple):
     percentile: int
     training_reports: int
-    choosing_score: float
-    reporting_score: float
+    validation_score: float
+    test_score: float
 
 
 def select_instances(context: TrainingContext, ranking: InstanceRanking, progress: Progress) -> InstanceSelection:
@@ -45,10 +45,10 @@ def select_instances(context: TrainingContext, ranking: InstanceRanking, progres
     The heads train on frozen embeddings, so that the encoder need be fine-tuned only once.
     """
     validation_set, training = context.validation_set, context.training_indices()
-    choosing_embeddings = context.trainer.embed(validation_set.texts)
-    reporting = context.held_out_labels.reporting
-    reporting_embeddings = context.embeddings.local[[index for index, _ in reporting]]
-    reporting_targets = target_mask(context.task, [context.label_space.to_classes([label]) for _, label in reporting])
+    validation_embeddings = context.trainer.embed(validation_set.texts)
+    test = context.held_out_labels.test
+    test_embeddings = context.embeddings.local[[index for index, _ in test]]
+    test_targets = target_mask(context.task, [context.label_space.to_classes([label]) for _, label in test])
 
     kept_by_percentile = dict(zip(PERCENTILES, _reports_above_percentiles(context, ranking), strict=True))
     rows: list[_SweepRow] = []
@@ -61,11 +61,11 @@ def select_instances(context: TrainingContext, ranking: InstanceRanking, progres
             continue
         classify = context.embeddings.train_head(context.trainer.head, bags).classifier
         with torch.no_grad():
-            choosing_score = validation_set.score(classify(choosing_embeddings))
-            reporting_score = expected_macro_f1(classify(reporting_embeddings), reporting_targets)
-        rows.append(_SweepRow(percentile, len(bags), choosing_score, reporting_score))
+            validation_score = validation_set.score(classify(validation_embeddings))
+            test_score = expected_macro_f1(classify(test_embeddings), test_targets)
+        rows.append(_SweepRow(percentile, len(bags), validation_score, test_score))
 
-    best = max(rows, key=lambda row: row.choosing_score).percentile
+    best = max(rows, key=lambda row: row.validation_score).percentile
     headers = ["Percentile", "Reports kept", "Score, choosing half", "Score, other half"]
     note = (
         f"Reports above each percentile of {ranking} were given their patient's code. Percentile {best} scored best on "

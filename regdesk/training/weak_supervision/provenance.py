@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.messages import ProvenanceNote
-from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.domain.task import Task
 from regdesk.services.training.splits import Patients
 from regdesk.training.weak_supervision.attribution import SUPPORT_THRESHOLD, Attribution

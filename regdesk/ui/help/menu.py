@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QDialogButtonBox, QMenu, QPlainTextEdit, QWidget
 
 from regdesk import __version__
 from regdesk.atomic_file import staged_file
-from regdesk.ui import dialogs
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.page import Page
 

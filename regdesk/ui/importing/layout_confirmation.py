@@ -14,7 +14,7 @@ from regdesk.intake.account import ReadAccount
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.opening import Source, open_source, remember
 from regdesk.intake.options import LayoutOptions, Setting
-from regdesk.intake.tables.table_source import TableSource
+from regdesk.intake.rows.table_source import TableSource
 from regdesk.services.pipeline.reading import open_sources
 from regdesk.ui.importing.column_picker import ColumnPicker
 from regdesk.ui.jobs import Worker

@@ -18,11 +18,12 @@ from regdesk.intake.opening import Source, open_source
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.services.pipeline.importing import import_history, import_reports, rejects_of
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs, exports
+from regdesk.ui import exports
 from regdesk.ui.advice import with_advice
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label, set_kind
 from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, vbox
 from regdesk.ui.widgets.notices import EmptyState

@@ -16,8 +16,8 @@ from regdesk.services.models.library import StoredModel
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.launcher import can_train
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.hub_model_field import HubModelField
 from regdesk.ui.widgets.layouts import LayoutItem, vbox

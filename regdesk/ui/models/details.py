@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedLayout, QTabWidget
 
-from regdesk.domain.provenance import Support
+from regdesk.domain.registry.provenance import Support
 from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.evaluation.stored_models import StoredModelEvaluation
 from regdesk.services.models import library

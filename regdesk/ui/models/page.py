@@ -12,9 +12,9 @@ from regdesk.domain.messages import TrainingProblem
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.source import Source
 from regdesk.services.models import library
-from regdesk.ui import dialogs
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button
 from regdesk.ui.widgets.layouts import frame, hbox
 from regdesk.ui.widgets.notices import EmptyState
@@ -23,7 +23,7 @@ from regdesk.ui.workspace.controller import WorkspaceController
 
 if TYPE_CHECKING:
     from regdesk.ui.models.library import ModelLibrary
-    from regdesk.ui.teaching.wizard import TeachingWizard
+    from regdesk.ui.models.teaching.wizard import TeachingWizard
 
 _NOT_INSTALLED_ADVICE = (
     "Ask IT, if you cannot install programs. A model taught on another PC can be imported without it."
@@ -111,7 +111,7 @@ class ModelsPage(Page):
 
     def _open_wizard(self, resuming: bool = False) -> None:
         from regdesk.services.training.launcher import can_train
-        from regdesk.ui.teaching.wizard import TeachingWizard
+        from regdesk.ui.models.teaching.wizard import TeachingWizard
 
         def create_wizard() -> None:
             self.wizard = TeachingWizard(self.session)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from regdesk.domain.messages import text_of
-from regdesk.domain.provenance import CodeProvenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, ReportProvenance, Support
 from regdesk.services.models.provenance import export_provenance, patient_provenance, provenance_page
 from regdesk.ui import exports, wording
 from regdesk.ui.jobs import Worker

@@ -7,18 +7,19 @@ from PySide6.QtWidgets import QWidget
 from regdesk.domain.errors import UserError
 from regdesk.domain.patient import Patient
 from regdesk.domain.progress import Progress
+from regdesk.domain.registry.tumor import TumorFile
+from regdesk.domain.registry.tumor_matching import TumorMatch
 from regdesk.domain.report import Report
-from regdesk.domain.tumor import TumorFile
-from regdesk.domain.tumor_matching import TumorMatch
 from regdesk.domain.wording import counted
 from regdesk.intake.options import LabelLayoutOptions
 from regdesk.services.patients.erasure import ErasureSummary, erase_patient
 from regdesk.services.patients.lists import report_ids, store_diagnoses
 from regdesk.services.patients.registry_tumors import possible_joins, read_tumors, save_match
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs, exports
+from regdesk.ui import exports
 from regdesk.ui.advice import WindowProblem
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, combo_box, label, line_edit, set_items
 from regdesk.ui.widgets.layouts import STRETCH, LayoutItem, hbox
 

@@ -8,7 +8,7 @@ from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.domain.wording import counted
 from regdesk.services.exports import export_late_metastasis
-from regdesk.services.patients.lists import Listing, PatientFilter, patient_page
+from regdesk.services.patients.lists import PatientFilter, PatientList, patient_page
 from regdesk.services.review.browsing import ReportDetail, detail
 from regdesk.ui import exports, wording
 from regdesk.ui.jobs import Worker
@@ -22,9 +22,9 @@ from regdesk.ui.widgets.report.columns import COLLECTED_COLUMN, REPORT_COLUMN, S
 from regdesk.ui.widgets.report.text_view import ReportTextView
 
 _SUBTITLES = {
-    Listing.ALL: "Reports with no patient id are under Reports only.",
-    Listing.SECOND_PRIMARY: "Their reports name more than one tumor group.",
-    Listing.LATE_METASTASIS: "To check for recurrence or progression. regdesk does not say that it is either.",
+    PatientList.ALL: "Reports with no patient id are under Reports only.",
+    PatientList.SECOND_PRIMARY: "Their reports name more than one tumor group.",
+    PatientList.LATE_METASTASIS: "To check for recurrence or progression. regdesk does not say that it is either.",
 }
 
 
@@ -42,7 +42,7 @@ class PatientsPage(Page):
         self._search.setFixedWidth(characters_width(self, 24))
         self._search.search_changed.connect(self.refresh)
         self.listing = combo_box("List", self.refresh, 20)
-        set_items(self.listing, [(each.value, each.value) for each in Listing], Listing.ALL.value)
+        set_items(self.listing, [(each.value, each.value) for each in PatientList], PatientList.ALL.value)
         self._days = QSpinBox(maximum=3650, prefix="more than ", suffix=" days after diagnosis")
         self._days.setKeyboardTracking(False)
         self._days.setAccessibleName("Days after diagnosis")
@@ -95,11 +95,11 @@ class PatientsPage(Page):
 
     def refresh(self) -> None:
         patient_filter = PatientFilter(
-            Listing(self.listing.currentData()), self._search.text().strip(), self._days.value()
+            PatientList(self.listing.currentData()), self._search.text().strip(), self._days.value()
         )
         self.subtitle.setText(_SUBTITLES[patient_filter.listing])
         for control in (self._days, self._export_button):
-            control.setVisible(patient_filter.listing is Listing.LATE_METASTASIS)
+            control.setVisible(patient_filter.listing is PatientList.LATE_METASTASIS)
         self.table.load_pages(
             self.session,
             lambda workspace, after: patient_page(workspace, patient_filter, after),
@@ -117,7 +117,7 @@ class PatientsPage(Page):
 
     def _to_check(self, patient: Patient) -> list[str]:
         """The findings that a registrar should look into, such as a late metastasis. None are shown in an audit."""
-        if wording.is_blind(patient):
+        if patient.blind:
             return []
         late = patient.late_metastasis(self._days.value())
         checks = ["Possible second primary"] if patient.possible_second_primary else []
@@ -129,13 +129,13 @@ class PatientsPage(Page):
         self._name_label.setText(f"Patient {patient.patient_id}" if patient else "")
         self.summary_label.setText("\n".join(self._summary_lines(patient)) if patient else "")
         self.timeline.record_model.reset(patient.results if patient else [])
-        late = patient and not wording.is_blind(patient) and patient.late_metastasis(self._days.value())
+        late = patient and not patient.blind and patient.late_metastasis(self._days.value())
         self.timeline.set_current_row(patient.results.index(late.result) if patient and late else 0)
         # Scrolls once the summary above it has been laid out.
         QTimer.singleShot(0, self, lambda: self.timeline.scrollTo(self.timeline.currentIndex()))
 
     def _summary_lines(self, patient: Patient) -> list[str]:
-        if wording.is_blind(patient):
+        if patient.blind:
             return ["A report of this patient is in the audit sample, so the answers are hidden until it is checked."]
         lines = [_describe_answer(patient, task) for name, task in patient.tasks.items() if name != METASTASIS.name]
         if patient.diagnosed:
@@ -151,12 +151,7 @@ class PatientsPage(Page):
     def _weight_in_group(self, result: Result) -> str:
         """How much this report counts towards the current patient's tumor group, as a percentage."""
         patient = self.table.current
-        if (
-            not patient
-            or wording.is_blind(patient)
-            or result not in patient.results
-            or TUMOR_GROUP.name not in patient.tasks
-        ):
+        if not patient or patient.blind or result not in patient.results or TUMOR_GROUP.name not in patient.tasks:
             return ""
         return wording.percent(patient.answers[TUMOR_GROUP.name].weights[patient.results.index(result)])
 

@@ -10,10 +10,11 @@ from regdesk.evaluation.audit import STANDARD, Audit
 from regdesk.services.audit.sampling import Quality, draw_sample, quality
 from regdesk.services.exports import export_log
 from regdesk.services.review.browsing import recent_log
-from regdesk.ui import dialogs, exports
+from regdesk.ui import exports
 from regdesk.ui.jobs import Worker
 from regdesk.ui.quality.threshold_card import ThresholdCard
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, combo_box, label, set_items
 from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, stretch_equally, vbox
 from regdesk.ui.widgets.page import Page

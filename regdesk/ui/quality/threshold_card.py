@@ -13,9 +13,9 @@ from regdesk.services.audit.thresholds import (
     threshold_caveat,
     threshold_estimates,
 )
-from regdesk.ui import dialogs
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label
 from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 

@@ -9,8 +9,9 @@ from regdesk.domain.progress import Progress
 from regdesk.export.tables import OutputTable, write_tables
 from regdesk.services.review import spreadsheet
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs, exports
+from regdesk.ui import exports
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label
 from regdesk.ui.widgets.layouts import LayoutItem, hbox
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from regdesk.ui import dialogs
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, line_edit
 from regdesk.ui.widgets.layouts import hbox, vbox
 

@@ -13,8 +13,8 @@ from regdesk.storage.backup import BACKUP_SUFFIX, backup_name
 from regdesk.storage.keys import Credentials, NoKeyringError, WorkspaceLockedError
 from regdesk.storage.location import default_folder, holds_workspace
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.workspace import key_dialogs
 
 _BACKUP_FILTERS = [f"regdesk backup (*{BACKUP_SUFFIX})"]

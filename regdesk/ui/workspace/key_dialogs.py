@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontDatabase, QTextDocument
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from regdesk.storage.keys import SHORTEST_PASSPHRASE, Credentials
-from regdesk.ui import dialogs
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label, line_edit
 from regdesk.ui.widgets.layouts import LayoutItem, form_layout, frame, hbox
 

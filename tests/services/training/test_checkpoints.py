@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from regdesk.domain.cohort import Cohort, LabeledReport
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import Task
 from regdesk.services.training import checkpoints
 from regdesk.services.training.config import TrainingConfig

@@ -3,7 +3,7 @@
 import pytest
 
 from regdesk.domain.errors import UserError
-from regdesk.domain.labels import LabelReader, task_named
+from regdesk.domain.registry.labels import LabelReader, task_named
 from regdesk.domain.task import METASTASIS
 
 

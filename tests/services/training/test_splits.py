@@ -8,9 +8,16 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from regdesk.domain.cohort import LabeledReport
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.services.training import splits
-from regdesk.services.training.splits import HELD_OUT_SHARES, held_out_share, held_out_shares, is_reserved, lot, split
+from regdesk.services.training.splits import (
+    HELD_OUT_SHARES,
+    held_out_share,
+    held_out_shares,
+    is_reserved,
+    seeded_fraction,
+    split,
+)
 
 repeatable = settings(derandomize=True, max_examples=40, deadline=None)
 
@@ -42,7 +49,7 @@ def ids(reports, patients):
 def sets_of(reports, *arguments):
     """The patient ids in the training set, and in each of the two held-out sets."""
     parts = split(reports, *arguments)
-    return [ids(reports, patients) for patients in (parts.training, parts.choosing, parts.reporting)]
+    return [ids(reports, patients) for patients in (parts.training, parts.validation, parts.test)]
 
 
 def taught(model, task, **training):
@@ -59,7 +66,7 @@ def taught(model, task, **training):
 def trained_on_by_0_3_0(reports):
     """The ids of the patients that 0.3.0 trained on, where each of `reports` is a patient."""
     share = min(max(300 / len(reports), 0.1), 0.2, 4000 / len(reports))
-    return {report.patient_id for report in reports if lot(report, "held out") >= share}
+    return {report.patient_id for report in reports if seeded_fraction(report, "held out") >= share}
 
 
 def test_a_supervised_model_is_tested_on_nobody_that_a_model_taught_by_codes_trained_on():
@@ -119,13 +126,13 @@ def test_a_fifth_of_the_labels_is_held_out_however_large_the_registry(size, held
 def test_each_fold_of_a_cross_validation_holds_out_whom_the_whole_cohort_does():
     reports = registry(2000)
     for fold in range(splits.FOLDS):
-        rest = [report for report in reports if int(lot(report, "fold") * splits.FOLDS) != fold]
+        rest = [report for report in reports if int(seeded_fraction(report, "fold") * splits.FOLDS) != fold]
         assert sets_of(rest) == [patients & {report.patient_id for report in rest} for patients in sets_of(reports)]
 
 
 def test_a_small_registry_is_split_as_0_3_0_split_it():
     parts = split(registry(40))
-    assert (parts.choosing, parts.reporting) == ([[8], [20], [33], [34]], [[1], [22]])
+    assert (parts.validation, parts.test) == ([[8], [20], [33], [34]], [[1], [22]])
 
 
 @settings(repeatable, max_examples=15)

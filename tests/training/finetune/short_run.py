@@ -14,11 +14,11 @@ from pathlib import Path
 
 import torch
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.paths import STARTER_MODEL
-from regdesk.services.training.checkpoints import place_for
+from regdesk.services.training.checkpoints import folder_for
 from regdesk.services.training.config import FineTuningConfig, Precision, TrainingConfig
 from regdesk.services.training.run import TrainingGoal, TrainingRun
 from regdesk.training.data.example import Example
@@ -39,7 +39,7 @@ REPORTS = [
 def run_in(folder, tuning=TUNING, reports=REPORTS, **config):
     config = TrainingConfig(encoder=str(folder / "encoder"), tuning=tuning, **config)
     cohort, model = Cohort(TUMOR_GROUP, reports), folder / "model"
-    return TrainingRun(TrainingGoal.TRAIN, config, cohort, STARTER_MODEL, model, place_for(model, config, cohort))
+    return TrainingRun(TrainingGoal.TRAIN, config, cohort, STARTER_MODEL, model, folder_for(model, config, cohort))
 
 
 def load_trainer(run):

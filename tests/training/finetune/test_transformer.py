@@ -12,10 +12,10 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regdesk.domain.cohort import Cohort, LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.inference.encoder import Encoder
 from regdesk.training.data.example import Example

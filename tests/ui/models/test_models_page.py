@@ -11,8 +11,8 @@ from regdesk.services.evaluation import language_models
 from regdesk.services.models import library
 from tests.support.word_model import write_model
 from tests.ui.driver import table_rows
+from tests.ui.models.teaching.helpers import active_version, listed_models
 from tests.ui.sample_reports import BENIGN, BREAST, CLEAR_REPORTS, COLON, DOUBTFUL
-from tests.ui.teaching.helpers import active_version, listed_models
 
 
 @pytest.fixture

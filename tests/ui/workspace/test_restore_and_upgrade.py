@@ -3,7 +3,7 @@
 import shutil
 
 from regdesk.paths import data_folder
-from tests.storage.test_frozen import FORMAT_1, SECRETS
+from tests.storage.freeze import FROZEN, PASSPHRASE
 from tests.ui.sample_reports import CLEAR_REPORTS, blank_reports
 
 
@@ -27,8 +27,8 @@ def test_a_nightly_job_follows_the_window_into_a_restored_copy(start_window, reg
 
 
 def test_quality_says_that_a_threshold_belongs_to_the_earlier_model(start_window, tmp_path, monkeypatch):
-    monkeypatch.setenv("REGDESK_PASSPHRASE", SECRETS["REGDESK_PASSPHRASE"])
-    user = start_window(shutil.copytree(FORMAT_1 / "workspace", tmp_path / "old"))
+    monkeypatch.setenv("REGDESK_PASSPHRASE", PASSPHRASE)
+    user = start_window(shutil.copytree(FROZEN / "format-1" / "workspace", tmp_path / "old"))
     user.press("Ctrl+5")
     assert "Your setting will not hold for new imports" in user.visible_text()
     user.import_reports(CLEAR_REPORTS)

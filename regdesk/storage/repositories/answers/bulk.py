@@ -241,5 +241,7 @@ def _outcome(task: Task, before: Answer | None, after: Answer) -> _Outcome:
         return _Outcome(values, True, True, True, False)
     changed = before.prediction.reason != after.prediction.reason
     code_changed = before.code != after.code
-    summary_changed = code_changed or changed or before.possible != after.possible or before.likely != after.likely
+    summary_changed = (
+        code_changed or changed or before.possible_codes != after.possible_codes or before.likely != after.likely
+    )
     return _Outcome(values, changed, code_changed, summary_changed, changed and not after.prediction.reason)

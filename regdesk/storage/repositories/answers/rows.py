@@ -78,5 +78,5 @@ def derived_values(task: Task, answer: Answer) -> tuple[str, str, str, int, bool
         len(BAND_EDGES) - edges_reached,
         bool(prediction.reason),
         not (answer.hold or answer.decision) and bool(prediction.reason or status is Status.AUTO),
-        answer.possible != {task.nothing_found},
+        answer.possible_codes != {task.nothing_found},
     )

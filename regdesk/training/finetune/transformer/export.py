@@ -9,9 +9,9 @@ import onnx
 import torch
 from torch import Tensor
 
-from regdesk.domain.cohort import LabeledReport
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
+from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.domain.wording import counted
 from regdesk.inference.encoder import Encoder
 from regdesk.inference.manifest import EncoderSpec

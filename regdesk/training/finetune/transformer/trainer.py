@@ -14,7 +14,7 @@ from regdesk.domain.progress import Monitor, Progress, silent
 from regdesk.domain.task import Task
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.inference.tokens import Tokens
-from regdesk.services.training.checkpoints import claim
+from regdesk.services.training.checkpoints import create_folder
 from regdesk.services.training.config import FineTuningConfig, TrainingConfig
 from regdesk.services.training.run import TrainingRun
 from regdesk.services.training.splits import split
@@ -99,8 +99,8 @@ class TransformerTrainer(EncoderTrainer):
 
     def export(self, name: str, folder: Path) -> EncoderSpec:
         reports = self._run.cohort.reports
-        choosing = split(reports, share=self._run.held_out_share).choosing
-        held_out = [reports[index] for patient in choosing for index in patient]
+        validation = split(reports, share=self._run.held_out_share).validation
+        held_out = [reports[index] for patient in validation for index in patient]
         spec, note = export_transformer(self.classifier, name, folder, held_out)
         self.export_notes = [note]
         return spec
@@ -135,7 +135,7 @@ def create_transformer_trainer(run: TrainingRun, task: Task) -> TransformerTrain
     classifier = load_transformer_classifier(run.config, task, processes.device)
     processes.broadcast(_LoadCommand(run.config, task))
     processes.workers_lineage = ""
-    claim(run.checkpoints)  # Only now, so that a mistyped encoder costs no earlier run its checkpoint.
+    create_folder(run.checkpoints)  # Only now, so that a mistyped encoder costs no earlier run its checkpoint.
     return TransformerTrainer(classifier, run, run.checkpoints)
 
 

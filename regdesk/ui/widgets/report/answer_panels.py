@@ -119,7 +119,7 @@ class AnswerPanel(QFrame):
     def show_result(self, result: Result) -> None:
         answer = result.answers[self.task.name]
         self.status_label.setText(self._status_text(answer, result.blind))
-        overruled = None if result.blind else answer.overruling
+        overruled = None if result.blind else answer.earlier_model_note
         self.reason.setText(joined_text((answer.reason, overruled), ". "))
         ranked = answer.ranked(self.task) if answer.prediction.scores and not result.blind else []
         self._ranked_codes = [code for code, _ in ranked]

@@ -9,7 +9,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from regdesk.domain.task import Task
-from regdesk.ui import dialogs, wording
+from regdesk.ui import wording
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import line_edit
 
 

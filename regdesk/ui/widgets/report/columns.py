@@ -7,7 +7,7 @@ from regdesk.domain.patient import Patient
 from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.widgets.record_table import TableColumn
-from regdesk.ui.wording import MAX_CODE_CHARACTERS, is_blind, report_name, short_answer, status_label
+from regdesk.ui.wording import MAX_CODE_CHARACTERS, report_name, short_answer, status_label
 
 _SHORT_TITLES = {TUMOR_GROUP.name: "Group", METASTASIS.name: "Mets"}
 
@@ -22,7 +22,7 @@ def answer_columns(tasks: Sequence[Task], *after_second: TableColumn[Any]) -> li
     def answer_column(name: str, title: str, codes: Iterable[str]) -> TableColumn[Result | Patient]:
         return TableColumn(
             title,
-            lambda row: short_answer(row.answers[name], is_blind(row)) if name in row.answers else "",
+            lambda row: short_answer(row.answers[name], row.blind) if name in row.answers else "",
             min(max(len(title), *map(len, codes)), MAX_CODE_CHARACTERS) + 1,
             lambda row: name in row.answers and bool(row.answers[name].reason),
         )

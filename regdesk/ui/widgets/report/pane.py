@@ -16,9 +16,10 @@ from regdesk.domain.wording import counted
 from regdesk.services.review import decisions
 from regdesk.services.review.browsing import ReportDetail, detail
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import dialogs, wording
+from regdesk.ui import wording
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import characters_width, escape_mnemonics, label, shortcut_button
 from regdesk.ui.widgets.layouts import frame, hbox, splitter, vbox
 from regdesk.ui.widgets.report.answer_panels import AnswerPanels
@@ -208,10 +209,8 @@ class ReportPane(QWidget):
         """
         if not self.result or self.result.blind:
             return {}
-        for task in self._tasks:
-            answer = self.result.answers[task.name]
-            if answer.likely == task.nothing_found and any(map(task.is_finding, answer.possible)):
-                return {}
+        if any(self.result.answers[task.name].would_lose_finding(task) for task in self._tasks):
+            return {}
         predictions = {task: self.result.answers[task].prediction for task in self._undecided_tasks()}
         return {
             task.name: prediction.suggested

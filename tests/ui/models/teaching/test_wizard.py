@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox
 
 from regdesk.domain.messages import ProvenanceNote
-from regdesk.domain.provenance import CodeProvenance, Provenance, ReportProvenance, Support
+from regdesk.domain.registry.provenance import CodeProvenance, Provenance, ReportProvenance, Support
 from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.services.review.browsing import PAGE_ROWS
 from regdesk.services.training import launcher, workspace_runs
@@ -20,11 +20,18 @@ from regdesk.services.training.config import (
 )
 from regdesk.services.training.job_files import load_job
 from regdesk.services.training.run import TrainingGoal
-from regdesk.ui.teaching import hardware_step
+from regdesk.ui.models.teaching import hardware_step
 from tests.support.word_model import write_model
 from tests.ui.driver import table_rows
+from tests.ui.models.teaching.helpers import (
+    CODES,
+    fill_in,
+    import_patients,
+    listed_models,
+    open_wizard,
+    wait_for_teaching,
+)
 from tests.ui.sample_reports import BREAST
-from tests.ui.teaching.helpers import CODES, fill_in, import_patients, listed_models, open_wizard, wait_for_teaching
 
 PATIENTS = [(f"P{n:03}", CODES[n % 3], [BREAST]) for n in range(105)]
 CONTRADICTED = CodeProvenance("P001", "LU", Support.CONTRADICTED, ["P001-0"], ProvenanceNote.READ_AS(codes="BR"))

@@ -10,8 +10,8 @@ from regdesk.domain.wording import duration
 from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.workspace_runs import TrainingRequest
+from regdesk.ui.models.teaching.step import WizardStep, error_text
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.step import WizardStep, error_text
 from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, stretch_equally, vbox
 from regdesk.ui.widgets.plots import LivePlot, preload_plotting

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import TrainingProblem
+from regdesk.domain.registry.tumor import Tumor, parse_morphology, parse_site
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
-from regdesk.domain.tumor import Tumor, parse_morphology, parse_site
 
 MOST_CLASSES = 500
 LONGEST_NAME = 80
@@ -30,7 +30,7 @@ _SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"),
 
 @lru_cache(maxsize=4096)  # It is asked about every header of every tumor.
 def task_name(typed: str) -> str:
-    """Fit to head a column of the results."""
+    """A typed name in the form that heads a column of the results: "Tumour group" gives "tumor_group"."""
     return re.sub(r"[\W_]+", "_", typed.casefold()).strip("_").replace("tumour", "tumor")
 
 

@@ -10,7 +10,7 @@ from regdesk.domain.task import Task
 
 @dataclass(frozen=True, slots=True)
 class LabeledReport:
-    """One report."""
+    """One report to train or evaluate on, with what is known of its answer."""
 
     text: str
     report_id: str = ""
@@ -22,17 +22,18 @@ class LabeledReport:
     embedding: bytes = b""  # The starter's, where a workspace has it: little-endian float16.
     problem: Message | None = None  # Why it goes to review whatever the model says, as in Report.
 
-    def answered(self, said: Prediction) -> Prediction:
-        return replace(said, reason=self.problem, forced_review=True) if self.problem else said
+    def with_problem(self, prediction: Prediction) -> Prediction:
+        """The prediction, sent to review if this report has a problem."""
+        return replace(prediction, reason=self.problem, forced_review=True) if self.problem else prediction
 
 
 @dataclass(frozen=True)
 class Cohort:
     task: Task  # With every class that the codes and labels use.
     reports: Sequence[LabeledReport]
-    left_out: Mapping[Message, Sequence[str]] = field(default_factory=dict)  # Why, to the ids of patients with no case.
+    left_out: Mapping[Message, Sequence[str]] = field(default_factory=dict)  # Patients' ids, by the reason.
     notes: Sequence[str] = ()  # What was read and matched, in sentences with no ids.
 
     @property
     def labelled(self) -> list[LabeledReport]:
-        return [case for case in self.reports if case.label]
+        return [report for report in self.reports if report.label]

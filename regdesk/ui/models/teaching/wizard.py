@@ -10,18 +10,18 @@ from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.services.training.config import BUILT_IN_ENCODERS
 from regdesk.services.training.job_files import save_job
 from regdesk.services.training.workspace_runs import TrainingRequest
-from regdesk.ui import dialogs
 from regdesk.ui.exports import save_evaluation_report
 from regdesk.ui.models import actions
+from regdesk.ui.models.teaching.compare_step import CompareStep
+from regdesk.ui.models.teaching.data_step import DataStep
+from regdesk.ui.models.teaching.encoder_step import EncoderStep
+from regdesk.ui.models.teaching.hardware_step import HardwareStep
+from regdesk.ui.models.teaching.method_step import MethodStep
+from regdesk.ui.models.teaching.plan_card import PlanCard
+from regdesk.ui.models.teaching.run_step import RunStep
+from regdesk.ui.models.teaching.step import WizardStep
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.compare_step import CompareStep
-from regdesk.ui.teaching.data_step import DataStep
-from regdesk.ui.teaching.encoder_step import EncoderStep
-from regdesk.ui.teaching.hardware_step import HardwareStep
-from regdesk.ui.teaching.method_step import MethodStep
-from regdesk.ui.teaching.plan_card import PlanCard
-from regdesk.ui.teaching.run_step import RunStep
-from regdesk.ui.teaching.step import WizardStep
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label, set_kind
 from regdesk.ui.widgets.layouts import STRETCH, hbox, stretch_equally, vbox
 

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QButtonGroup, QFormLayout, QRadioButton
 
 from regdesk.services.training.config import HISAN, RECOMMENDED, SCRATCH, STARTER
-from regdesk.ui.teaching.step import AdvancedSection, WizardStep, with_explanation
+from regdesk.ui.models.teaching.step import AdvancedSection, WizardStep, with_explanation
 from regdesk.ui.widgets.controls import button, characters_width, label
 from regdesk.ui.widgets.hub_model_field import HubModelField
 from regdesk.ui.widgets.layouts import frame, vbox

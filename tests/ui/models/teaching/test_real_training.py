@@ -7,8 +7,7 @@ import pytest
 from tests.training.registry import patients
 from tests.training.tiny import tiny_encoder
 from tests.ui.driver import table_rows
-from tests.ui.sample_reports import BREAST
-from tests.ui.teaching.helpers import (
+from tests.ui.models.teaching.helpers import (
     active_version,
     fill_in,
     import_patients,
@@ -16,6 +15,7 @@ from tests.ui.teaching.helpers import (
     open_wizard,
     wait_for_teaching,
 )
+from tests.ui.sample_reports import BREAST
 
 
 @pytest.fixture

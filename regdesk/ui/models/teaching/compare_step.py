@@ -1,7 +1,7 @@
 """The wizard's last step."""
 
 from regdesk.evaluation.result_table import EvaluationReport
-from regdesk.ui.teaching.step import WizardStep
+from regdesk.ui.models.teaching.step import WizardStep
 from regdesk.ui.widgets.controls import SummaryText
 from regdesk.ui.widgets.layouts import scroll_area, splitter, vbox
 from regdesk.ui.widgets.notices import NoticeBar

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from regdesk.intake.columns.names import count_known, kind_of_header
+from regdesk.intake.column_names import count_known, kind_of_header
 from regdesk.intake.formats.sheet import Row
 
 _LONGEST_HEADER = 80

@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from regdesk.domain.cohort import Cohort
 from regdesk.domain.progress import Monitor
+from regdesk.domain.registry.cohort import Cohort
 from regdesk.domain.wording import duration
 from regdesk.services.training.config import MINILM, STARTER, HardwareEstimate, TrainingConfig
 from regdesk.services.training.launcher import estimate_hardware
+from regdesk.ui.models.teaching.step import LatestJob, WizardStep, error_text
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.step import LatestJob, WizardStep, error_text
 from regdesk.ui.widgets.controls import button, label
 from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, vbox
 

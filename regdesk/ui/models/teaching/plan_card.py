@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFormLayout, QFrame
 from regdesk.domain.wording import counted
 from regdesk.services.training.config import TrainingConfig
 from regdesk.services.training.workspace_runs import TrainingRequest
-from regdesk.ui.teaching.encoder_step import ENCODER_TITLES
-from regdesk.ui.teaching.method_step import GOAL_TITLES, METHOD_TITLES
+from regdesk.ui.models.teaching.encoder_step import ENCODER_TITLES
+from regdesk.ui.models.teaching.method_step import GOAL_TITLES, METHOD_TITLES
 from regdesk.ui.widgets.controls import label
 from regdesk.ui.widgets.layouts import STRETCH, vbox
 from regdesk.ui.widgets.notices import NoticeBar

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from regdesk.domain.dates import DateOrder
 from regdesk.intake.options import NO_COLUMN, LabelLayoutOptions
 from regdesk.services.training.sources import CohortPreview
-from regdesk.ui import dialogs
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import combo_box, label, set_items
 from regdesk.ui.widgets.layouts import captioned_grid
 from regdesk.ui.widgets.notices import NoticeBar

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from regdesk.domain.registry.tumor import ReportField, Tumor
 from regdesk.domain.report import Report
-from regdesk.domain.tumor import ReportField, Tumor
 from regdesk.domain.wording import counted
 
 
@@ -34,6 +34,7 @@ class TumorMatch:
 
 
 def join(reports: Sequence[Report], tumors: Sequence[Tumor], key: str, field: ReportField) -> TumorMatch:
+    """Matches each report's `field` with the id that tumors have under `key`."""
     ids = [report.patient if field is ReportField.PATIENT_ID else report.report_id for report in reports]
     positions: defaultdict[str, list[int]] = defaultdict(list)
     for position, tumor in enumerate(tumors):

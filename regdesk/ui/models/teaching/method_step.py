@@ -16,7 +16,7 @@ from regdesk.services.training.config import (
     TrainingConfig,
 )
 from regdesk.services.training.run import TrainingGoal
-from regdesk.ui.teaching.step import AdvancedSection, WizardStep
+from regdesk.ui.models.teaching.step import AdvancedSection, WizardStep
 from regdesk.ui.widgets.controls import button, combo_box, label
 from regdesk.ui.widgets.layouts import STRETCH, form_layout, hbox
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from regdesk.domain.messages import Message, Reason
+from regdesk.intake.column_names import LINE_NUMBER_VALUE, PART_VALUE
 from regdesk.intake.columns.guessing import BY_ROW_ORDER
-from regdesk.intake.columns.names import LINE_NUMBER_VALUE, PART_VALUE
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.tables.table import HEADER_FAULTS
 

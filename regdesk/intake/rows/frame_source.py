@@ -13,9 +13,9 @@ from regdesk.domain.messages import FileProblem
 from regdesk.domain.report import Reject, Report
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.options import LayoutOptions
-from regdesk.intake.tables.report_lines import ReportRows
+from regdesk.intake.rows.report_lines import ReportRows
+from regdesk.intake.rows.table_source import TableSource
 from regdesk.intake.tables.table import InputTable, has_content
-from regdesk.intake.tables.table_source import TableSource
 
 _NAME = "DataFrame"  # Stands where a file's name would, in messages and in the `source` column.
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from regdesk.domain.grouping import Grouping
 from regdesk.domain.messages import FileProblem, Message
+from regdesk.domain.registry.grouping import Grouping
 from regdesk.domain.report import Reject
 from regdesk.domain.wording import counted
 
@@ -67,9 +67,11 @@ def code_tumor(grouping: Grouping, site: str, histology: str, behavior: str) -> 
         return TumorCoding(topography, "", "", FileProblem.CODE_MISSING(item=missing))
     if behavior.strip() and not parse_behavior(behavior):
         return TumorCoding(topography, "", "", FileProblem.BAD_BEHAVIOR())
-    kind, conduct = morphology[0], int(parse_behavior(behavior) or morphology[1] or _MALIGNANT)
-    group = grouping.group(topography, kind, conduct)
-    return TumorCoding(topography, f"{kind}/{conduct}", group, None if group else FileProblem.NO_GROUP_COVERS_IT())
+    histology_code, behavior_code = morphology[0], int(parse_behavior(behavior) or morphology[1] or _MALIGNANT)
+    group = grouping.group(topography, histology_code, behavior_code)
+    return TumorCoding(
+        topography, f"{histology_code}/{behavior_code}", group, None if group else FileProblem.NO_GROUP_COVERS_IT()
+    )
 
 
 def parse_site(written: str) -> str:

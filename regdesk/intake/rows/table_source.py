@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from regdesk.domain.messages import FileProblem, Message, Note, Reason
 from regdesk.domain.report import Reject, Report
+from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.dates import DateColumn
 from regdesk.intake.columns.layout import TableLayout
-from regdesk.intake.columns.names import ColumnKind, squeeze
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.rows.continued_rows import fill_merged_cells, flag_rows_without_ids
+from regdesk.intake.rows.report_lines import LineJoiner, ReportRows
 from regdesk.intake.source import Source
-from regdesk.intake.tables.continued_rows import fill_merged_cells, flag_rows_without_ids
-from regdesk.intake.tables.report_lines import LineJoiner, ReportRows
 from regdesk.intake.tables.table import InputTable
 
 _PREVIEW_ROWS = 20

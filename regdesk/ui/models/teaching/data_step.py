@@ -7,19 +7,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QRadioButton, QWidget
 
-from regdesk.domain.labels import task_name
 from regdesk.domain.messages import text_of
+from regdesk.domain.registry.labels import task_name
 from regdesk.domain.wording import counted
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LabelLayoutOptions
 from regdesk.intake.source import Source
 from regdesk.services.patients.registry_tumors import LabelsFile
 from regdesk.services.training.sources import CohortPreview, TrainingSources, preview_cohort
-from regdesk.ui import dialogs
+from regdesk.ui.models.teaching.match_card import MatchCard
+from regdesk.ui.models.teaching.step import LatestJob, WizardStep, error_text, indented, with_explanation
+from regdesk.ui.models.teaching.tumor_columns import ask_for_columns
 from regdesk.ui.session import Session
-from regdesk.ui.teaching.match_card import MatchCard
-from regdesk.ui.teaching.step import LatestJob, WizardStep, error_text, indented, with_explanation
-from regdesk.ui.teaching.tumor_columns import ask_for_columns
+from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, combo_box, label, set_items
 from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
 
