@@ -60,15 +60,16 @@ def failure(error_class, classify, *arguments, **options):
     return error
 
 
-@pytest.mark.filterwarnings("ignore:.*module_repr:DeprecationWarning")  # From Python 3.11 itself.
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(SAMPLE_REPORTS, "week12.csv")
     Path("labs").mkdir()
     write_text(Path("labs/S25-0999.txt"), COLON)
     page = Path(__file__).parents[2] / "docs" / "python.md"
-    with pytest.warns(MergedRowsWarning, match="Read 4: 3 new, 0 duplicate, 1 amended, 0 rejected."):
+    with warnings.catch_warnings(record=True, action="always") as caught:
         failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    merged = {str(each.message) for each in caught if each.category is MergedRowsWarning}
+    assert merged == {"Read 4: 3 new, 0 duplicate, 1 amended, 0 rejected."}
     assert failed == 0 and attempted > 10
 
 

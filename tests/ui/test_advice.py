@@ -41,6 +41,6 @@ def test_the_windows_own_text_mentions_an_option_only_where_it_explains_a_comman
     }
     assert mentions == {
         ("advice.py", "--help"),  # When there is no screen for a window.
-        ("teaching/wizard.py", "--job"),  # How to run a saved job on a server.
+        ("models/teaching/wizard.py", "--job"),  # How to run a saved job on a server.
         ("workspace/controller.py", "-w"),  # A nightly job may still name the workspace from before a restore.
     }
