@@ -31,7 +31,7 @@ WORDS = "received in formalin, a tan-pink firm nodule of 1.2 cm; sections show c
 RUNS = ["csv-csv", "csv-xlsx", "csv-csv-patients", "csv-xlsx-patients", "xlsx-csv"]
 
 
-class ScriptedModel:
+class FixedAnswerModel:
     """Gives answers of a real model's size, and defers one report in ten."""
 
     version, tasks = "scripted", (TUMOR_GROUP, METASTASIS)
@@ -71,7 +71,7 @@ def write(path, count):
 def run(reports, output, by_patient):
     account, start = ReadAccount(), time.process_time()
     sources = open_sources([reports], LayoutOptions(), account)
-    classify.classify(sources, ScriptedModel(), account, output, classify.ExportOptions(by_patient), silent)
+    classify.classify_to_file(sources, FixedAnswerModel(), account, output, classify.ExportOptions(by_patient), silent)
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return f"{seconds:.1f} s of CPU, {seconds / account.new * 1000:.3f} ms a report, peak {peak:.0f} MB"
 
