@@ -11,6 +11,8 @@ from regdesk.training.data.screen import CLEAR, SCREEN, UNREADABLE_CLASSES
 
 WRITTEN_FOLDER = RESOURCES / "written"
 _BRACKETS = re.compile(r"(\[\[|\]\](?!\])|\{\{|\}\})")
+# The reports in layout/ also code each tumor, and number the marks of all tumors but the first.
+_TUMOR_CODING = re.compile(r"(?m)^@T .*\n|(?<=\[\[)\d+:")
 _OPENING = {"[[": 1 << DIAGNOSIS_CHANNEL, "{{": 1 << METASTASIS_CHANNEL}
 _CLOSING = {"]]": 1 << DIAGNOSIS_CHANNEL, "}}": 1 << METASTASIS_CHANNEL}
 # The screen's evidence has no brackets of its own. For these classes it is the evidence of another channel.
@@ -64,4 +66,4 @@ def read_written(folder: Path) -> list[Example]:
 def _read_file(path: Path) -> Iterator[Example]:
     for entry in re.split(r"(?m)^@@ ", path.read_text(encoding="utf-8"))[1:]:
         labels, _, text = entry.partition("\n")
-        yield parse_marked_text(text, *labels.split())
+        yield parse_marked_text(_TUMOR_CODING.sub("", text), *labels.split())
