@@ -1,5 +1,6 @@
 """The Python interface: a DataFrame or files of reports in, a DataFrame of results out."""
 
+import io
 import os
 import re
 import warnings
@@ -111,6 +112,8 @@ def classify(
         RejectedRowsWarning: Part of the input could not be read.
         MergedRowsWarning: Some rows were duplicates, amendments or lines of one report.
     """
+    if isinstance(reports, pd.DataFrame):
+        _refuse_positions(reports, id_column, patient_column, date_column, lab_column, text_column, line_column)
     options = layout_options(
         sheet=_names(sheet),
         id_column=_name(id_column),
@@ -143,6 +146,14 @@ def classify(
     results.attrs = _account_attrs(account)
     _warn_of_rows_without_results(account)
     return results
+
+
+def _refuse_positions(frame: pd.DataFrame, *columns: Any) -> None:
+    """A file's columns count from 1 and a DataFrame's from 0, so a position could name the wrong one in silence."""
+    labels = {header_text(label) for label in (*frame.columns, *frame.index.names)}
+    for name in (name for column in columns for name in _names(column)):
+        if name.isdecimal() and name not in labels:
+            raise ValueError(f"No column has the label {name}. Name a DataFrame's columns by label, not by position.")
 
 
 def _name(label: Hashable | None) -> str | None:
@@ -185,10 +196,12 @@ def _opened(
 def _paths(reports: object) -> list[Path]:
     if isinstance(reports, str | os.PathLike):
         reports = [reports]
-    if not isinstance(reports, Iterable) or isinstance(reports, pd.Series | Mapping | bytes):
+    if not isinstance(reports, Iterable) or isinstance(reports, pd.Series | Mapping | bytes | io.IOBase):
         raise TypeError(f"reports must be a DataFrame, a path or a list of paths, not {type(reports).__name__}.")
     paths = []
     for number, given in enumerate(reports, 1):
+        if not isinstance(given, str | os.PathLike):
+            raise TypeError(f"A list of reports must hold paths, not {type(given).__name__}.")
         path = Path(os.path.expanduser(given))  # noqa: PTH111 (never raises)
         if given == "" or (_may_be_report_text(given) and not os.path.exists(path)):  # noqa: PTH110 (never raises)
             raise UnreadableFileError(Path(), FileProblem.NOT_A_PATH(number=number), prefix_name=False)

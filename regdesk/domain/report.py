@@ -8,7 +8,7 @@ from hashlib import blake2b
 from regdesk.domain.messages import Message
 
 # What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
-_PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
+_PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|<na>|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
 _NOBODY = re.compile(
     rf"{_PLACEHOLDER.pattern}|\W*|x+|9{{6,}}|unk|nil|tbd|missing|not? ?(known|given|available|provided|id|mrn)",
     re.I,

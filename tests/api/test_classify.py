@@ -346,3 +346,26 @@ def test_a_programming_mistake_is_pythons_own_error(classify, frame):
         assert "Site" not in str(caught.value)
     with pytest.raises(ValueError, match="day-first, month-first"):
         classify(frame, date_order="dmy")
+
+
+def test_pandas_own_word_for_a_missing_id_joins_nobody():
+    ids = pd.Series([None, None], dtype="Int64").astype(object).map(str)
+    reports = pd.DataFrame({"report_id": ids, "patient_id": ids, "text": [COLON, "Appendix: acute appendicitis."]})
+    assert package.classify(reports).attrs["account"]["new"] == 2
+    named = reports.assign(report_id=["A", "B"])
+    assert (
+        len(package.classify(pd.concat([named, named[:1].assign(report_id="C", patient_id="7")]), by_patient=True)) == 3
+    )
+
+
+def test_a_frames_column_is_never_taken_by_position():
+    reports = pd.DataFrame({"Accession": ["A"], "MRN": ["7"], "Collected": ["2025-01-23"], "Report": [COLON]})
+    with pytest.raises(ValueError, match="by label"):
+        package.classify(reports, text_column=3)
+
+
+def test_a_list_of_frames_or_an_open_file_is_a_plain_type_error():
+    with pytest.raises(TypeError, match="must hold paths, not DataFrame"):
+        package.classify([pd.DataFrame({"text": [COLON]})])
+    with SAMPLE_REPORTS.open() as file, pytest.raises(TypeError, match="a path or a list of paths"):
+        package.classify(file)
