@@ -124,9 +124,10 @@ def export(
     if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
         raise UserError(UsageProblem.EXPORT_EXISTS(file=output.name))
     with open_workspace(workspace) as opened, common.progress_bar() as progress:
-        known = overview(opened)
-        codes = dict(_code(known.tasks, *each) for each in typed.items())
-        chosen = replace(chosen, lab=lab and _lab(known.labs, lab), codes=codes)
+        if typed or lab:
+            known = overview(opened)
+            codes = dict(_code(known.tasks, *each) for each in typed.items())
+            chosen = replace(chosen, lab=lab and _lab(known.labs, lab), codes=codes)
         if log:
             rows = exports.export_log(opened, output)
         elif late_metastasis is not None:

@@ -33,9 +33,8 @@ class Answer:
     """One task's answer for one report. A hold outranks a decision, and a decision outranks the prediction."""
 
     prediction: Prediction
-    hold: Message | None = (
-        None  # A reason for review that is not the model's, such as an amendment. Deciding clears it.
-    )
+    # A reason for review that is not the model's, such as an amendment. Deciding clears it.
+    hold: Message | None = None
     decision: Decision | None = None
     coded_as: str = ""  # What an earlier model auto-coded, which may have been exported.
 

@@ -82,7 +82,7 @@ def _replace_answers(store: Repositories, keys: KeyRange, model: Model, old_task
     store.answers.save([after for before, after in pairs if _codes(before) != _codes(after)], entry)
     store.answers.save([after for before, after in pairs if _codes(before) == _codes(after)], None)
     if tasks != old_tasks:
-        store.bulk_answers.mark_changed(store.staged_answers.ready(keys), entry)
+        store.answers.summarize(store.staged_answers.ready(keys), entry)
 
 
 def _make_active(store: Repositories, model: Model, recodes: bool) -> bool:

@@ -19,9 +19,9 @@ from regdesk.domain.result import Answer, Decision, answer_after_recoding
 from regdesk.domain.task import Task
 from regdesk.storage.dialect import Dialect
 from regdesk.storage.message_json import decode, encode
+from regdesk.storage.repositories.answers.current import AnswerRepository
 from regdesk.storage.repositories.answers.rows import BAND_EDGES, DERIVED_COLUMNS, PREDICTION_COLUMNS, derived_values
 from regdesk.storage.repositories.answers.staged import IS_NEXT, Stage
-from regdesk.storage.repositories.answers.summaries import update_summaries
 from regdesk.storage.repositories.base import KeyRange, Repository
 from regdesk.storage.repositories.settings import SettingsRepository
 from regdesk.storage.schema import answers, decisions, reports
@@ -89,7 +89,7 @@ class BulkAnswerRepository(Repository):
         with self._outcomes_of(rule, ("threshold", task.name, threshold), task, needed, self._tuples(query), changes):
             theirs = answers.c.report == _assigned.c.report, self._is_task(answers, task)
             self._db.execute(update(answers).where(*theirs, *self._has_outcome(keys)).values(_outcome_values()))
-        self._update_summaries(changes.summary | changes.code, entry)
+        self._use(AnswerRepository).summarize(changes.summary | changes.code, entry)
         return changes.let_through
 
     def needing_whole_result(self, keys: KeyRange, tasks_added: bool) -> list[int]:
@@ -129,12 +129,8 @@ class BulkAnswerRepository(Repository):
         self._db.execute(
             update(answers).where(*staying, answers.c.model != model).values(model=next_model.scalar_subquery())
         )
-        self._update_summaries(changes.code, entry)
-        self._update_summaries(changes.summary - changes.code, None)
-
-    def mark_changed(self, keys: Iterable[int], entry: int) -> None:
-        """Summarizes these reports anew, and has the next export of changes hold them."""
-        self._update_summaries(set(keys), entry)
+        self._use(AnswerRepository).summarize(changes.code, entry)
+        self._use(AnswerRepository).summarize(changes.summary - changes.code, None)
 
     def count_overruled(self, keys: KeyRange) -> int:
         """How many ready reports have an undecided answer that an earlier model had auto-coded otherwise."""
@@ -207,9 +203,6 @@ class BulkAnswerRepository(Repository):
 
     def _is_task(self, table: Table, task: Task) -> ColumnElement[bool]:
         return self._dialect.unindexed(table.c.task) == task.name
-
-    def _update_summaries(self, keys: set[int], entry: int | None) -> None:
-        update_summaries(self._db, [task.name for task in self._use(SettingsRepository).tasks()], sorted(keys), entry)
 
 
 def _same_answer() -> ColumnElement[bool]:

@@ -1,6 +1,6 @@
 """Saves the answers that are in force. `ReportRepository.load` reads them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Select, select, union_all
@@ -26,6 +26,10 @@ class AnswerRepository(Repository):
         ]
         self._dialect.insert_rows(self._db, answers, (*ANSWER_COLUMNS, *DERIVED_COLUMNS), rows, replace=True)
         update_summaries(self._db, list(tasks), [result.key for result in results], entry)
+
+    def summarize(self, keys: Iterable[int], entry: int | None) -> None:
+        """Updates the summaries of reports whose answers were changed in bulk. `entry` is as for `save`."""
+        update_summaries(self._db, [task.name for task in self._use(SettingsRepository).tasks()], sorted(keys), entry)
 
     def count_coded_by_other(self, model: str) -> int:
         """How many reports have the answers of another model than this one."""
