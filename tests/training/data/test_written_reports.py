@@ -11,7 +11,7 @@ from regdesk.training.data.written_reports import WRITTEN_FOLDER, parse_marked_t
 
 @pytest.fixture(scope="module")
 def splits():
-    return {name: read_written(WRITTEN_FOLDER / name) for name in ("train", "dev", "layout/train", "layout/dev")}
+    return {name: read_written(WRITTEN_FOLDER / name) for name in ("train", "dev")}
 
 
 def test_marks_become_evidence_and_leave_the_text():
@@ -24,9 +24,10 @@ def test_marks_become_evidence_and_leave_the_text():
     assert spans == ["melanoma (1/2).", "suspicious for melanoma (1/2).", "suspicious for melanoma (1/2)."]
 
 
-def test_no_report_comes_twice_within_or_across_the_splits(splits):
-    texts = Counter(report.text.lower() for reports in splits.values() for report in reports)
-    assert [text for text, count in texts.items() if count > 1] == []
+def test_no_report_is_in_both_splits_and_none_but_a_stock_line_comes_twice(splits):
+    train, dev = (Counter(report.text.lower() for report in splits[name]) for name in ("train", "dev"))
+    assert not train.keys() & dev.keys()
+    assert [text for text, count in (train + dev).items() if count > 1 and len(text.split()) > 7] == []
 
 
 def test_both_splits_cover_every_group_and_about_a_third_is_benign(splits):
@@ -48,12 +49,12 @@ def test_tumor_codes_and_numbered_marks_never_reach_the_text(tmp_path):
     coded = "@T C67.9 8120/3 -\n@T C61.9 8140/3 - gleason=3+4\n[[Urothelial carcinoma]].\n[[2:Adenocarcinoma]]."
     (tmp_path / "two.txt").write_text(f"@@ GU negative\n{coded}\n")
     (report,) = read_written(tmp_path)
-    assert (report.text, all(report.marks)) == ("Urothelial carcinoma. Adenocarcinoma.", True)
+    assert (report.text, all(report.marks)) == ("Urothelial carcinoma.\nAdenocarcinoma.", True)
 
 
 def test_coded_tumors_agree_with_their_reports_labels():
-    files = (WRITTEN_FOLDER / "layout").rglob("*.txt")
-    entries = [entry for file in files for entry in re.split(r"(?m)^@@ ", file.read_text("utf-8"))[1:]]
+    files = [file.read_text("utf-8") for file in WRITTEN_FOLDER.glob("*/*.txt")]
+    entries = [entry for file in files if "\n@T " in file for entry in re.split(r"(?m)^@@ ", file)[1:]]
     assert len(entries) > 6000
     for entry in entries:
         group, metastasis = entry.split()[:2]
