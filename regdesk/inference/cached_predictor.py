@@ -1,26 +1,31 @@
 """Gives a new model's predictions without running an encoder, from cached embeddings and the old model's predictions.
 
-Embeddings are cached as float16, so logits that are worked out from them are slightly off. Wherever that could change
-a report's suggestion, or whether it is auto-coded, the report is flagged, and must go through `Model.predict`.
+`cached_cascade` gives the logits, which may be slightly off. Wherever that could change a report's suggestion, or
+whether it is auto-coded, the report is flagged, and must go through `Model.predict`.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from regdesk.domain.prediction import needed_confidence
 from regdesk.inference import deferral
-from regdesk.inference.cascade import final_logits, needs_second_stage, scaled_logits
+from regdesk.inference.cached_cascade import (
+    Estimate,
+    FirstStage,
+    LaterStages,
+    cached_heads,
+    could_cross,
+    detector_signature,
+    estimate,
+    is_close_call,
+    second_stage_signature,
+)
 from regdesk.inference.deferral import Reasons, ReviewReason
-from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, TaskSpec
+from regdesk.inference.manifest import HeadSpec, Manifest, TaskSpec
 from regdesk.inference.model import Model
 from regdesk.inference.runtime import Flags, Floats, softmax
-
-_FLOAT16_ERROR = 2.0**-11  # The most that rounding to float16 changes a value, as a fraction of the value.
-_FLOAT32_ERROR = 1e-6  # What float32 arithmetic may add to the error of a probability.
 
 
 @dataclass(frozen=True)
@@ -32,24 +37,6 @@ class TaskPredictions:
     reasons: list[ReviewReason]
     suggested: list[str]
     confidence: Floats  # Shape (reports,).
-
-
-@dataclass(frozen=True)
-class _Estimate:
-    """A cascade's output as far as the cache gives it. All but `logits` have shape (reports,)."""
-
-    logits: Floats
-    attention: Floats
-    error: Floats  # The most that the embedding's rounding may have moved the difference of any two logits.
-    unreliable: Flags  # Where the logits may be off by more, since the second stage's are missing or may be needed.
-
-
-class _EncoderIdentity(NamedTuple):
-    """Equal for two encoders, in any models, that give the same outputs."""
-
-    network_hash: str
-    tokenizer_hash: str
-    max_tokens: int | None
 
 
 class CachedPredictor:
@@ -79,11 +66,12 @@ class CachedPredictor:
         self._same_screen = {spec.task.name for spec in new.tasks if _screen_signature(new, spec) in old_screens}
         self._needed = {name for spec in self.changed for name in self._cascades_behind(spec)}
 
-        encoders = {_encoder_identity(new, new.cascades[name].first) for name in self._needed - self._stored_as.keys()}
-        cached = {_encoder_identity(old, cascade.first) for cascade in old.cascades.values()}
+        heads = [head for name in self._needed - self._stored_as.keys() for head in cached_heads(new.cascades[name])]
+        encoders = {new.encoder_identity(head.encoder) for head in heads}
+        cached = {old.encoder_identity(cascade.first.encoder) for cascade in old.cascades.values()}
         self.evidence_of = {spec.task.name: self._old_task_with_same_focus(spec) for spec in self.changed}
         self.possible = len(encoders) <= 1 and encoders <= cached and all(self.evidence_of.values())
-        self.encoder = encoders.pop().network_hash if encoders else ""
+        self.encoder = new.encoder_hash(heads[0].encoder) if heads else ""
 
     def predict(
         self, embeddings: Floats, stored: Mapping[str, TaskPredictions], own_thresholds: Mapping[str, float]
@@ -97,19 +85,16 @@ class CachedPredictor:
         probabilities = {name: softmax(each.logits) for name, each in estimates.items()}
         unreliable = np.zeros(len(embeddings), bool)
         for each in estimates.values():
-            runner_up, best = np.sort(each.logits)[:, -2:].T
-            unreliable |= each.unreliable | (best - runner_up <= each.error)
+            unreliable |= each.unreliable | is_close_call(each.logits, each.error)
 
         predictions, screen = {}, self._new.screen
         for spec in self.changed:
-            task, estimate = spec.task, estimates[spec.task.name]
+            task, output = spec.task, estimates[spec.task.name]
             suggested, confidence = deferral.top_class(task, probabilities[task.name])
-            unreliable |= _could_cross(
-                confidence, estimate.error, deferral.class_thresholds(spec.thresholds, suggested)
-            )
+            unreliable |= could_cross(confidence, output.error, deferral.class_thresholds(spec.thresholds, suggested))
             if task.name in own_thresholds:
                 own = {code: needed_confidence(task, code, own_thresholds[task.name]) for code in task.classes}
-                unreliable |= _could_cross(confidence, estimate.error, deferral.class_thresholds(own, suggested))
+                unreliable |= could_cross(confidence, output.error, deferral.class_thresholds(own, suggested))
 
             if task.name in self._same_screen:
                 from_screen = self._stored_screen_reasons(task.name, stored[task.name])
@@ -120,7 +105,7 @@ class CachedPredictor:
 
             reasons = deferral.review_reasons(self._new, spec, probabilities, from_screen)
             predictions[task.name] = TaskPredictions(
-                estimate.logits, estimate.attention, reasons, suggested.tolist(), confidence
+                output.logits, output.attention, reasons, suggested.tolist(), confidence
             )
         return predictions, unreliable
 
@@ -133,108 +118,45 @@ class CachedPredictor:
         """An old task whose evidence came from the same channel of the same encoder, or "". A namesake is preferred."""
 
         def channel(manifest: Manifest, head: HeadSpec) -> object:
-            return _encoder_identity(manifest, head), head.focus
+            return manifest.encoder_identity(head.encoder), head.focus
 
         wanted = channel(self._new, spec.cascade.first)
         matches = [each.task.name for each in self._old.tasks if channel(self._old, each.cascade.first) == wanted]
         return spec.task.name if spec.task.name in matches else next(iter(matches), "")
 
-    def _estimate(self, name: str, embeddings: Floats, stored: Mapping[str, TaskPredictions]) -> _Estimate:
+    def _estimate(self, name: str, embeddings: Floats, stored: Mapping[str, TaskPredictions]) -> Estimate:
         """The output of the new model's `cascades[name]`."""
         no_reports = np.zeros(len(embeddings), bool)
         if name in self._stored_as:
             same = stored[self._stored_as[name]]
-            return _Estimate(same.logits, same.attention, np.zeros(len(embeddings), np.float32), no_reports)
+            return Estimate(same.logits, same.attention, np.zeros(len(embeddings), np.float32), no_reports)
 
         cascade = self._new.cascades[name]
-        first = _FirstStage.run(self._new_model, cascade, embeddings)
-        old_spec = self._old_task_with_same_second_stage(cascade)
-        if not old_spec:
-            logits, error = scaled_logits(cascade, first.logits), first.error * abs(cascade.scale)
-            return _Estimate(logits, first.attention, error, first.unsure | first.borderline)
+        first = FirstStage.run(self._new_model.networks, cascade, embeddings)
+        return estimate(first, self._later_stages(first, embeddings, stored))
 
-        # Where the old model ran the second stage, it stored blend[0] * first + blend[1] * second. Taking its first
-        # stage's part away leaves the second's, which `ratio` brings to the weight that the new model gives it.
-        old = old_spec.cascade
-        old_first = _FirstStage.run(self._old_model, old, embeddings)
-        ratio = cascade.blend[1] / old.blend[1]
-        old_first_weight = old.blend[0] * cascade.blend[1] / old.blend[1]
-        old_logits = stored[old_spec.task.name].logits
-        weighted_second = old_logits * np.float32(ratio) - old_first.logits * np.float32(old_first_weight)
-        has_second = old_first.unsure & ~old_first.borderline
-
-        logits = final_logits(cascade, first.logits, weighted_second, first.unsure)
-        blended_error = first.error * abs(cascade.blend[0]) + old_first.error * abs(old_first_weight)
-        error = np.where(first.unsure, blended_error, first.error * abs(cascade.scale))
-        return _Estimate(logits, first.attention, error, first.borderline | (first.unsure & ~has_second))
-
-    def _old_task_with_same_second_stage(self, cascade: Cascade) -> TaskSpec | None:
-        """An old task whose stored logits hold a part from this cascade's very second stage, if there is one."""
-        if not cascade.second:
-            return None
-        wanted = _second_stage_signature(self._new, cascade)
-        for spec in self._old.tasks:
-            if _second_stage_signature(self._old, spec.cascade) == wanted:
-                return spec if spec.cascade.blend[1] else None
-        return None
+    def _later_stages(
+        self, first: FirstStage, embeddings: Floats, stored: Mapping[str, TaskPredictions]
+    ) -> LaterStages:
+        """What an old task with the same detector, and if possible the same second stage, tells of them."""
+        cascade, unknown = first.cascade, LaterStages.unknown(first)
+        detector, second = detector_signature(self._new, cascade), second_stage_signature(self._new, cascade)
+        same_detector = [spec for spec in self._old.tasks if detector_signature(self._old, spec.cascade) == detector]
+        same_both = [
+            spec for spec in same_detector if second and second_stage_signature(self._old, spec.cascade) == second
+        ]
+        if not (same_both or (same_detector and cascade.check)):
+            return unknown
+        spec = (same_both or same_detector)[0]
+        old_first = FirstStage.run(self._old_model.networks, spec.cascade, embeddings)
+        recovered = LaterStages.recovered(old_first, stored[spec.task.name].logits)
+        return recovered if same_both else replace(unknown, detects_nothing=recovered.detects_nothing)
 
     def _stored_screen_reasons(self, task: str, stored: TaskPredictions) -> Reasons:
         """The screen's reason comes before every other, so the stored reasons tell what an unchanged screen found."""
         possible = set(deferral.screen_concerns(self._new.screen, task).values())
         found = (reason if forced and reason in possible else None for reason, forced in stored.reasons)
         return np.fromiter(found, object, len(stored.reasons))
-
-
-@dataclass(frozen=True)
-class _FirstStage:
-    """A cascade's first stage, run on cached embeddings. All but `logits` have shape (reports,)."""
-
-    logits: Floats  # Uncalibrated.
-    attention: Floats
-    error: Floats  # As in `_Estimate`, for these logits.
-    unsure: Flags  # Where the second stage is needed.
-    borderline: Flags  # Where the error could change that.
-
-    @classmethod
-    def run(cls, model: Model, cascade: Cascade, embeddings: Floats) -> Self:
-        logits, attention = model.apply_head(cascade.first, embeddings)
-        error = _rounding_error(model, cascade.first, embeddings)
-        borderline = np.zeros(len(embeddings), bool)
-        if cascade.second:
-            confidence = softmax(scaled_logits(cascade, logits)).max(axis=1)
-            borderline = _could_cross(confidence, error * abs(cascade.scale), cascade.settled_above)
-        return cls(logits, attention, error, needs_second_stage(cascade, logits), borderline)
-
-
-def _rounding_error(model: Model, head: HeadSpec, embeddings: Floats) -> Floats:
-    """How far float16 may have moved the difference of two of a head's logits: about seven standard deviations."""
-    # A head's classifier is linear, so running it on the unit vectors and on zero reveals its weights.
-    width = embeddings.shape[1]
-    probed, _ = model.apply_head(head, np.eye(width + 1, width, dtype=np.float32))
-    weights = probed[:-1] - probed[-1]  # Shape (width, classes).
-    largest_squares = (weights**2).max(axis=1, keepdims=True)
-    error: Floats = 4 * _FLOAT16_ERROR * np.sqrt(np.einsum("rw,wc->rc", embeddings**2, largest_squares))[:, 0]
-    return error
-
-
-def _could_cross(confidence: Floats, error: Floats, threshold: ArrayLike) -> Flags:
-    """Where an `error` in the logits could put `confidence` on the other side of `threshold`. NaN is never crossed."""
-    margin = confidence * (1 - confidence) * np.expm1(error) + _FLOAT32_ERROR * (error > 0)
-    close: Flags = abs(np.subtract(confidence, threshold)) < margin
-    return close
-
-
-def _encoder_identity(manifest: Manifest, head: HeadSpec) -> _EncoderIdentity:
-    encoder = manifest.encoders[head.encoder]
-    return _EncoderIdentity(manifest.hashes[encoder.file], manifest.hashes[encoder.tokenizer], encoder.max_tokens)
-
-
-def _second_stage_signature(manifest: Manifest, cascade: Cascade) -> object:
-    """Equal for two cascades whose second stages get the same excerpt, and give it the same logits."""
-    if not cascade.second:
-        return None
-    encoders = _encoder_identity(manifest, cascade.first), _encoder_identity(manifest, cascade.second)
-    return encoders, manifest.hashes[cascade.second.file]
 
 
 def _screen_signature(manifest: Manifest, spec: TaskSpec) -> object:

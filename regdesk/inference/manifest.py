@@ -7,7 +7,7 @@ digests of the fields' names and values, so a field cannot be renamed, added or 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -18,13 +18,16 @@ from regdesk.domain.errors import ModelError
 from regdesk.domain.messages import ModelProblem
 from regdesk.domain.task import Task
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST_FILE = "manifest.json"
 _FROZEN_HEADS_KEY = "witnesses"  # What the file calls `TaskSpec.frozen_heads`.
+# Fields that format 3 added. Where they are None they are not written, so that earlier models keep their digests.
+_OPTIONAL_KEYS = ("excerpt_tokens", "router", "check")
 
 Files = Path | Mapping[str, bytes]  # A model's folder, or its files' contents by name.
 Number = int | float  # A plain float would turn 1 into 1.0, which hashes differently.
 Threshold = Annotated[int, Meta(ge=0)] | Annotated[float, Meta(ge=0)]
+Blend = Annotated[Sequence[Number], Meta(min_length=2, max_length=2)]
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,9 @@ class EncoderSpec:
 
     file: str
     tokenizer: str
-    # Set on a second-stage encoder, which is given an excerpt of at most this many tokens. None means the whole report.
+    # Set on a second-stage encoder, which is given only an excerpt of a report that has more tokens than this.
     max_tokens: Annotated[int, Meta(gt=0)] | None = None
+    excerpt_tokens: Annotated[int, Meta(gt=0)] | None = None  # The size of that excerpt, if it is not `max_tokens`.
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,32 @@ class HeadSpec:
 
 
 @dataclass(frozen=True)
+class Route:
+    """When the second stage runs, and how much it counts, for one kind of report. The fields are `Cascade`'s."""
+
+    settled_above: Number  # Above 1, the second stage always runs.
+    blend: Blend
+
+
+@dataclass(frozen=True)
+class RouterSpec:
+    """Sorts reports into kinds, such as forms and long prose, which need the second stage more or less often."""
+
+    head: HeadSpec
+    routes: Annotated[Sequence[Route], Meta(min_length=2)]  # One for each of the head's classes.
+
+
+@dataclass(frozen=True)
+class CheckSpec:
+    """An independent check on "nothing found": a detector that scores every phrase of a report for a finding."""
+
+    encoder: str  # A key of `Manifest.encoders`. Its embedding is the highest score in each of its focus channels.
+    channel: int
+    found_above: Number  # The score from which the detector is taken to see a finding.
+    nothing_found: int  # The index of that class in the cascade's logits.
+
+
+@dataclass(frozen=True)
 class Cascade:
     """How a task gets its logits: from a fast first stage, and from a slower second stage where the first is unsure."""
 
@@ -57,7 +87,23 @@ class Cascade:
     second: HeadSpec | None = None
     settled_above: Number = 0.0  # The second stage runs where the first's calibrated confidence is below this.
     # Where both ran, the logits are blend[0] * first + blend[1] * second, and `scale` is not used.
-    blend: Annotated[Sequence[Number], Meta(min_length=2, max_length=2)] = (0.5, 0.5)
+    blend: Blend = (0.5, 0.5)
+    router: RouterSpec | None = None  # Its routes take the place of `settled_above` and `blend`.
+    check: CheckSpec | None = None
+
+    @property
+    def routes(self) -> Sequence[Route]:
+        return self.router.routes if self.router else [Route(self.settled_above, self.blend)]
+
+    @property
+    def heads(self) -> list[HeadSpec]:
+        """Both stages, and the router's."""
+        return [head for head in (self.first, self.second, self.router.head if self.router else None) if head]
+
+    @property
+    def encoders(self) -> set[str]:
+        """The names of the encoders that it may run."""
+        return {each.encoder for each in (*self.heads, self.check) if each}
 
 
 @dataclass(frozen=True)
@@ -114,29 +160,39 @@ class Manifest:
         return own | {frozen_head_name(spec, each): each.cascade for spec in self.tasks for each in spec.frozen_heads}
 
     @property
-    def heads(self) -> list[HeadSpec]:
-        """Both stages of every cascade."""
-        return [head for cascade in self.cascades.values() for head in (cascade.first, cascade.second) if head]
-
-    @property
     def files(self) -> list[str]:
         """The names of the model's files, apart from the manifest."""
-        heads = list(dict.fromkeys(head.file for head in self.heads))
-        return heads + [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
+        heads = [head.file for cascade in self.cascades.values() for head in cascade.heads]
+        encoders = [name for encoder in self.encoders.values() for name in (encoder.file, encoder.tokenizer)]
+        return list(dict.fromkeys(heads + encoders))
 
     def encoder_hash(self, name: str) -> str:
         """The hash of the network of `encoders[name]`. Workspaces cache its embeddings under this."""
         return self.hashes[self.encoders[name].file]
 
+    def encoder_identity(self, name: str) -> tuple[str, str, tuple[tuple[str, int | None], ...]]:
+        """Equal for two encoders, in any models, that give the same outputs. It starts with `encoder_hash`."""
+        encoder = self.encoders[name]
+        sizes = _without_unset([("max_tokens", encoder.max_tokens), ("excerpt_tokens", encoder.excerpt_tokens)])
+        return self.hashes[encoder.file], self.hashes[encoder.tokenizer], tuple(sizes.items())
+
+    def check_identity(self, check: CheckSpec) -> object:
+        """Equal for two checks, in any models, that see a finding in the same reports."""
+        return self.encoder_identity(check.encoder), check.channel, check.found_above
+
     def scoring(self, name: str) -> str:
         """A digest of `cascades[name]`. Cascades with equal digests, in any model, give equal logits and evidence."""
         cascade = self.cascades[name]
         stages = []
-        for head in filter(None, (cascade.first, cascade.second)):
-            encoder = self.encoders[head.encoder]
-            hashes = [self.hashes[file] for file in (head.file, encoder.file, encoder.tokenizer)]
-            stages.append([hashes, head.focus, {"max_tokens": encoder.max_tokens}])
-        return _json_hash([stages, cascade.scale, cascade.settled_above, cascade.blend])[:16]
+        for head in cascade.heads:
+            network, tokenizer, sizes = self.encoder_identity(head.encoder)
+            stages.append([[self.hashes[head.file], network, tokenizer], head.focus, dict(sizes)])
+        content: list[object] = [stages, cascade.scale, cascade.settled_above, cascade.blend]
+        if cascade.router:
+            content.append([astuple(route) for route in cascade.routes])
+        if cascade.check:
+            content += [self.check_identity(cascade.check), cascade.check.nothing_found]
+        return _json_hash(content)[:16]
 
     def judging(self, spec: TaskSpec) -> str:
         """A digest of a task's `scoring`, and of what it must pass to be auto-coded: its thresholds and the screen."""
@@ -186,7 +242,8 @@ class Manifest:
         return manifest
 
     def _as_json(self) -> dict[str, Any]:
-        content = asdict(self)  # `msgspec.to_builtins` drops a default that the file left out, which changes digests.
+        # `msgspec.to_builtins` drops a default that the file left out, which changes digests.
+        content = asdict(self, dict_factory=_without_unset)
         _rename_task_key(content["tasks"], "frozen_heads", _FROZEN_HEADS_KEY)
         return content
 
@@ -210,6 +267,10 @@ def path_or_bytes(files: Files, name: str) -> Path | bytes:
 def read_file(files: Files, name: str) -> bytes:
     """The contents of one of a model's files."""
     return (files / name).read_bytes() if isinstance(files, Path) else files[name]
+
+
+def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value is not None or name not in _OPTIONAL_KEYS}
 
 
 def _rename_task_key(specs: object, old: str, new: str) -> None:

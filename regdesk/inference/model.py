@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from math import inf
 from pathlib import Path
-from threading import Lock
-from typing import Any
 
 import numpy as np
 
@@ -16,20 +14,17 @@ from regdesk.domain.messages import ModelProblem, Reason
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 from regdesk.inference import deferral
-from regdesk.inference.cascade import final_logits, needs_second_stage
-from regdesk.inference.encoder import Encoder, EncoderOutput
+from regdesk.inference.batch import CascadeOutput, ReportBatch
 from regdesk.inference.evidence import passage
-from regdesk.inference.manifest import Cascade, Files, HeadSpec, Manifest, TaskSpec, path_or_bytes
+from regdesk.inference.manifest import Cascade, Files, Manifest, TaskSpec
+from regdesk.inference.networks import Networks
 from regdesk.inference.package import read_model
-from regdesk.inference.runtime import Floats, open_session, softmax
+from regdesk.inference.runtime import Floats, softmax
 from regdesk.paths import STARTER_MODEL
 
 MAX_TASKS, MAX_CLASSES = 20, 1000
 _SHORT_SAMPLE = "Left breast, core biopsy: invasive ductal carcinoma."
 _LONG_SAMPLE = "Colon: no tumor seen. " * 120
-
-# Second-stage outputs, which cascades share, by first encoder's name, second encoder's name and report's index.
-_SecondStageCache = dict[tuple[str, str, int], EncoderOutput]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,23 +33,6 @@ class ModelOutput:
 
     predictions: dict[str, Prediction]  # By task name.
     embeddings: dict[str, Floats]  # Each has shape (width,). The key is the hash of a first-stage encoder that ran.
-
-
-@dataclass(frozen=True)
-class _CascadeOutput:
-    """One cascade's output for a batch of reports."""
-
-    logits: Floats  # Shape (reports, classes), calibrated.
-    attention: Floats  # Shape (reports,).
-    focus: Sequence[Floats] = ()  # For each report, a weight for each of its words.
-    reused: Sequence[
-        Prediction
-    ] = ()  # In place of `focus`, if the cascade was not run: the predictions it gave before.
-
-    def evidence(self, text: str, index: int) -> tuple[int, str]:
-        if self.reused:
-            return self.reused[index].evidence_start, self.reused[index].evidence
-        return passage(text, self.focus[index])
 
 
 class Model:
@@ -71,35 +49,10 @@ class Model:
         self.manifest = Manifest.load(files)
         self.version = self.manifest.version
         self.tasks = [spec.task for spec in self.manifest.tasks]
-        self._files = files
+        self.networks = Networks(files, self.manifest)
         self._cascades = self.manifest.cascades
-        self._encoders: dict[str, Encoder] = {}
-        self._head_sessions: dict[str, Any] = {}
-        self._loading = Lock()
         if try_out and not (_has_usable_tasks(self.manifest) and self._runs_on_samples()):
             raise ModelError(ModelProblem.MODEL_DOES_NOT_RUN(most_tasks=MAX_TASKS, most_classes=MAX_CLASSES))
-
-    def encoder(self, name: str) -> Encoder:
-        """One of `manifest.encoders`. A batch of easy reports never needs the second stage's, so it is never loaded."""
-        with self._loading:
-            if name not in self._encoders:
-                self._encoders[name] = Encoder(self._files, self.manifest.encoders[name])
-            return self._encoders[name]
-
-    def apply_head(self, head: HeadSpec, embeddings: Floats) -> tuple[Floats, Floats]:
-        """Runs a head on embeddings of shape (reports, width), each report by itself.
-
-        Returns the uncalibrated logits, with shape (reports, classes), and attention scores, with shape (reports,).
-        """
-        with self._loading:
-            if head.file not in self._head_sessions:
-                self._head_sessions[head.file] = open_session(path_or_bytes(self._files, head.file))
-        logits, attention = self._head_sessions[head.file].run(["logits", "attention"], {"embeddings": embeddings})
-        return logits, attention
-
-    def run_head(self, head: HeadSpec, encoded: Sequence[EncoderOutput]) -> tuple[Floats, Floats]:
-        """`apply_head` on an encoder's outputs."""
-        return self.apply_head(head, np.stack([each.embedding for each in encoded]))
 
     def predict(
         self, texts: Sequence[str], known: Mapping[str, Sequence[Prediction]] | None = None
@@ -111,21 +64,22 @@ class Model:
         """
         if not texts:
             return []
-        words, known = [text.split() for text in texts], known or {}
+        batch, known = ReportBatch(self.networks, texts), known or {}
         to_run = {name: cascade for name, cascade in self._cascades.items() if name not in known}
-        first_encoders = {cascade.first.encoder for cascade in to_run.values()}
-        encoded = {name: self.encoder(name).read(words) for name in first_encoders}
-        second_stage: _SecondStageCache = {}
         outputs = {name: _reused_output(predictions) for name, predictions in known.items()}
-        for name, cascade in to_run.items():
-            outputs[name] = self._run_cascade(cascade, words, encoded[cascade.first.encoder], second_stage)
+        outputs |= {name: batch.run(cascade) for name, cascade in to_run.items()}
 
         probabilities = {name: softmax(output.logits) for name, output in outputs.items()}
-        predictions = {
-            spec.task.name: list(self._predictions(spec, texts, outputs[spec.task.name], probabilities))
-            for spec in self.manifest.tasks
-        }
-        encoded_by_hash = {self.manifest.encoder_hash(name): each for name, each in encoded.items()}
+        predictions = {}
+        for spec in self.manifest.tasks:
+            name = spec.task.name
+            if name in known:
+                evidence = [(each.evidence_start, each.evidence) for each in known[name]]
+            else:
+                evidence = [passage(text, outputs[name].focus(index)) for index, text in enumerate(texts)]
+            predictions[name] = list(self._predictions(spec, texts, outputs[name], evidence, probabilities))
+        first_encoders = {cascade.first.encoder for cascade in to_run.values()}
+        encoded_by_hash = {self.manifest.encoder_hash(name): batch.read(name) for name in first_encoders}
         return [
             ModelOutput(
                 {task: each[index] for task, each in predictions.items()},
@@ -134,30 +88,13 @@ class Model:
             for index in range(len(texts))
         ]
 
-    def _run_cascade(
-        self,
-        cascade: Cascade,
-        words: Sequence[Sequence[str]],
-        encoded: Sequence[EncoderOutput],
-        second_stage: _SecondStageCache,
-    ) -> _CascadeOutput:
-        """`words` and `encoded` hold each report's words, and what the cascade's first encoder made of them."""
-        first_logits, attention = self.run_head(cascade.first, encoded)
-        focus = [each.focus[cascade.first.focus] for each in encoded]
-        unsure = needs_second_stage(cascade, first_logits)
-        second_logits = np.zeros_like(first_logits)
-        if second := cascade.second:
-            for index in np.flatnonzero(unsure).tolist():
-                key = (cascade.first.encoder, second.encoder, index)
-                if key not in second_stage:
-                    second_stage[key] = self.encoder(second.encoder).reread(words[index], encoded[index].focus)
-                second_logits[index] = self.run_head(second, [second_stage[key]])[0][0]
-                focus[index] = focus[index] + second_stage[key].focus[second.focus]
-        logits = final_logits(cascade, first_logits, second_logits * np.float32(cascade.blend[1]), unsure)
-        return _CascadeOutput(logits, attention, focus)
-
     def _predictions(
-        self, spec: TaskSpec, texts: Sequence[str], output: _CascadeOutput, probabilities: Mapping[str, Floats]
+        self,
+        spec: TaskSpec,
+        texts: Sequence[str],
+        output: CascadeOutput,
+        evidence: Sequence[tuple[int, str]],
+        probabilities: Mapping[str, Floats],
     ) -> Iterator[Prediction]:
         """One task's prediction for each text. `probabilities` has every cascade's, with shape (reports, classes)."""
         task, screen = spec.task, self.manifest.screen
@@ -168,26 +105,24 @@ class Model:
             if not any(character.isalnum() for character in text):
                 yield _no_text_prediction(task)
                 continue
-            evidence_start, evidence = output.evidence(text, index)
             yield Prediction(
                 suggested=suggested[index],
                 confidence=float(confidence[index]),
                 reason=reason,
                 forced_review=forced_review,
-                evidence=evidence,
-                evidence_start=evidence_start,
+                evidence=evidence[index][1],
+                evidence_start=evidence[index][0],
                 scores=array("f", output.logits[index].tolist()),
                 attention=float(output.attention[index]),
             )
 
     def _runs_on_samples(self) -> bool:
         """Whether both stages of every cascade give finite logits, and whole predictions can be made."""
-        words = [_LONG_SAMPLE.split()]
+        batch = ReportBatch(self.networks, [_SHORT_SAMPLE, _LONG_SAMPLE])
         try:
             for cascade in self._cascades.values():
-                encoded = self.encoder(cascade.first.encoder).read(words)
-                both_stages = replace(cascade, settled_above=inf)
-                if not np.isfinite(self._run_cascade(both_stages, words, encoded, {}).logits).all():
+                output = batch.run(replace(cascade, settled_above=inf, router=None))
+                if not (np.isfinite(output.logits).all() and _has_usable_parts(cascade, batch)):
                     return False
             self.predict([_SHORT_SAMPLE, _LONG_SAMPLE])
         except (ModelError, MemoryError):
@@ -221,10 +156,21 @@ def _has_usable_tasks(manifest: Manifest) -> bool:
     )
 
 
-def _reused_output(predictions: Sequence[Prediction]) -> _CascadeOutput:
+def _has_usable_parts(cascade: Cascade, batch: ReportBatch) -> bool:
+    """Whether the router and the check fit the networks, which a few reports may not happen to show."""
+    router, check = cascade.router, cascade.check
+    if router and batch.apply_head(router.head)[0].shape[1] != len(router.routes):
+        return False
+    if not check:
+        return True
+    detected = batch.read(check.encoder)[0]
+    return 0 <= check.channel < len(detected.embedding) == len(detected.token_focus) and check.nothing_found >= 0
+
+
+def _reused_output(predictions: Sequence[Prediction]) -> CascadeOutput:
     logits = np.array([each.scores for each in predictions], np.float32)
     attention = np.array([each.attention for each in predictions], np.float32)
-    return _CascadeOutput(logits, attention, reused=predictions)
+    return CascadeOutput(logits, attention)
 
 
 def _no_text_prediction(task: Task) -> Prediction:

@@ -7,17 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from regdesk.domain.task import METASTASIS
-from regdesk.inference.manifest import MANIFEST_FILE, Cascade, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
+from regdesk.inference.manifest import (
+    MANIFEST_FILE,
+    Cascade,
+    CheckSpec,
+    EncoderSpec,
+    HeadSpec,
+    Manifest,
+    RouterSpec,
+    ScreenSpec,
+    TaskSpec,
+)
 from regdesk.inference.model import starter_model
 from regdesk.inference.package import read_model
 from regdesk.paths import STARTER_MODEL
 from regdesk.services.training.config import STARTER
 from regdesk.services.training.splits import HELD_OUT_SHARES, held_out_shares
 from regdesk.training.data.example import DIAGNOSIS_CHANNEL, METASTASIS_CHANNEL
+from regdesk.training.data.label_space import LabelSpace
 from regdesk.training.data.validation_set import ValidationSet
 from regdesk.training.networks.calibration import fit_logit_weights
 from regdesk.training.networks.onnx_export import export_head, head_file_name
 from regdesk.training.networks.starter_weights import starter_encoder_name, starter_task_specs
+from regdesk.training.second_stage_routes import fit_routes
 from regdesk.training.weak_supervision.context import TrainingContext
 from regdesk.training.weak_supervision.methods import TrainedModel
 
@@ -47,11 +59,18 @@ class _ModelParts:
             if self.files[own_spec.file] == network:
                 return own_name
         own_name = f"{name}-{starter.hashes[spec.file][:8]}"
-        own_spec = replace(spec, file=f"{own_name}.onnx", tokenizer=f"{own_name}.tokenizer.json")
+        tokenizer = (STARTER_MODEL / spec.tokenizer).read_bytes()
+        shared = (each.tokenizer for each in self.encoders.values() if self.files[each.tokenizer] == tokenizer)
+        own_spec = replace(spec, file=f"{own_name}.onnx", tokenizer=next(shared, f"{own_name}.tokenizer.json"))
         self.encoders[own_name] = own_spec
         self.files[own_spec.file] = network
-        self.files[own_spec.tokenizer] = (STARTER_MODEL / spec.tokenizer).read_bytes()
+        self.files[own_spec.tokenizer] = tokenizer
         return own_name
+
+    def add_starter_head(self, head: HeadSpec, file: str) -> HeadSpec:
+        """Copies in one of the bundled starter's heads as `file`, with its encoder."""
+        self.files[file] = (STARTER_MODEL / head.file).read_bytes()
+        return replace(head, encoder=self.add_starter_encoder(head.encoder), file=file)
 
 
 def write_model(context: TrainingContext, trained: TrainedModel, folder: Path) -> Manifest:
@@ -69,7 +88,7 @@ def write_model(context: TrainingContext, trained: TrainedModel, folder: Path) -
     new = TaskSpec(context.task, cascade, dict.fromkeys(auto_coded, 0.0))
 
     manifest = replace(current, name=_LOCAL, tasks=_tasks_with(current, new), screen=_screen_with(current, new))
-    used = {head.encoder for head in manifest.heads}
+    used = {encoder for each in manifest.cascades.values() for encoder in each.encoders}
     keeps_local_encoder = any(encoder.startswith(_LOCAL) and encoder != name for encoder in used)
     inherits_vocabulary = keeps_local_encoder and bool(current.training.get("local_vocabulary"))
     training = _training_record(context, trained, current)
@@ -98,15 +117,28 @@ def _write_cascade(
     focus = METASTASIS_CHANNEL if task.name == METASTASIS.name else DIAGNOSIS_CHANNEL
     first, scale = HeadSpec(encoder_name, head_file, focus), _logit_scale(context.validation_set, trained)
 
+    cascade = Cascade(first, scale, check=_starter_check(context.label_space, parts))
     starter_spec = starter_task_specs().get(task.name)
-    if not (from_starter and context.label_space.matches_starter and starter_spec and starter_spec.cascade.second):
-        return Cascade(first, scale)
-    original, second = starter_spec.cascade, starter_spec.cascade.second
-    second_file = f"{name}.second.onnx"
-    parts.files[second_file] = (STARTER_MODEL / second.file).read_bytes()
-    second = replace(second, encoder=parts.add_starter_encoder(second.encoder), file=second_file)
-    blend = [round(original.blend[0] * scale / original.scale, 4), original.blend[1]]
-    return replace(original, first=first, scale=scale, second=second, blend=blend)
+    if not (from_starter and context.label_space.matches_starter and starter_spec):
+        return cascade
+    original = starter_spec.cascade
+    assert original.second and original.router
+    held_out, local = context.validation_set, slice(context.validation_set.local_count)
+    logits, targets = trained.validation_logits[local].numpy(), held_out.targets[local].numpy()
+    routes = fit_routes(original, scale, held_out.texts[local], logits, targets)
+    router = RouterSpec(parts.add_starter_head(original.router.head, f"{name}.router.onnx"), routes)
+    return replace(cascade, second=parts.add_starter_head(original.second, f"{name}.second.onnx"), router=router)
+
+
+def _starter_check(label_space: LabelSpace, parts: _ModelParts) -> CheckSpec | None:
+    """The starter's check on "nothing found", unless the registry gives that answer for some findings too."""
+    task, source = label_space.task, starter_task_specs()[label_space.source_task]
+    findings = (classes for code, classes in label_space.class_mapping.items() if code != source.task.nothing_found)
+    check = source.cascade.check
+    if not (check and task.nothing_found) or any(task.nothing_found in classes for classes in findings):
+        return None
+    column = list(task.classes).index(task.nothing_found)
+    return replace(check, encoder=parts.add_starter_encoder(check.encoder), nothing_found=column)
 
 
 def _logit_scale(validation_set: ValidationSet, trained: TrainedModel) -> float:

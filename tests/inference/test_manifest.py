@@ -7,7 +7,7 @@ import pytest
 
 from regdesk.domain.errors import ModelError
 from regdesk.domain.messages import ModelProblem
-from regdesk.inference.manifest import MANIFEST_FILE, Manifest
+from regdesk.inference.manifest import FORMAT, MANIFEST_FILE, Manifest
 from tests.support.word_model import write_model
 
 
@@ -72,12 +72,12 @@ def test_a_setting_that_is_left_out_counts_as_its_default():
     assert parse(content).version == "local-c00277cd"
 
 
-def test_saving_writes_what_was_read_but_for_the_hashes(tmp_path):
+def test_saving_writes_what_was_read_but_for_the_format_and_the_hashes(tmp_path):
     content = released("taught") | {"results": {"accuracy": float("nan")}}
     for name in content["hashes"]:
         (tmp_path / name).touch()
     parse(content).save(tmp_path)
-    content["hashes"] = Manifest.load(tmp_path).hashes
+    content |= {"format": FORMAT, "hashes": Manifest.load(tmp_path).hashes}
     assert (tmp_path / MANIFEST_FILE).read_text() == json.dumps(content, indent=1) + "\n"
 
 
@@ -98,6 +98,8 @@ def test_saving_writes_what_was_read_but_for_the_hashes(tmp_path):
         lambda content: content["screen"]["defers"].update(hedged="tumor_group"),
         lambda content: content["tasks"][0].update(witnesses=[{}]),
         lambda content: content["tasks"][0]["cascade"].update(blend=[1]),
+        lambda content: content["tasks"][0]["cascade"].update(check={"encoder": "words"}),
+        lambda content: content["tasks"][0]["cascade"].update(router={"routes": []}),
         lambda content: content["tasks"][0]["cascade"]["first"].update(channel=1),
         lambda content: content["tasks"][0]["task"]["classes"].update(BR=7),
         lambda content: content["tasks"][0]["thresholds"].update(BR=-1),

@@ -34,7 +34,7 @@ def edit_manifest(change):
         (lambda folder: (folder / "careful.onnx").unlink(), "damaged"),
         (lambda folder: (folder / "compact.onnx").write_bytes(b"other"), "damaged"),
         (edit_manifest(lambda manifest: manifest.update(format=99)), "newer regdesk"),
-        (edit_manifest(lambda manifest: manifest.update(format=3, tasks="of another shape")), "newer regdesk"),
+        (edit_manifest(lambda manifest: manifest.update(format=4, tasks="of another shape")), "newer regdesk"),
         (edit_manifest(lambda manifest: manifest["tasks"][0]["thresholds"].update(BR="high")), "damaged"),
     ],
 )

@@ -1,5 +1,7 @@
 """A real model folder of a few kilobytes, which answers with whichever of its classes a text names."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -7,7 +9,7 @@ from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.inference.manifest import Cascade, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
+from regdesk.inference.manifest import Cascade, CheckSpec, EncoderSpec, HeadSpec, Manifest, ScreenSpec, TaskSpec
 
 SIDE = Task("side", "Side", {code: code for code in ("left", "right", "NONE", "UNLISTED")}, "NONE")
 SCREEN = Task(
@@ -39,6 +41,20 @@ def write_model(folder, tasks=(TUMOR_GROUP, METASTASIS), reads=None, name="words
     Manifest(name, {"words": EncoderSpec("words.onnx", "words.json")}, specs, screen, training=training or {}).save(
         folder
     )
+    return folder
+
+
+def add_check(folder, second_reads=None, settled_above=0):
+    """Gives the tumor group a detector that objects to "BR". With `second_reads`, it gets a second stage too."""
+    manifest = Manifest.load(folder)
+    group, *others = manifest.tasks
+    check = CheckSpec("words", _WORDS.index("BR"), 0.5, list(TUMOR_GROUP.classes).index("NONE"))
+    cascade = replace(group.cascade, check=check)
+    if second_reads is not None:
+        write_head(folder / "second.onnx", _weights(TUMOR_GROUP, second_reads))
+        second = HeadSpec("words", "second.onnx", 0)
+        cascade = replace(cascade, second=second, settled_above=settled_above, blend=[0.1, 1])
+    replace(manifest, tasks=[replace(group, cascade=cascade), *others]).save(folder)
     return folder
 
 

@@ -11,6 +11,7 @@ from regdesk.cli import main, train_job
 from regdesk.domain.errors import UserError
 from regdesk.domain.registry.labels import task_named
 from regdesk.domain.task import Task
+from regdesk.inference.manifest import Manifest
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.training.augmentation import replay
 from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
@@ -53,8 +54,8 @@ def in_this_process(monkeypatch):
 @pytest.fixture
 def less_training(monkeypatch):
     """For tests that train many models, and do not ask how good they are."""
-    quarter = {split: replay._read_bundled(split)[::4] for split in ("train", "dev")}
-    monkeypatch.setattr(replay, "_read_bundled", quarter.get)
+    quarter = replay._bundled_dev()[::4]
+    monkeypatch.setattr(replay, "_bundled_dev", lambda: quarter)
     monkeypatch.setattr(context, "_WRITTEN_FOR_VALIDATION", 100)
     monkeypatch.setattr(abmil, "_MIN_STEPS", 25)
 
@@ -80,6 +81,13 @@ def sheet(workbook, name):
 def test_it_still_knows_benign_reports_and_groups_that_the_registry_lacks(trained, classify):
     rows = classify(trained[1], BREAST, BENIGN, LEUKEMIA)
     assert [row["tumor_group"] for row in rows] == ["BR", "NONE", "LK"]
+
+
+def test_it_still_finds_one_cancer_among_many_benign_parts(trained, classify):
+    (spec, _) = Manifest.load(trained[1]).tasks
+    assert spec.cascade.check and spec.cascade.second
+    reports = [f"{BENIGN}\n" * before + f"{COLON}\n" + f"{BENIGN}\n" * (20 - before) for before in (0, 9, 20)]
+    assert {row["tumor_group"] for row in classify(trained[1], *reports)} <= {"GI", ""}
 
 
 def test_the_other_task_keeps_its_answers(trained, regdesk, csv_rows, tmp_path):

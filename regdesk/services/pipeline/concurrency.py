@@ -10,7 +10,7 @@ from regdesk.domain.progress import Progress
 from regdesk.domain.report import Report
 from regdesk.inference.model import ModelOutput
 
-_CHUNK_REPORTS, _CHUNK_CHARACTERS = 64, 400_000
+_CHUNK_REPORTS, _CHUNK_CHARACTERS = 192, 800_000
 
 
 class _HasReport(Protocol):

@@ -49,7 +49,7 @@ def model(folder: Path, exit_message: ExitMessage) -> CheckResult:
 
     starter = starter_model()  # It refuses a file whose hash differs.
     for name in starter.manifest.encoders:  # Plain reports never reach the second reader.
-        starter.encoder(name)
+        starter.networks.encoder(name)
     *plain, doubtful = (output.predictions for output in starter.predict([*_KNOWN, _DOUBTFUL]))
     for (text, known), predictions in zip(_KNOWN.items(), plain, strict=True):
         given = tuple(predictions[task].suggested for task in _TASKS)

@@ -1,4 +1,4 @@
-"""Makes one-line diagnoses from ICD-O-3's names, which teach the rare terms that no report happens to use."""
+"""Makes diagnoses from ICD-O-3's names, which teach the rare terms that no report happens to use."""
 
 import csv
 import random
@@ -6,23 +6,29 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from regdesk.intake.registry.grouping_table import load_grouping
+from regdesk.training.augmentation.diagnoses import Diagnosis, reworded
 from regdesk.training.augmentation.phrases import draw_phrase
 from regdesk.training.data.example import Example
 from regdesk.training.data.screen import CLEAR
 from regdesk.training.data.written_reports import parse_marked_text
 
 _UNKNOWN_SITE = "C809"
-_BENIGN, _IN_SITU, _MALIGNANT = 0, 2, 3  # ICD-O's behavior codes.
-_WEIGHT_WITHOUT_SITE = 0.12
+_BENIGN, _UNCERTAIN, _IN_SITU, _METASTATIC = 0, 1, 2, 6  # ICD-O's behavior codes.
+_GROUPS_OF_ANY_SITE = ("LY", "LK", "ME", "SA", "CNS")
 # Benign histologies that are reportable at their usual site, the pituitary or the nervous system, and not elsewhere.
 _GROUP_DEPENDS_ON_SITE = {*range(8270, 8282), 8300, *range(9490, 9510), 9560, 9582}
-# Names that say nothing definite, or that imply a metastasis or one of the screen's classes.
-_UNUSABLE_NAME = re.compile(
-    r"(?i)metasta|neoplasm|tumor cells|unclassified|intraepithelial|dysplasia|borderline|secondary|\["
+_PRECURSOR = re.compile(
+    r"(?i)^(?!.*(carcinoma|melanoma|leuk|myel|cytopenia|anemia|lymphoma))"
+    r".*(intraepithelial|dysplasia|borderline|\b[CVA]+IN\b|low malignant|uncertain)"
 )
+_SPREAD = re.compile(r"(?i)\bmetasta|\bsecondary|carcinomatosis|krukenberg")
+_ASIDE = re.compile(r"\(C[\d._, C-]*\)|\[.*?\]|\(see .*?\)")
+
+Morphology = tuple[int, int]  # A histology and a behavior.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,57 +41,100 @@ class IcdoEntry:
     weight: float  # How often it is drawn, relative to other entries.
 
 
-def read_icdo_entries(folder: Path) -> list[IcdoEntry]:
-    """Reads the tables of sites, histologies and SEER frequencies that docs/model-card.md names.
+@dataclass(frozen=True)
+class IcdoNames:
+    """ICD-O-3's names with likely sites, as `read_icdo` gives them."""
 
-    Gives each pair of site and cancer that SEER has seen, weighted by the root of its frequency. After those come the
-    benign histologies, and the cancers whose group needs no site.
-    """
-    group_of = load_grouping().group
-    sites = {
-        code: re.sub(r",? NOS|Overlapping lesion of ", "", name) for code, name in _read_rows(folder, "primarySite")
-    }
-    names = defaultdict(list)
-    for histology, behavior, name, *_ in _read_rows(folder, "histologicTypeIcdO3_allTerms"):
-        if not _UNUSABLE_NAME.search(name):
-            names[int(histology), int(behavior)].append(re.sub(r",? NOS|\(C[\d._, C]*\)", "", name))
-    entries = []
-    for percent, site, histology, behavior, *_ in _read_rows(folder, "seer-site-histology-frequency-*"):
-        morphology = int(histology), int(behavior)
-        group = group_of(site, *morphology)
-        is_reportable = int(behavior) >= _IN_SITU or group == "CNS"
-        if is_reportable and morphology in names and site in sites and site != _UNKNOWN_SITE:
-            entries.append(IcdoEntry(sites[site], names[morphology], group, float(percent) ** 0.5))
-    for (histology_code, behavior_code), synonyms in names.items():
-        group = group_of(_UNKNOWN_SITE, histology_code, behavior_code)
-        is_benign_anywhere = behavior_code == _BENIGN and histology_code not in _GROUP_DEPENDS_ON_SITE
-        if is_benign_anywhere or (behavior_code == _MALIGNANT and group in ("LY", "LK", "ME", "SA", "CNS")):
-            entries.append(IcdoEntry("", synonyms, group, _WEIGHT_WITHOUT_SITE))
-    return entries
+    common: Sequence[IcdoEntry]  # Each pair of site and cancer that SEER has seen.
+    cumulative_weights: Sequence[float]  # Of `common`.
+    every_name: Sequence[tuple[str, Sequence[IcdoEntry]]]  # Each name once, benign ones too, with where it may occur.
 
+    def draw_diagnosis(self, rng: random.Random) -> Diagnosis:
+        """A primary cancer and its specimen, in proportion to the root of how common they are."""
+        (entry,) = rng.choices(self.common, cum_weights=self.cumulative_weights)
+        # Synonyms are sometimes peculiar to one organ, so the preferred name is favored.
+        name = entry.names[0] if rng.random() < 0.6 else rng.choice(entry.names)
+        return Diagnosis(_specimen(entry.site, rng), name.replace(", NOS", ""), entry.group)
 
-def draw_diagnoses(entries: Sequence[IcdoEntry], count: int, rng: random.Random) -> Iterator[Example]:
-    """Yields `count` labelled lines such as "Breast, excision: duct carcinoma.", or none if there are no `entries`.
-
-    A fifth of the cancers are negated or hedged, and labelled accordingly.
-    """
-    if not entries:
-        return
-    for entry in rng.choices(entries, [entry.weight for entry in entries], k=count):
-        # Synonyms are sometimes peculiar to one organ, so with a site the preferred name is favored.
-        name = entry.names[0] if entry.site and rng.random() < 0.6 else rng.choice(entry.names)
-        specimen = f"{entry.site}, {draw_phrase(rng, 'procedure')}:".lstrip(", ")
-        kind = "affirmation"
-        if entry.group != "NONE":
-            (kind,) = rng.choices(("affirmation", "negation", "hedge"), (16, 3, 1))
-        yield parse_marked_text(
-            f"{specimen} [[{draw_phrase(rng, kind, name)}]].",
-            "NONE" if kind == "negation" else entry.group,
-            screen="hedged" if kind == "hedge" else CLEAR,
+    def draw_name(self, rng: random.Random) -> Example:
+        """A one-line report of any name, however rare. Some leave the site out, so their group is only likely."""
+        name, entries = rng.choice(self.every_name)
+        (entry,) = rng.choices(entries, [each.weight for each in entries])
+        name = name.replace(", NOS", "") if rng.random() < 0.7 else name
+        specimen = _specimen(entry.site, rng) if rng.random() < 0.7 else draw_phrase(rng, "unnamed_specimen")
+        if entry.group != "NONE" and _is_plain(name) and rng.random() < 0.3:
+            return reworded(Diagnosis(specimen, name, entry.group), rng)
+        is_spread = bool(_SPREAD.search(name)) and entry.group == "OTHER"
+        text = f"[[{draw_phrase(rng, 'affirmation', name)}]]{rng.choice(('.', '.', ''))}"
+        return parse_marked_text(
+            f"{specimen} {{{{ {text} }}}}" if is_spread else f"{specimen} {text}",
+            entry.group,
+            "positive" if is_spread else "negative",
+            "borderline" if entry.group != "NONE" and _PRECURSOR.search(name) else CLEAR,
         )
 
 
-def _read_rows(folder: Path, pattern: str) -> Iterator[list[str]]:
+def read_icdo(folder: Path) -> IcdoNames:
+    """Reads the tables of sites, histologies and SEER frequencies that docs/model-card.md names."""
+    group_of = load_grouping().group
+    sites = {code: re.sub(r",? NOS|Overlapping lesion of ", "", name) for code, name in _rows(folder, "primarySite")}
+    names = read_morphology_names(folder)
+    sites_seen = defaultdict(list)
+    for percent, site, histology, behavior, *_ in _rows(folder, "seer-site-histology-frequency-*"):
+        if site in sites and site != _UNKNOWN_SITE:
+            sites_seen[int(histology), int(behavior)].append((site, float(percent)))
+
+    common = [
+        IcdoEntry(sites[site], plain_names, group, percent**0.5)
+        for morphology, seen in sites_seen.items()
+        if (plain_names := list(filter(_is_plain, names.get(morphology, ()))))
+        for site, percent in seen
+        if (group := group_of(site, *morphology)) == "CNS" or morphology[1] >= _IN_SITU
+    ]
+
+    def where_it_occurs(histology: int, behavior: int) -> list[IcdoEntry]:
+        group = group_of(_UNKNOWN_SITE, histology, behavior)
+        if behavior == _UNCERTAIN and group != "CNS":
+            return []
+        if behavior >= _METASTATIC or group in _GROUPS_OF_ANY_SITE:
+            return [IcdoEntry("", (), group, 1)]
+        if behavior == _BENIGN:
+            return [] if histology in _GROUP_DEPENDS_ON_SITE else [IcdoEntry("", (), group, 1)]
+        # ICD-O keeps like tumors together, so one that SEER has not seen takes the sites of the nearest that it has.
+        nearest = min(sites_seen, key=lambda seen: (seen[1] < _IN_SITU, abs(seen[0] - histology), seen[1] != behavior))
+        return [
+            IcdoEntry(sites[site], (), group_of(site, histology, behavior), share)
+            for site, share in sites_seen[nearest]
+        ]
+
+    # A name of two behaviors takes the higher.
+    every_name = {
+        name.lower(): (name, entries)
+        for morphology in sorted(names, key=lambda each: each[1])
+        if (entries := where_it_occurs(*morphology))
+        for name in names[morphology]
+    }
+    return IcdoNames(common, list(accumulate(entry.weight for entry in common)), list(every_name.values()))
+
+
+def read_morphology_names(folder: Path) -> dict[Morphology, list[str]]:
+    """Each morphology's preferred name, and then its synonyms."""
+    names = defaultdict(list)
+    for histology, behavior, name, *_ in _rows(folder, "histologicTypeIcdO3_allTerms"):
+        names[int(histology), int(behavior)].append(_ASIDE.sub("", name).strip())
+    return dict(names)
+
+
+def _is_plain(name: str) -> bool:
+    """Whether a name implies neither a metastasis nor one of the screen's classes."""
+    return not _PRECURSOR.search(name) and not _SPREAD.search(name)
+
+
+def _specimen(site: str, rng: random.Random) -> str:
+    return f"{site}, {draw_phrase(rng, 'procedure')}:".lstrip(", ")
+
+
+def _rows(folder: Path, pattern: str) -> Iterator[list[str]]:
     for path in sorted(folder.glob(f"{pattern}.csv")):
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield from (row for row in csv.reader(file) if row and not row[0].startswith("#"))

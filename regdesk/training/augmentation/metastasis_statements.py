@@ -66,8 +66,7 @@ class MetastasisStatements:
             labels[METASTASIS.name] = label
         elif labels[METASTASIS.name] == "positive":
             statement = statement.without_marks()
-        ends = (index + 1 for index, word in enumerate(report.words) if word.endswith(".") and not report.marks[index])
-        cut = rng.choice([0, *ends])
+        cut = rng.choice(report.sentence_starts())
         return Example.concatenate([report[:cut], statement, report[cut:]], labels)
 
 

@@ -1,9 +1,11 @@
 """Damages text as typists, scanners and lab systems do."""
 
 import random
+import re
 import string
 from dataclasses import replace
 
+from regdesk.inference.words import layout_after
 from regdesk.training.data.example import Example
 
 # For each character, those that OCR mistakes it for.
@@ -11,6 +13,8 @@ _LOOK_ALIKES = {
     "o": "0ce", "0": "oO", "l": "1I|t", "1": "lI", "i": "l1!", "e": "co", "c": "eo", "a": "oe", "s": "5", "t": "fl",
     "n": "mrh", "u": "vn", "h": "bn", "b": "h6", "g": "q9", "r": "nt", "v": "uy", "f": "t", "m": "n",
 }  # fmt: skip
+_PASSAGE_WORDS = 24
+_CANCER = re.compile(r"(?i)(carcin|melan|sarc|lymph|gli|blast|cyt|semin|thym|theli)oma")
 _DIGITS_AS_LETTERS = str.maketrans("01", "Ol")
 _SEPARATORS = ("|", "||", "=", "^", "~", "_", "--", "**", ">", "\\", ";", "/")
 _STRAY_CHARACTERS = string.ascii_letters + string.digits + ".,;:'~-_|/\\#%*()"
@@ -20,20 +24,35 @@ def add_noise(example: Example, rng: random.Random) -> Example:
     """May add typos, and change the punctuation. The text stays readable, so its labels and marks still hold."""
     words = list(example.words)
     if rng.random() < 0.4:
-        for index in _sample_indices(rng, len(words), rng.choice((0.02, 0.05, 0.05, 0.1, 0.2, 0.3))):
-            word = words[index]
+        for index in _sample_indices(rng, len(words), rng.choice((0.02, 0.02, 0.05, 0.05, 0.1, 0.2))):
+            word = words[index].rstrip()
             # A changed count would change the answer, so a digit only ever becomes the letter that it looks like.
-            words[index] = word.translate(_DIGITS_AS_LETTERS) if any(map(str.isdigit, word)) else _add_typo(word, rng)
+            damaged = word.translate(_DIGITS_AS_LETTERS) if any(map(str.isdigit, word)) else _add_typo(word, rng)
+            words[index] = damaged.strip() + layout_after(words[index])
     layout = rng.random()
-    if layout < 0.12:  # Scanned reports have a full stop at the end of every printed line.
+    if layout < 0.08:  # Scanned reports have a full stop at the end of every printed line.
         for index in _sample_indices(rng, len(words), 0.12):
-            words[index] += "."
-    elif layout < 0.24:  # Lines that end with no punctuation run together.
+            words[index] = words[index].rstrip() + "." + layout_after(words[index])
+    elif layout < 0.16:  # Lines that end with no punctuation run together.
         words = [word.rstrip(".,:;") or word for word in words]
-    elif layout < 0.29:  # A lab system's field separators.
+    elif layout < 0.2:  # A lab system's field separators.
         separators = str.maketrans({punctuation: rng.choice(_SEPARATORS) for punctuation in ".:,;"})
         words = [word[:-1] + word[-1].translate(separators) for word in words]
     return replace(example, words=words)
+
+
+def drop_passages(report: Example, rng: random.Random) -> Example:
+    """Drops up to half of a long real report's unmarked passages, but none that first names a cancer."""
+    share, kept, named = rng.uniform(0.1, 0.5), [], 0
+    for start in range(0, len(report.words), _PASSAGE_WORDS):
+        # The words beside a marked statement may be its specimen's name.
+        is_near_marks = any(report.marks[max(start - 4, 0) : start + _PASSAGE_WORDS + 4])
+        passage = report[start : start + _PASSAGE_WORDS]
+        names_cancer = named < 3 and bool(_CANCER.search(" ".join(passage.words)))
+        named += names_cancer
+        if is_near_marks or names_cancer or not start or rng.random() > share:
+            kept.append(passage)
+    return Example.concatenate(kept, report.labels)
 
 
 def garble(example: Example, rng: random.Random) -> str:

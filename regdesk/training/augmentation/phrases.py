@@ -1,4 +1,4 @@
-"""Draws stock phrases, such as negations and headings, from resources/written/phrases.toml."""
+"""Draws stock phrases, such as negations and headings, from the files in resources/written/phrases."""
 
 import random
 import re
@@ -6,14 +6,23 @@ import tomllib
 
 from regdesk.training.data.written_reports import WRITTEN_FOLDER
 
-_PHRASES: dict[str, list[str]] = tomllib.loads((WRITTEN_FOLDER / "phrases.toml").read_text(encoding="utf-8"))
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PHRASES: dict[str, list[str]] = {
+    kind: phrases
+    for path in sorted((WRITTEN_FOLDER / "phrases").glob("*.toml"))
+    for kind, phrases in tomllib.loads(path.read_text(encoding="utf-8")).items()
+}
+_PLACEHOLDER = re.compile(r"\{(\w*)\}")
 
 
-def draw_phrase(rng: random.Random, kind: str, subject: str = "") -> str:
+def draw_phrase(rng: random.Random, kind: str, subject: str = "", **given: str) -> str:
     """A random phrase from the list named `kind`.
 
-    In a phrase, `{}` becomes `subject`, and `{other_kind}` becomes a random phrase from that list.
+    In a phrase, `{}` becomes `subject`. `{name}` becomes the `given` text of that name, or else a random phrase from
+    the list of that name.
     """
-    template = rng.choice(_PHRASES[kind])
-    return _PLACEHOLDER.sub(lambda match: draw_phrase(rng, match[1]), template).replace("{}", subject)
+
+    def fill(placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        return given[name] if name in given else draw_phrase(rng, name, subject, **given) if name else subject
+
+    return _PLACEHOLDER.sub(fill, rng.choice(PHRASES[kind])).strip(" ")

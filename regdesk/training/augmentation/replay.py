@@ -8,13 +8,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from regdesk.training.augmentation.augmenter import EpochMix, ReportAugmenter, collect_sources
+from regdesk.training.augmentation.augmenter import EpochMix, ReportAugmenter
 from regdesk.training.augmentation.passages import neutral_passages
+from regdesk.training.augmentation.sources import AugmentationSources, collect_sources
 from regdesk.training.data.example import Example
 from regdesk.training.data.label_space import LabelSpace
 from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
 
-_MIX = EpochMix(real=0.0, icdo=0.0, contrasts=0.25)
+_MIX = EpochMix(written=600, generated=400)
 _SHARE_IN_LOCAL_STYLE = 0.3
 
 
@@ -34,7 +35,7 @@ class ReplayBuffer:
         return self.augmenter.sources.written
 
     def draw(self, count: int) -> list[Example]:
-        """The next `count` examples, in random order. No report comes again until all have come."""
+        """The next `count` examples, in random order."""
         while len(self._queue) < count:
             epoch = _relabel(self.augmenter.draw_epoch(_MIX), self.label_space)
             self._queue += self.augmenter.rng.sample(epoch, len(epoch))
@@ -61,13 +62,18 @@ class ReplayBuffer:
 
 def load_replay_buffer(label_space: LabelSpace, rng: random.Random) -> ReplayBuffer:
     """Reads the bundled written reports. The buffer draws from `rng` itself, and not from a copy."""
-    augmenter = ReportAugmenter(collect_sources(_read_bundled("train")), rng)
-    return ReplayBuffer(label_space, augmenter, _relabel(_read_bundled("dev"), label_space))
+    augmenter = ReportAugmenter(_bundled_sources(), rng)
+    return ReplayBuffer(label_space, augmenter, _relabel(_bundled_dev(), label_space))
 
 
 @cache
-def _read_bundled(split: str) -> Sequence[Example]:
-    return read_written(WRITTEN_FOLDER / split)
+def _bundled_sources() -> AugmentationSources:
+    return collect_sources(read_written(WRITTEN_FOLDER / "train"))
+
+
+@cache
+def _bundled_dev() -> Sequence[Example]:
+    return read_written(WRITTEN_FOLDER / "dev")
 
 
 def _relabel(examples: Iterable[Example], label_space: LabelSpace) -> list[Example]:

@@ -10,7 +10,7 @@ from regdesk.services.training.run import TrainingRun
 from regdesk.training.data.example import Example
 from regdesk.training.finetune.trainer import EncoderTrainer, TrainingSchedule
 from regdesk.training.networks.classifier import TextClassifier
-from regdesk.training.networks.encoders import CompactEncoder
+from regdesk.training.networks.convolutional import CompactEncoder
 from regdesk.training.networks.hisan import HISAN_HYPERPARAMETERS, HisanEncoder, train_word_tokenizer
 from regdesk.training.networks.optimization import Hyperparameters
 from regdesk.training.networks.starter_weights import load_starter_classifier, starter_task_specs

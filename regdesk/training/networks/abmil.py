@@ -11,12 +11,15 @@ from regdesk.domain.task import Task
 from regdesk.training.data.bags import Bag
 from regdesk.training.data.targets import target_mask
 from regdesk.training.networks.encoders import EMBEDDING_WIDTH
-from regdesk.training.networks.optimization import cpu_autocast, noisy_label_loss
+from regdesk.training.networks.optimization import autocast, noisy_label_loss
 
 _BAGS_PER_STEP, _EPOCHS = 256, 4
 _MIN_STEPS = 250
 _MAX_STEPS, _EXTRA_STEPS_PER_CLASS = 450, 5
 _LEARNING_RATE = 3e-3
+# A penalty on the classifier's squared distance from where it started. Without it, a few reports, or one wrong code,
+# can undo what a trained head knows.
+_DRIFT_PENALTY = 0.005
 
 
 class GatedAttentionHead(nn.Module):
@@ -65,6 +68,7 @@ def fit_head(
     optimizer = torch.optim.AdamW(trainable, weight_decay=0.0, fused=True)
     scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, total_steps=steps)
 
+    initial_weight = head.classifier.weight.detach().clone()
     batches = (batch for _ in range(epochs) for batch in torch.randperm(len(bags)).split(_BAGS_PER_STEP))
     for batch in islice(batches, steps):
         bag_sizes = sizes[batch]
@@ -76,7 +80,8 @@ def fit_head(
         attention = softmax_by_bag(scores, bag_indices)
         weighted_logits = head.classifier(batch_embeddings) * attention[:, None]
         bag_logits = torch.zeros(len(batch), weighted_logits.shape[1]).index_add(0, bag_indices, weighted_logits)
-        (noisy_label_loss(bag_logits, targets[batch]) / len(batch)).backward()
+        drift = (head.classifier.weight - initial_weight).square().sum()
+        (noisy_label_loss(bag_logits, targets[batch]) / len(batch) + _DRIFT_PENALTY * drift).backward()
         optimizer.step()
         head.zero_grad()
         scheduler.step()
@@ -95,6 +100,6 @@ def _attention_scores(head: GatedAttentionHead, embeddings: Tensor, needed: Tens
     (rows,) = needed.nonzero(as_tuple=True)
     # Few distinct shapes, because torch builds and keeps a kernel for each.
     padded_rows = nn.functional.pad(rows, (0, -len(rows) % 64))
-    with cpu_autocast():
+    with autocast():
         _, scores = head(embeddings.index_select(0, padded_rows))
     return torch.zeros(len(embeddings)).index_add(0, rows, scores[: len(rows)].float())

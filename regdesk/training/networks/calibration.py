@@ -18,12 +18,17 @@ def fit_logit_weights(logits_by_model: Sequence[Floats], targets: NDArray[np.boo
     is the inverse of its temperature.
     """
     logits: NDArray[Any] = np.stack(logits_by_model, axis=-1).astype(np.float64)
-
-    def negative_log_likelihood(weights: NDArray[Any]) -> float:
-        # Held-out labels are sometimes wrong too, and a few of those would make every answer look unsure.
-        likelihood = (softmax(logits @ weights) * targets).sum(axis=1)
-        return float(-np.log(likelihood + LABEL_NOISE / logits.shape[1]).sum())
-
     count = len(logits_by_model)
-    fit = minimize(negative_log_likelihood, np.full(count, 0.5), bounds=[(0.05, 3.0)] * count)
+    fit = minimize(
+        lambda weights: negative_log_likelihood(logits @ weights, targets),
+        np.full(count, 0.5),
+        bounds=[(0.05, 3.0)] * count,
+    )
     return [round(float(weight), 4) for weight in fit.x]
+
+
+def negative_log_likelihood(logits: Floats, targets: NDArray[np.bool_]) -> float:
+    """Summed over the reports. Both arrays have shape (reports, classes)."""
+    # Held-out labels are sometimes wrong too, and a few of those would make every answer look unsure.
+    likelihood = (softmax(logits) * targets).sum(axis=1)
+    return float(-np.log(likelihood + LABEL_NOISE / logits.shape[1]).sum())

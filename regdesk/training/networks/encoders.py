@@ -1,6 +1,6 @@
-"""The starter's two encoders: a compact convolutional one, and a pretrained transformer.
+"""What all encoders share, and the starter's second one, which is a pretrained transformer.
 
-Every encoder takes token ids of shape (reports, tokens), padded with PADDING to a multiple of four, and returns:
+Every encoder takes token ids of shape (reports, tokens), padded with PADDING, and returns:
 
 - embeddings of shape (reports, EMBEDDING_WIDTH), for the heads;
 - a focus of shape (reports, FOCUS_CHANNELS, tokens), which sums to one over the tokens and points at the evidence.
@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from regdesk.inference.tokens import PADDING
+from regdesk.inference.tokens import LAYOUT_TOKENS, PADDING
 from regdesk.training.data.example import FOCUS_CHANNELS
 
 EMBEDDING_WIDTH = 256
@@ -44,73 +44,6 @@ class FocusPooling(nn.Module):
         return self.mix(torch.cat([focus @ states, maximum], 1).flatten(1).float()), focus
 
 
-class CompactEncoder(nn.Module):
-    """A residual, dilated convolutional encoder, fast enough to read every word on a CPU.
-
-    Convolutions over tokens read phrases and negation. After max pooling over groups of STRIDE tokens, wider ones read
-    sections. The starter's weights are read back from ONNX by the names of these attributes and their children, so
-    the names must stay.
-
-    Args:
-        word_vectors: The token embeddings to start from, of shape (vocabulary, width).
-    """
-
-    STRIDE = 4
-
-    def __init__(self, word_vectors: Tensor, phrase_width: int = 160, section_width: int = 192) -> None:
-        super().__init__()
-        self.words = nn.Embedding.from_pretrained(word_vectors, freeze=False, padding_idx=PADDING)
-        self.drop = nn.Dropout1d(0.1)
-        self.first = _Convolution(word_vectors.shape[1], phrase_width)
-        self.phrases = nn.ModuleList(_Convolution(phrase_width, phrase_width, dilation=step) for step in (1, 3))
-        self.widen = _Convolution(phrase_width, section_width, size=1)
-        self.sections = nn.ModuleList(_Convolution(section_width, section_width, dilation=step) for step in (1, 3, 9))
-        self.pooling = FocusPooling(section_width)
-
-    @staticmethod
-    def random_word_vectors(vocabulary_size: int, width: int = 128) -> Tensor:
-        return torch.randn(vocabulary_size, width) * 0.1
-
-    def forward(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """From ids (reports, tokens) to embeddings and a focus. The tokens of a group share its focus equally."""
-        token_mask = ids != PADDING
-        states = self.first(self.drop(self.words(ids)), token_mask)
-        for layer in self.phrases:
-            states = states + layer(states, token_mask)
-        states = _to_image(states * token_mask.unsqueeze(-1))
-        states = _from_image(functional.max_pool2d(states, (1, self.STRIDE)))
-        group_mask = token_mask[:, :: self.STRIDE]
-        states = self.widen(states, group_mask)
-        for layer in self.sections:
-            states = states + layer(states, group_mask)
-        embeddings, focus = self.pooling(states, group_mask)
-        return embeddings, focus.repeat_interleave(self.STRIDE, 2) / self.STRIDE
-
-
-class _Convolution(nn.Module):
-    """Layer norm, convolution and ReLU, from (reports, tokens, inputs) to (reports, tokens, outputs)."""
-
-    def __init__(self, inputs: int, outputs: int, size: int = 3, dilation: int = 1) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(inputs)
-        # Two-dimensional with a height of one, because only that layout has fast training kernels on a CPU.
-        self.convolve = nn.Conv2d(inputs, outputs, (1, size), padding=(0, size // 2 * dilation), dilation=(1, dilation))
-
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        # Padding is zeroed, so a report's answer does not depend on the rest of its batch.
-        image = _to_image(self.norm(states) * mask.unsqueeze(-1))
-        return _from_image(functional.relu(self.convolve(image)))
-
-
-def _to_image(states: Tensor) -> Tensor:
-    """From (reports, tokens, width) to (reports, width, 1, tokens), without a copy."""
-    return states.unsqueeze(1).permute(0, 3, 1, 2)
-
-
-def _from_image(image: Tensor) -> Tensor:
-    return image.permute(0, 2, 3, 1).squeeze(1)
-
-
 class PretrainedEncoder(nn.Module):
     """A BERT-like Hugging Face model with focus pooling, for texts that fit in its context.
 
@@ -136,16 +69,21 @@ class PretrainedEncoder(nn.Module):
 
 
 def load_pretrained_encoder(name_or_folder: str) -> PretrainedEncoder:
-    """Downloads the model if it is not cached. Only the starter's build calls this."""
+    """Downloads the model if it is not cached, and gives it tokens for layout. Only the starter's build calls this."""
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(name_or_folder)
     plain_tokenizer = tokenizer.backend_tokenizer
     plain_tokenizer.no_padding()
     plain_tokenizer.no_truncation()
-    # On a CPU, fused attention and dropout together halve the speed. Augmentation regularizes instead.
-    no_dropout: dict[str, Any] = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
     backbone = AutoModel.from_pretrained(
-        name_or_folder, attn_implementation="eager", add_pooling_layer=False, **no_dropout
+        name_or_folder,
+        add_pooling_layer=False,
+        dtype=torch.float32,
+        attn_implementation="eager",  # Fused attention trains at half the speed on a CPU, and exports badly.
+        attention_probs_dropout_prob=0.0,  # Dropout costs time, and augmentation regularizes too.
+        hidden_dropout_prob=0.0,
     )
+    plain_tokenizer.add_special_tokens(list(LAYOUT_TOKENS.values()))
+    backbone.resize_token_embeddings(plain_tokenizer.get_vocab_size(), mean_resizing=False)
     return PretrainedEncoder(backbone, plain_tokenizer, tokenizer.cls_token_id, tokenizer.sep_token_id)

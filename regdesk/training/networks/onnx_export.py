@@ -12,11 +12,12 @@ from torch.export import Dim
 
 from regdesk.inference.manifest import EncoderSpec
 from regdesk.inference.runtime import Ints
-from regdesk.inference.tokens import WordTokenizer, padded
+from regdesk.inference.tokens import PADDING_MULTIPLE, WordTokenizer, padded
+from regdesk.inference.words import split_words
 from regdesk.training.data.written_reports import WRITTEN_FOLDER
 from regdesk.training.networks.abmil import GatedAttentionHead
 from regdesk.training.networks.classifier import TextClassifier
-from regdesk.training.networks.encoders import CompactEncoder
+from regdesk.training.networks.convolutional import CompactEncoder, FindingDetector
 from regdesk.training.networks.quantization import quantize_convolutions, quantize_transformer, read_float_weights
 
 _CALIBRATION_WORDS = 1500  # From each file.
@@ -38,22 +39,31 @@ def export_classifier(
             Such an encoder is quantized, as is the compact one.
     """
     spec = write_tokenizer(classifier.tokenize, name, folder, max_tokens)
-    classifier.eval()
-    inputs = {"ids": torch.ones(3, 48, dtype=torch.int64)}
-    dynamic_axes = {0: Dim.DYNAMIC, 1: 4 * Dim("quads", max=1 << 20)}  # Any multiple of four tokens.
-    onnx.save(to_onnx(classifier.encoder, inputs, ["embeddings", "focus"], [dynamic_axes]), folder / spec.file)
-    if max_tokens:
-        quantize_transformer(folder / spec.file)
-    elif isinstance(classifier.encoder, CompactEncoder):
-        quantize_convolutions(folder / spec.file, _calibration_batches(classifier.tokenize))
+    export_encoder(classifier.encoder, classifier.tokenize, folder / spec.file, is_second_stage=bool(max_tokens))
     for task_name, head in classifier.heads.items():
         export_head(head, folder / head_file_name(name, task_name))
     return spec
 
 
+def export_encoder(encoder: nn.Module, tokenize: WordTokenizer, path: Path, is_second_stage: bool = False) -> None:
+    """Writes a graph from `ids` to `embeddings` and `focus`."""
+    inputs = {"ids": torch.ones(3, 3 * PADDING_MULTIPLE, dtype=torch.int64)}
+    width = Dim.DYNAMIC if is_second_stage else PADDING_MULTIPLE * Dim("groups", max=1 << 20)
+    onnx.save(to_onnx(encoder.eval(), inputs, ["embeddings", "focus"], [{0: Dim.DYNAMIC, 1: width}]), path)
+    if is_second_stage:
+        quantize_transformer(path)
+    elif isinstance(encoder, CompactEncoder | FindingDetector):
+        quantize_convolutions(path, _calibration_batches(tokenize))
+
+
+def encoder_spec(name: str, max_tokens: int | None = None) -> EncoderSpec:
+    """The manifest's entry for an encoder called `name`, with a tokenizer of its own."""
+    return EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
+
+
 def write_tokenizer(tokenize: WordTokenizer, name: str, folder: Path, max_tokens: int | None = None) -> EncoderSpec:
     """Writes an encoder's tokenizer. The entry that it returns also names the file that the encoder must go in."""
-    spec = EncoderSpec(f"{name}.onnx", f"{name}.tokenizer.json", max_tokens)
+    spec = encoder_spec(name, max_tokens)
     (folder / spec.tokenizer).write_text(tokenize.tokenizer.to_str(), encoding="utf-8", newline="\n")
     return spec
 
@@ -110,4 +120,4 @@ def to_onnx(
 def _calibration_batches(tokenize: WordTokenizer) -> Iterator[Ints]:
     """Ids of shape (1, tokens) from bundled text, so that no quantization scale tells of a patient's report."""
     for file in sorted((WRITTEN_FOLDER / "dev").glob("*.txt")):
-        yield padded([tokenize(file.read_text(encoding="utf-8").split()[:_CALIBRATION_WORDS]).ids])
+        yield padded([tokenize(split_words(file.read_text(encoding="utf-8"))[:_CALIBRATION_WORDS]).ids])

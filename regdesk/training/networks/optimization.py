@@ -1,4 +1,4 @@
-"""What every training loop shares: hyperparameters, the loss, and mixed precision on a CPU."""
+"""What every training loop shares: hyperparameters, the loss, and mixed precision."""
 
 import math
 from dataclasses import dataclass, replace
@@ -42,8 +42,8 @@ def noisy_label_loss(logits: Tensor, targets: Tensor) -> Tensor:
     bounds the loss, so a report that contradicts its label is not memorized. Both tensors have shape
     (reports, classes), and `targets` is Boolean.
     """
-    likelihood = (logits.softmax(-1) * targets).sum(-1)[targets.any(-1)]
-    return -(likelihood + LABEL_NOISE / logits.shape[-1]).log().sum()
+    likelihood = (logits.softmax(-1) * targets).sum(-1)
+    return -((likelihood + LABEL_NOISE / logits.shape[-1]).log() * targets.any(-1)).sum()
 
 
 def cpu_has_bfloat16() -> bool:
@@ -51,6 +51,7 @@ def cpu_has_bfloat16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def cpu_autocast() -> torch.autocast:
-    """Computes in bfloat16 where the processor has it, which is four times faster. Elsewhere it would be far slower."""
-    return torch.autocast("cpu", enabled=cpu_has_bfloat16())
+def autocast(device_type: str = "cpu") -> torch.autocast:
+    """Computes in bfloat16 where the device has it, which is four times faster. Elsewhere it would be far slower."""
+    has_bfloat16 = cpu_has_bfloat16() if device_type == "cpu" else torch.cuda.is_bf16_supported()
+    return torch.autocast(device_type, torch.bfloat16, enabled=has_bfloat16)

@@ -13,6 +13,7 @@ from regdesk.inference.runtime import Floats, Ints
 
 # Weights use seven bits, because processors without VNNI overflow on eight and would give other answers.
 _WEIGHT_OPTIONS = {"per_channel": True, "reduce_range": True}
+_CONVOLUTIONAL_STEPS = ["Conv", "Clip", "Add", "MaxPool", "Resize"]
 
 
 def quantize_transformer(path: Path) -> None:
@@ -40,13 +41,20 @@ def quantize_convolutions(path: Path, calibration_batches: Iterable[Ints]) -> No
         def get_next(self) -> dict[str, Ints] | None:
             return next(feeds, None)
 
+    # From the first convolution to the sum after the last. The pooling that follows has sums too, and stays as it is.
+    nodes = list(onnx.load(path).graph.node)
+    convolutions = [index for index, node in enumerate(nodes) if node.op_type == "Conv"]
+    last_sum = next(index for index in range(convolutions[-1], len(nodes)) if nodes[index].op_type == "Add")
+    names = [node.name for node in nodes[convolutions[0] : last_sum + 1] if node.op_type in _CONVOLUTIONAL_STEPS]
+
     with _quantizer_workarounds(path.parent):
         quantize_static(
             path,
             path,
             CalibrationFeeds(),
             QuantFormat.QOperator,
-            ["Conv", "Relu"],
+            _CONVOLUTIONAL_STEPS,
+            nodes_to_quantize=names,
             activation_type=QuantType.QUInt8,
             weight_type=QuantType.QInt8,
             **_WEIGHT_OPTIONS,

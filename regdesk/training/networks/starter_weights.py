@@ -12,10 +12,12 @@ from regdesk.domain.registry.cohort import LabeledReport
 from regdesk.domain.task import TUMOR_GROUP, Task
 from regdesk.inference.manifest import TaskSpec
 from regdesk.inference.model import starter_model
+from regdesk.inference.words import split_words
 from regdesk.paths import STARTER_MODEL
 from regdesk.training.networks.abmil import GatedAttentionHead
 from regdesk.training.networks.classifier import TextClassifier
-from regdesk.training.networks.encoders import EMBEDDING_WIDTH, CompactEncoder
+from regdesk.training.networks.convolutional import CompactEncoder
+from regdesk.training.networks.encoders import EMBEDDING_WIDTH
 from regdesk.training.networks.onnx_export import load_weights
 
 STORED_EMBEDDING_TYPE = "<f2"  # Of `LabeledReport.embedding`.
@@ -41,10 +43,10 @@ def embed_with_starter(reports: Sequence[LabeledReport], progress: Progress) -> 
             row[:] = np.frombuffer(report.embedding, STORED_EMBEDDING_TYPE)
     missing = [index for index, report in enumerate(reports) if not report.embedding]
     chunks = [missing[start : start + _REPORTS_PER_CHUNK] for start in range(0, len(missing), _REPORTS_PER_CHUNK)]
-    encoder = starter_model().encoder(starter_encoder_name())
+    encoder = starter_model().networks.encoder(starter_encoder_name())
 
     def embed_chunk(chunk: list[int]) -> None:
-        outputs = encoder.read([reports[index].text.split() for index in chunk])
+        outputs = encoder.read([split_words(reports[index].text) for index in chunk])
         embeddings[chunk] = [output.embedding for output in outputs]
 
     pool = ThreadPoolExecutor(torch.get_num_threads())
@@ -75,7 +77,7 @@ def load_starter_classifier(task: Task) -> TextClassifier:
     starter's. Weights for further classes, or for another task, are random.
     """
     model, name = starter_model(), starter_encoder_name()
-    tokenize = model.encoder(name).tokenize
+    tokenize = model.networks.encoder(name).tokenize
     encoder = CompactEncoder(CompactEncoder.random_word_vectors(tokenize.tokenizer.get_vocab_size()))
     load_weights(encoder, STARTER_MODEL / model.manifest.encoders[name].file)
     classifier = TextClassifier(encoder, tokenize, [task])

@@ -6,11 +6,11 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor
 
-from regdesk.inference.tokens import PADDING, batches_of_like_length
+from regdesk.inference.tokens import LAYOUT_TOKENS, PADDING, batches_of_like_length
 from regdesk.training.networks.encoders import PretrainedEncoder
 
 
-def train_subword_tokenizer(texts: Iterable[str], size: int = 12_000) -> Tokenizer:
+def train_subword_tokenizer(texts: Iterable[str], size: int = 16_000) -> Tokenizer:
     """Learns a byte-pair encoding of at most `size` tokens.
 
     Common pathology words stay whole, rare and misspelt ones fall into pieces, and "pT3N1" falls apart at its digits.
@@ -20,15 +20,16 @@ def train_subword_tokenizer(texts: Iterable[str], size: int = 12_000) -> Tokeniz
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [pre_tokenizers.BertPreTokenizer(), pre_tokenizers.Digits(), pre_tokenizers.Metaspace()]
     )
+    special_tokens = ["[PAD]", "[UNK]", *LAYOUT_TOKENS.values()]
     trainer = trainers.BpeTrainer(
-        vocab_size=size, min_frequency=6, special_tokens=["[PAD]", "[UNK]"], limit_alphabet=100, show_progress=False
+        vocab_size=size, min_frequency=6, special_tokens=special_tokens, limit_alphabet=100, show_progress=False
     )
     tokenizer.train_from_iterator(texts, trainer)
     return tokenizer
 
 
 @torch.no_grad()
-def word_vectors_from(source: PretrainedEncoder, tokenizer: Tokenizer, width: int = 128) -> Tensor:
+def word_vectors_from(source: PretrainedEncoder, tokenizer: Tokenizer, width: int) -> Tensor:
     """Embeds each token of `tokenizer` on its own with `source`, and keeps the first `width` principal components.
 
     Returns a tensor of shape (vocabulary, width), in the order of the token ids.
@@ -39,10 +40,12 @@ def word_vectors_from(source: PretrainedEncoder, tokenizer: Tokenizer, width: in
     vectors = torch.zeros(len(tokens), source.backbone.config.hidden_size)
     source.eval()
     for batch in batches_of_like_length([len(ids) for ids in source_ids], 4096):
-        ids = torch.nn.utils.rnn.pad_sequence([source_ids[row] for row in batch], batch_first=True)
+        ids = torch.nn.utils.rnn.pad_sequence([source_ids[row] for row in batch], batch_first=True).to(
+            source.backbone.device
+        )
         mask = ids != PADDING
         states = source.backbone(input_ids=ids, attention_mask=mask).last_hidden_state
-        vectors[batch] = torch.nn.functional.normalize((states * mask.unsqueeze(-1)).sum(1))
+        vectors[batch] = torch.nn.functional.normalize((states * mask.unsqueeze(-1)).sum(1)).cpu()
     vectors -= vectors.mean(0)
     reduced: Tensor = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:width].T
     return reduced / reduced.std() * 0.5

@@ -1,22 +1,22 @@
 """Rebuilds the starter model: python -m regdesk.training.starter REAL_REPORTS.csv ICDO_FOLDER -o resources/starter"""
 
+import hashlib
 import logging
-import random
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
-import torch
 import typer
 
-from regdesk.training.augmentation.augmenter import ReportAugmenter, collect_sources
-from regdesk.training.augmentation.icdo_diagnoses import read_icdo_entries
+from regdesk.inference.manifest import MANIFEST_FILE
+from regdesk.training.augmentation.icdo_diagnoses import read_icdo
+from regdesk.training.augmentation.sources import AugmentationSources, collect_sources
 from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
 from regdesk.training.starter.calibration import calibrate_starter
+from regdesk.training.starter.layout import uncalibrated_manifest
 from regdesk.training.starter.real_reports import read_real
-from regdesk.training.starter.stages import train_stages
+from regdesk.training.starter.stages import StarterBuild
 
 
 def rebuild(
@@ -25,20 +25,37 @@ def rebuild(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model folder to write.")],
     written: Annotated[Path, typer.Option(help="Folder of written reports, in train/ and dev/.")] = WRITTEN_FOLDER,
     pretrained: Annotated[str, typer.Option(help="Name or folder.")] = "sentence-transformers/all-MiniLM-L6-v2",
-    effort: Annotated[float, typer.Option(min=0.01, help="Scales the number of epochs.")] = 1.0,
+    checkpoints: Annotated[Path, typer.Option(help="Where an unfinished build is kept.")] = Path("build", "starter"),
+    effort: Annotated[float, typer.Option(min=0.001, help="Scales the number of epochs.")] = 1.0,
     seed: int = 0,
 ) -> None:
-    """Train, export and calibrate the starter model. Downloads the pretrained encoder if it is not yet cached."""
-    torch.manual_seed(seed)
+    """Train, export and calibrate the starter model. Downloads the pretrained encoder if it is not yet cached.
+
+    A build that was stopped goes on from its last checkpoint, when it is run again with the same reports and options.
+    """
     real_training, real_held_out = read_real(real)
-    sources = collect_sources(read_written(written / "train"), real_training, read_icdo_entries(icdo))
-    augmenter = ReportAugmenter(sources, random.Random(seed))
-    summary = {"real": len(sources.real), "written": len(sources.written), "pretrained": pretrained, "seed": seed}
-    with TemporaryDirectory() as scratch:  # A failed build leaves the old model whole.
-        folder = Path(scratch)
-        replace(train_stages(augmenter, pretrained, effort, folder), training=summary).save(folder)
-        calibrate_starter(folder, {"real": real_held_out, "written": read_written(written / "dev")})
-        shutil.copytree(folder, output, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    sources = collect_sources(read_written(written / "train"), real_training, read_icdo(icdo))
+    summary = {"real": len(sources.real), "written": len(sources.written), "pretrained": pretrained}
+    summary |= {"effort": effort, "seed": seed}
+    folder = checkpoints / _digest(sources, summary)  # A failed build leaves the old model whole.
+    folder.mkdir(parents=True, exist_ok=True)
+    StarterBuild(sources, pretrained, effort, seed, folder).train()
+
+    manifest = replace(uncalibrated_manifest(), training=summary)
+    manifest.save(folder)
+    calibrate_starter(folder, {"real": real_held_out, "written": read_written(written / "dev")})
+    output.mkdir(parents=True, exist_ok=True)
+    for name in (*manifest.files, MANIFEST_FILE):
+        shutil.copyfile(folder / name, output / name)
+    shutil.rmtree(folder)
+
+
+def _digest(sources: AugmentationSources, settings: object) -> str:
+    """Differs for builds that must not share checkpoints."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for report in (*sources.written, *sources.real):
+        digest.update(repr((report.words, report.marks, report.labels)).encode())
+    return digest.hexdigest()[:12]
 
 
 if __name__ == "__main__":

@@ -10,19 +10,30 @@ import numpy as np
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.task import Task
 from regdesk.evaluation.metrics import score, score_by_class
-from regdesk.inference.manifest import Cascade
+from regdesk.inference.batch import ReportBatch
+from regdesk.inference.manifest import Cascade, Route
 from regdesk.inference.model import Model, ModelOutput
 from regdesk.inference.runtime import softmax
 from regdesk.training.data.example import Example
+from regdesk.training.data.kinds import KIND, LONG, SHORT, STRUCTURED
 from regdesk.training.data.targets import target_mask
 from regdesk.training.networks.calibration import fit_logit_weights
-from regdesk.training.starter.stages import FIRST_ENCODER, SECOND_ENCODER
 from regdesk.training.validation.thresholds import STARTER_TARGET, thresholds_by_class
 
-_SETTLED_ABOVE = {"tumor_group": 0.995, "metastasis": 0.99, "screen": 0.95}
+# For each task and kind of report, the confidence from which the first stage answers alone. The second stage gains most
+# on structured reports, costs little on short ones, and costs most on long prose.
+_SETTLED_ABOVE = {
+    "tumor_group": {SHORT: 0.999, LONG: 0.99, STRUCTURED: 0.9995},
+    "metastasis": {SHORT: 0.999, LONG: 0.95, STRUCTURED: 0.9995},
+    "screen": {SHORT: 0.99, LONG: 0.9, STRUCTURED: 0.99},
+}
+# The detector's logits from which it objects. A false alarm costs a second reading.
+_FOUND_ABOVE = {"tumor_group": -2.0, "metastasis": 0.0}
+# Factors on the blended logits. The held-out reports of these kinds have the same writer as the training text, so a
+# lab's own will be harder than they are.
+_CAUTION = {SHORT: 0.8, LONG: 1.0, STRUCTURED: 0.7}
 _SCREEN_THRESHOLD = 0.3
-# Most held-out reports have the same writer as the training text, so the targets alone would let too much through.
-_FLOORS = {"tumor_group": 0.98, "metastasis": 0.95}
+_FLOORS = {"tumor_group": 0.95, "metastasis": 0.9}  # The targets alone would let too much through, for that reason too.
 
 
 def calibrate_starter(folder: Path, held_out: Mapping[str, Sequence[Example]]) -> None:
@@ -39,31 +50,33 @@ def calibrate_starter(folder: Path, held_out: Mapping[str, Sequence[Example]]) -
 
 
 def _fit_cascades(folder: Path, reports: Sequence[Example]) -> None:
-    """Fits each first stage's temperature, and the blend of both stages on the reports that the first is unsure of."""
+    """Fits each first stage's temperature, and the blend of both stages on the reports that get both."""
     model = Model(folder)
-    first_outputs = model.encoder(FIRST_ENCODER).read([report.words for report in reports])
-    reread = model.encoder(SECOND_ENCODER).reread
-    second_outputs = [reread(report.words, first.focus) for report, first in zip(reports, first_outputs, strict=True)]
+    batch = ReportBatch(model.networks, [report.text for report in reports])
 
     def fitted(task: Task, cascade: Cascade) -> Cascade:
-        assert cascade.second
-        first, _ = model.run_head(cascade.first, first_outputs)
-        second, _ = model.run_head(cascade.second, second_outputs)
+        assert cascade.second and cascade.router
+        first, _ = batch.apply_head(cascade.first)
+        second, _ = batch.apply_head(cascade.second, [batch.reread(cascade, index) for index in range(len(reports))])
+        kinds = batch.apply_head(cascade.router.head)[0].argmax(axis=1)
         targets = target_mask(task, [report.allowed_classes(task.name) for report in reports]).numpy()
-        is_labeled, settled_above = targets.any(axis=1), _SETTLED_ABOVE[task.name]
+        is_labeled = targets.any(axis=1)
         (scale,) = fit_logit_weights([first[is_labeled]], targets[is_labeled])
-        unsure = is_labeled & (softmax(first * np.float32(scale)).max(axis=1) < settled_above)
-        blend = fit_logit_weights([first[unsure], second[unsure]], targets[unsure])
-        return replace(cascade, scale=scale, settled_above=settled_above, blend=blend)
+        confidence = softmax(first * np.float32(scale)).max(axis=1)
+        settled_above = [_SETTLED_ABOVE[task.name][kind] for kind in KIND.classes]
+        rows = is_labeled & (confidence < np.take(settled_above, kinds))
+        blend = fit_logit_weights([first[rows], second[rows]], targets[rows])
+        routes = [
+            Route(settled, [round(weight * _CAUTION[kind], 4) for weight in blend])
+            for kind, settled in zip(KIND.classes, settled_above, strict=True)
+        ]
+        check = replace(cascade.check, found_above=_FOUND_ABOVE[task.name]) if cascade.check else None
+        return replace(cascade, scale=scale, router=replace(cascade.router, routes=routes), check=check)
 
     manifest, screen = model.manifest, model.manifest.screen
     replace(
         manifest,
-        # For now every class is auto-coded, so that only the screen and the conflicts defer a report.
-        tasks=[
-            replace(spec, cascade=fitted(spec.task, spec.cascade), thresholds=dict.fromkeys(spec.task.classes, 0.0))
-            for spec in manifest.tasks
-        ],
+        tasks=[replace(spec, cascade=fitted(spec.task, spec.cascade)) for spec in manifest.tasks],
         screen=replace(screen, cascade=fitted(screen.task, screen.cascade), threshold=_SCREEN_THRESHOLD),
     ).save(folder)
 

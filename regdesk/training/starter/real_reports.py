@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import re
 import zlib
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from regdesk.training.data.written_reports import WRITTEN_FOLDER
 # Model-made metastasis labels and evidence spans, by the digest of a report's text. The folder's README has the format.
 _ANNOTATIONS_FILE = WRITTEN_FOLDER / "real_spread.txt"
 _HINT_MARK = 1 << FOCUS_CHANNELS  # In no channel: such words give metastasis away, but are no evidence of it alone.
+# Some reports were stamped with their ICD-O codes by a later coder.
+_ICDO_CODE = re.compile(r"(?i)\bICD\W*[O0]|[89]\d{3}/[0-3]|\bC\d\d\.\d")
 _FOLDS, _HELD_OUT_FOLD = 8, 3  # Of hospitals. This fold has the common groups, and leaves the rare ones to training.
 
 
@@ -30,7 +33,7 @@ def read_real(path: Path) -> tuple[list[Example], list[Example]]:
             report = Example.from_text(row["text"], {TUMOR_GROUP.name: row[TUMOR_GROUP.name], SCREEN.name: CLEAR})
             annotation = annotations.get(text_digest(row["text"]), [row[METASTASIS.name]])
             is_held_out = zlib.crc32(row["hospital"].encode()) % _FOLDS == _HELD_OUT_FOLD
-            (held_out if is_held_out else training).append(_with_metastasis(report, *annotation))
+            (held_out if is_held_out else training).append(_without_codes(_with_metastasis(report, *annotation)))
     return training, held_out
 
 
@@ -48,3 +51,7 @@ def _with_metastasis(report: Example, label: str, *spans: str) -> Example:
         start, stop = map(int, span.lstrip("~").split("-"))
         marks[start:stop] = [_HINT_MARK if span.startswith("~") else 1 << METASTASIS_CHANNEL] * (stop - start)
     return Example(report.words, bytes(marks), {**report.labels, METASTASIS.name: label})
+
+
+def _without_codes(report: Example) -> Example:
+    return report.select_words([index for index, word in enumerate(report.words) if not _ICDO_CODE.search(word)])

@@ -1,112 +1,126 @@
-"""Trains the two stages of the starter's cascade, and writes them as an uncalibrated model."""
+"""Trains the two stages of the starter's cascade, and writes their files. A stopped run can resume."""
 
 import logging
 import random
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
-from regdesk.inference.encoder import excerpt
-from regdesk.inference.manifest import Cascade, HeadSpec, Manifest, ScreenSpec, TaskSpec
+import torch
+from tokenizers import Tokenizer
+
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.tokens import WordTokenizer
 from regdesk.training.augmentation.augmenter import EpochMix, ReportAugmenter
-from regdesk.training.augmentation.icdo_diagnoses import draw_diagnoses
+from regdesk.training.augmentation.sources import AugmentationSources
 from regdesk.training.data.bags import synthetic_bags
-from regdesk.training.data.example import DIAGNOSIS_CHANNEL, METASTASIS_CHANNEL, SCREEN_CHANNEL, Example
-from regdesk.training.data.screen import CONFLICTS, DEFERRED_TASKS, SCREEN
+from regdesk.training.data.kinds import KIND
 from regdesk.training.networks.abmil import fit_head
-from regdesk.training.networks.classifier import EpochSampler, TextClassifier
-from regdesk.training.networks.encoders import CompactEncoder, PretrainedEncoder, load_pretrained_encoder
-from regdesk.training.networks.onnx_export import export_classifier, head_file_name
+from regdesk.training.networks.classifier import TextClassifier
+from regdesk.training.networks.convolutional import CompactEncoder, FindingDetector
+from regdesk.training.networks.encoders import load_pretrained_encoder
+from regdesk.training.networks.loop import fit_network
+from regdesk.training.networks.onnx_export import encoder_spec, export_classifier, export_encoder, write_tokenizer
 from regdesk.training.networks.optimization import Hyperparameters
 from regdesk.training.networks.vocabulary import train_subword_tokenizer, word_vectors_from
+from regdesk.training.starter.epochs import Epochs
+from regdesk.training.starter.first_stage import FirstStage
+from regdesk.training.starter.layout import DETECTOR, FIRST_ENCODER, SECOND_ENCODER, SECOND_MAX_TOKENS, TASKS
+from regdesk.training.starter.second_stage import SecondStageExamples
 
 log = logging.getLogger(__name__)
 
-FIRST_ENCODER, SECOND_ENCODER = "compact", "careful"  # Their names in the manifest.
-_TASKS = (TUMOR_GROUP, METASTASIS, SCREEN)
-_CHANNELS = {TUMOR_GROUP.name: DIAGNOSIS_CHANNEL, METASTASIS.name: METASTASIS_CHANNEL, SCREEN.name: SCREEN_CHANNEL}
-_EXCERPT_TOKENS = 256
-_FIRST_MIX = EpochMix(real=1.0, icdo=0.3, contrasts=0.3)
-_SECOND_MIX = EpochMix(real=0.7, icdo=0.1, contrasts=0.25)
-_FIRST_HYPERPARAMETERS = Hyperparameters(epochs=40, learning_rate=2e-3)
-_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=8, learning_rate=1e-3, reports_per_step=40)
+# An epoch is a small sample, so that one process draws it in a second or two.
+_FIRST_MIX = EpochMix(written=3000, generated=2600, icdo=700, real=700)
+_SECOND_MIX = EpochMix(written=3000, generated=2200, icdo=500, real=550)  # About half of these are kept.
+_FIRST_HYPERPARAMETERS = Hyperparameters(epochs=150, learning_rate=2e-3, reports_per_step=96, batch_tokens=4096)
+_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=80, learning_rate=8e-4, reports_per_step=48, batch_tokens=2048)
+_GPU_BATCH_FACTOR = 8  # A CPU is fastest on batches that fit in its cache, and a GPU on far larger ones.
 
 
-def train_stages(augmenter: ReportAugmenter, pretrained_name: str, effort: float, folder: Path) -> Manifest:
-    """Writes the model into `folder`. The Hugging Face encoder gives the word vectors, and becomes the second stage."""
-    pretrained = load_pretrained_encoder(pretrained_name)
-    first = _train_first_stage(augmenter, pretrained, effort)
-    second = _train_second_stage(augmenter, pretrained, first, effort)
-    return _write_model(first, second, folder)
+@dataclass(frozen=True)
+class StarterBuild:
+    """One run of the training.
 
+    Attributes:
+        pretrained: The Hugging Face encoder that gives the word vectors and becomes the second stage, or its folder.
+        effort: Scales the number of epochs.
+        folder: Holds the checkpoints, and the model's files as they are finished.
+    """
 
-def _train_first_stage(augmenter: ReportAugmenter, pretrained: PretrainedEncoder, effort: float) -> TextClassifier:
-    log.info("Training the first stage")
-    sources, rng = augmenter.sources, augmenter.rng
-    diagnoses = draw_diagnoses(sources.icdo, 2 * len(sources.written), rng)
-    tokenizer = train_subword_tokenizer(example.text for example in (*sources.written, *sources.real, *diagnoses))
-    encoder = CompactEncoder(word_vectors_from(pretrained, tokenizer))
-    first = TextClassifier(encoder, WordTokenizer(tokenizer), _TASKS)
-    _fit(first, lambda: augmenter.draw_epoch(_FIRST_MIX), _FIRST_HYPERPARAMETERS.with_effort(effort), rng)
-    return first
+    sources: AugmentationSources
+    pretrained: str
+    effort: float
+    seed: int
+    folder: Path
 
+    def train(self) -> None:
+        """Trains each stage that is not finished yet."""
+        for name, train_stage in (("first", self._train_first_stage), ("second", self._train_second_stage)):
+            checkpoint, finished = self.folder / f"{name}-stage.pt", self.folder / f"{name}-stage.finished"
+            if not finished.exists():
+                log.info("Training the %s stage", name)
+                torch.manual_seed(self.seed)
+                train_stage(checkpoint)
+                finished.touch()
+                checkpoint.unlink()
 
-def _train_second_stage(
-    augmenter: ReportAugmenter, pretrained: PretrainedEncoder, first: TextClassifier, effort: float
-) -> TextClassifier:
-    log.info("Training the second stage")
-    second = TextClassifier(pretrained, WordTokenizer(pretrained.tokenizer), _TASKS)
-
-    def draw_epoch() -> list[Example]:
-        return _excerpts(augmenter.draw_epoch(_SECOND_MIX), first, second.tokenize)
-
-    _fit(second, draw_epoch, _SECOND_HYPERPARAMETERS.with_effort(effort), augmenter.rng)
-    return second
-
-
-def _excerpts(examples: Sequence[Example], first: TextClassifier, tokenize: WordTokenizer) -> list[Example]:
-    """Cuts each example down to what the second stage would see: the words around the first stage's focus."""
-    excerpts = []
-    for example, output in zip(examples, first.encode(examples), strict=True):
-        cut = example.select_words(excerpt(tokenize, example.words, output.focus, _EXCERPT_TOKENS))
-        lost_evidence = example.evidence_spans(METASTASIS_CHANNEL) and not cut.evidence_spans(METASTASIS_CHANNEL)
-        if example.labels.get(METASTASIS.name) == "positive" and lost_evidence:
-            cut = replace(cut, labels={task: code for task, code in cut.labels.items() if task != METASTASIS.name})
-        excerpts.append(cut)
-    # One garbled word can be longer than an excerpt.
-    return [example for example in excerpts if len(tokenize(example.words).ids) <= _EXCERPT_TOKENS]
-
-
-def _fit(
-    classifier: TextClassifier, draw_epoch: EpochSampler, hyperparameters: Hyperparameters, rng: random.Random
-) -> None:
-    """Trains the encoder on single reports, and then each head on made-up patients."""
-    classifier.fit(draw_epoch, hyperparameters, rng)
-    examples = draw_epoch()
-    embeddings = classifier.embed(examples)
-    for task in _TASKS:
-        fit_head(classifier.heads[task.name], task, embeddings, synthetic_bags(task, examples, rng))
-
-
-def _write_model(first: TextClassifier, second: TextClassifier, folder: Path) -> Manifest:
-    def cascade(task: Task) -> Cascade:
-        first_head, second_head = (
-            HeadSpec(name, head_file_name(name, task.name), _CHANNELS[task.name])
-            for name in (FIRST_ENCODER, SECOND_ENCODER)
+    def _train_first_stage(self, checkpoint: Path) -> None:
+        tokenize = self._first_tokenizer(is_resuming=checkpoint.exists())
+        vectors = word_vectors_from(
+            load_pretrained_encoder(self.pretrained).to(_device()), tokenize.tokenizer, CompactEncoder.WORD_WIDTH
         )
-        return Cascade(first=first_head, second=second_head)
+        classifier = TextClassifier(CompactEncoder(vectors), tokenize, (*TASKS, KIND))
+        detector = FindingDetector(vectors[:, : FindingDetector.WORD_WIDTH].clone())
+        stage, hyperparameters = FirstStage(classifier, detector), self._scaled(_FIRST_HYPERPARAMETERS)
+        epochs = Epochs(
+            self.sources, _FIRST_MIX, tokenize, classifier.tasks, hyperparameters.batch_tokens, f"first {self.seed}"
+        )
+        fit_network(stage.to(_device()), stage.loss, epochs.draw, hyperparameters, checkpoint=checkpoint)
+        stage.cpu()
 
-    manifest = Manifest(
-        name="starter",
-        encoders={
-            FIRST_ENCODER: export_classifier(first, FIRST_ENCODER, folder),
-            SECOND_ENCODER: export_classifier(second, SECOND_ENCODER, folder, _EXCERPT_TOKENS),
-        },
-        tasks=[TaskSpec(task, cascade(task)) for task in (TUMOR_GROUP, METASTASIS)],
-        screen=ScreenSpec(SCREEN, cascade(SCREEN), DEFERRED_TASKS),
-        conflicts=CONFLICTS,
-    )
-    manifest.save(folder)
-    return manifest
+        log.info("Training the heads' attention on made-up patients")
+        rng = random.Random(self.seed)
+        examples = ReportAugmenter(self.sources, rng).draw_epoch(_FIRST_MIX)
+        embeddings = classifier.embed(examples)
+        for task in (TUMOR_GROUP, METASTASIS):
+            fit_head(
+                classifier.heads[task.name], task, embeddings, synthetic_bags(task, examples, rng), attention_only=True
+            )
+        export_classifier(classifier, FIRST_ENCODER, self.folder)
+        export_encoder(detector, tokenize, self.folder / encoder_spec(DETECTOR).file)
+
+    def _first_tokenizer(self, is_resuming: bool) -> WordTokenizer:
+        """Learning a vocabulary breaks ties by chance, so a checkpoint needs the very one that it started with."""
+        if not is_resuming:
+            icdo_names = (name for name, _ in self.sources.icdo.every_name) if self.sources.icdo else ()
+            reports = (example.text for example in (*self.sources.written, *self.sources.real))
+            write_tokenizer(
+                WordTokenizer(train_subword_tokenizer([*reports, *[*icdo_names] * 3])), FIRST_ENCODER, self.folder
+            )
+        return WordTokenizer(
+            Tokenizer.from_str((self.folder / encoder_spec(FIRST_ENCODER).tokenizer).read_text("utf-8"))
+        )
+
+    def _train_second_stage(self, checkpoint: Path) -> None:
+        encoder = load_pretrained_encoder(self.pretrained)
+        classifier = TextClassifier(encoder, WordTokenizer(encoder.tokenizer), TASKS)
+        hyperparameters = self._scaled(_SECOND_HYPERPARAMETERS)
+        epochs = Epochs(
+            self.sources,
+            _SECOND_MIX,
+            classifier.tokenize,
+            TASKS,
+            hyperparameters.batch_tokens,
+            f"second {self.seed}",
+            SecondStageExamples(self.folder, classifier.tokenize),
+        )
+        fit_network(classifier.to(_device()), classifier.loss, epochs.draw, hyperparameters, checkpoint=checkpoint)
+        export_classifier(classifier.cpu(), SECOND_ENCODER, self.folder, SECOND_MAX_TOKENS)
+
+    def _scaled(self, hyperparameters: Hyperparameters) -> Hyperparameters:
+        batch_tokens = hyperparameters.batch_tokens * (_GPU_BATCH_FACTOR if torch.cuda.is_available() else 1)
+        return replace(hyperparameters, batch_tokens=batch_tokens).with_effort(self.effort)
+
+
+def _device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"

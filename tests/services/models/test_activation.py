@@ -8,7 +8,7 @@ from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.progress import silent
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.audit import Audit
-from regdesk.inference.model import Model
+from regdesk.inference.networks import Networks
 from regdesk.services.audit import sampling, thresholds
 from regdesk.services.models import library, recoding
 from regdesk.services.review import decisions
@@ -128,8 +128,8 @@ def test_an_unchanged_task_is_not_rerun_and_keeps_its_threshold_and_audits(
         sampling.draw_sample(session.workspace, 2)
         session.decide("checked", "BR", "positive")
         library.store_model(session.workspace, write_model(session.folder / "second", WITH_SIDE, SWAPPED, "second"))
-        run, apply_head = set(), Model.apply_head
-        monkeypatch.setattr(Model, "apply_head", lambda *given: run.add(given[1].file) or apply_head(*given))
+        run, apply_head = set(), Networks.apply_head
+        monkeypatch.setattr(Networks, "apply_head", lambda *given: run.add(given[1].file) or apply_head(*given))
         library.activate(session.workspace, "second", silent)
         assert run == {"tumor_group.onnx", "side.onnx", "screen.onnx"}
         assert thresholds.current_threshold(session.workspace, METASTASIS) == 0.999

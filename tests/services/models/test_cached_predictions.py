@@ -15,7 +15,7 @@ from regdesk.services.review import browsing
 from regdesk.storage.schema import embeddings
 from tests.support.new_head import write_new_head
 from tests.support.session import row
-from tests.support.word_model import SIDE, write_model
+from tests.support.word_model import SIDE, add_check, write_model
 
 
 def activate(session, folder, monkeypatch):
@@ -92,6 +92,17 @@ def test_a_report_is_encoded_if_it_has_no_embedding_or_rounding_could_auto_code_
     replace(manifest, tasks=[borderline, *manifest.tasks[1:]]).save(folder)
     assert {"BR left", "GI positive"} <= (encoded := set(activate(filled_session, folder, monkeypatch)))
     assert "nothing" not in encoded
+
+
+@pytest.mark.parametrize("second", [{}, {"second_reads": {"BR": ""}}, {"second_reads": {"BR": ""}, "settled_above": 2}])
+@pytest.mark.parametrize(("old_reads", "new_reads"), [({}, {"BR": ""}), ({"BR": ""}, {"BR": "", "GI": "LU"})])
+def test_a_new_head_cannot_slip_past_the_detector(session, tmp_path, monkeypatch, old_reads, new_reads, second):
+    old = add_check(write_model(tmp_path / "old", reads=old_reads), **second)
+    library.activate(session.workspace, library.store_model(session.workspace, old).version, silent)
+    session.take(row("A", "BR"), row("B", "GI"), row("C", "nothing"), model=library.active_model(session.workspace))
+    new = add_check(write_model(tmp_path / "new", reads=new_reads), **second)
+    assert "nothing" not in activate(session, new, monkeypatch)
+    assert session.group("A").prediction.answer == ("NONE" if second else "")
 
 
 def test_dropping_a_task_keeps_the_suggestion_between_two_equal_scores(session):

@@ -17,8 +17,7 @@ from regdesk.domain.messages import TrainingProblem
 from regdesk.domain.progress import Monitor
 from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.task import TUMOR_GROUP
-from regdesk.inference.encoder import Encoder
-from regdesk.training.data.example import Example
+from regdesk.inference.encoder import Encoder, focus_by_word
 from regdesk.training.finetune.transformer import export, onnx_graph
 from regdesk.training.hardware_estimate import estimate
 from tests.training.finetune.short_run import REPORTS, TUNING, load_trainer, run_in
@@ -62,10 +61,12 @@ def test_onnx_reads_as_torch_does_whatever_the_batch(tmp_path, kind, first_512):
     def check(texts):
         together = encoder.read([text.split() for text in texts])
         for text, output in zip(texts, together, strict=True):
-            (alone,) = trainer.classifier.encode([Example.from_text(text)])
-            np.testing.assert_allclose(output.embedding, alone.embedding, atol=1e-4)
+            tokens = trainer.classifier.truncated_tokens(text.split())
+            with torch.no_grad():
+                (embedding,), (focus,) = trainer.classifier.eval()._encode_batch([tokens])
+            np.testing.assert_allclose(output.embedding, embedding, atol=1e-4)
             if text not in AWKWARD[:2]:
-                np.testing.assert_allclose(output.focus, alone.focus, atol=1e-4)
+                np.testing.assert_allclose(output.focus(), focus_by_word(focus.numpy(), tokens.word_ends), atol=1e-4)
 
     check()
     ends = encoder.read([(TEXT * 40 + end).split() for end in (" breast", " lung")])

@@ -39,8 +39,10 @@ def test_learns_a_finding_and_points_at_it(classifier):
     examples = [report(rng, label, 30) for label in FINDINGS for _ in range(5)]
     best = classifier.heads[METASTASIS.name].classifier(classifier.embed(examples)).argmax(1)
     assert [list(METASTASIS.classes)[number] for number in best] == [each.labels[METASTASIS.name] for each in examples]
-    for example, output in zip(examples[:5], classifier.encode(examples[:5]), strict=True):
-        assert example.words[output.focus[0].argmax()] not in FILLER
+    for example in examples[:5]:
+        tokens = classifier.tokenize(example.words)
+        _, focuses = classifier.encode_ids(torch.from_numpy(padded([tokens.ids])))
+        assert example.words[focus_by_word(focuses[0, 0].detach().numpy(), tokens.word_ends).argmax()] not in FILLER
 
 
 @torch.no_grad()
@@ -67,7 +69,7 @@ def test_onnx_agrees_with_torch_at_any_length(classifier, tmp_path):
         assert len(tokens.ids) <= TOKENS_AT_ONCE, "Inference reads a longer report in parts, unlike torch."
         embeddings, focuses = classifier.encoder(torch.from_numpy(padded([tokens.ids])))
         np.testing.assert_allclose(output.embedding, embeddings[0], atol=1e-3)
-        np.testing.assert_allclose(output.focus, focus_by_word(focuses[0].numpy(), tokens), atol=1e-4)
+        np.testing.assert_allclose(output.focus(), focus_by_word(focuses[0].numpy(), tokens.word_ends), atol=1e-4)
 
 
 def test_vocabulary_has_no_numbers_ids_or_rare_words():

@@ -27,7 +27,7 @@ def accented(tmp_path, monkeypatch):
 
 
 def test_the_starters_weights_read_back_as_it_codes(starter):
-    (bundled,) = starter.encoder(starter_encoder_name()).read([COLON.split()])
+    (bundled,) = starter.networks.encoder(starter_encoder_name()).read([COLON.split()])
     (read_back,) = load_starter_classifier(TUMOR_GROUP).embed([Example.from_text(COLON)])
     assert torch.cosine_similarity(read_back, torch.tensor(bundled.embedding), 0) > 0.99
 

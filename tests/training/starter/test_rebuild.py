@@ -2,12 +2,15 @@
 
 import string
 
+import pytest
 import typer
 from transformers import BertConfig, BertModel, BertTokenizer
 from typer.testing import CliRunner
 
 from regdesk.paths import SAMPLE_REPORTS
+from regdesk.training.augmentation.augmenter import EpochMix
 from regdesk.training.data.written_reports import WRITTEN_FOLDER
+from regdesk.training.starter import stages
 from regdesk.training.starter.__main__ import rebuild
 from tests.intake.files import write_csv
 
@@ -55,12 +58,28 @@ def tiny_bert(folder):
     return folder
 
 
-def test_a_rebuilt_model_classifies_and_defers_what_it_cannot_vouch_for(tmp_path, regdesk, csv_rows):
-    app, model = typer.Typer(), tmp_path / "model"
+def stop(*_):
+    raise MemoryError
+
+
+def test_a_stopped_build_goes_on_and_gives_a_model_that_defers_what_it_cannot_vouch_for(
+    tmp_path, regdesk, csv_rows, monkeypatch
+):
+    for mix in ("_FIRST_MIX", "_SECOND_MIX"):
+        monkeypatch.setattr(stages, mix, EpochMix(written=100, generated=150, icdo=20, real=20))
+    app, model, checkpoints = typer.Typer(), tmp_path / "model", tmp_path / "checkpoints"
     app.command()(rebuild)
-    arguments = [real_reports(tmp_path / "real.csv"), icdo_tables(tmp_path / "icdo"), "-o", model, "--effort", 0.05]
+    arguments = [real_reports(tmp_path / "real.csv"), icdo_tables(tmp_path / "icdo"), "-o", model, "--effort", 0.01]
     arguments += ["--written", written_reports(tmp_path / "written"), "--pretrained", tiny_bert(tmp_path / "bert")]
-    assert CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+    arguments = list(map(str, [*arguments, "--checkpoints", checkpoints]))
+
+    with monkeypatch.context() as patched, pytest.raises(MemoryError):
+        patched.setattr(stages.StarterBuild, "_train_second_stage", stop)
+        CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert not model.exists()
+    monkeypatch.setattr(stages.StarterBuild, "_train_first_stage", stop)
+    assert CliRunner().invoke(app, arguments, catch_exceptions=False).exit_code == 0
+    assert not any(checkpoints.iterdir())
 
     assert regdesk("classify", SAMPLE_REPORTS, "-o", tmp_path / "out.csv", "--model", model).code == 0
     rows = csv_rows(tmp_path / "out.csv")

@@ -13,6 +13,7 @@ from regdesk.inference.encoder import TOKENS_AT_ONCE
 from regdesk.inference.runtime import Ints
 from regdesk.inference.tokens import PADDING, Tokens, WordTokenizer, batches_of_like_length, padded
 from regdesk.services.training.config import TrainingConfig
+from regdesk.training.data.batches import Batch
 from regdesk.training.data.example import FOCUS_CHANNELS, Example
 from regdesk.training.finetune.transformer.activation_cache import ActivationCache
 from regdesk.training.finetune.transformer.backbone import Backbone, load_backbone
@@ -101,7 +102,9 @@ class TransformerClassifier(TextClassifier):
         self.train()
         total_loss = 0.0
         for batch in self._batch_reports([tokens for _, tokens in examples]):
-            loss = self._loss([examples[row].example for row in batch], [examples[row].tokens for row in batch])
+            labeled, tokenized = zip(*(examples[row] for row in batch), strict=True)
+            ids = padded([tokens.ids for tokens in tokenized], 1)
+            loss = self.loss_of_outputs(Batch.of(labeled, tokenized, ids, self.tasks), *self._encode_batch(tokenized))
             (loss * loss_scale).backward()
             total_loss += loss.item()
         return total_loss

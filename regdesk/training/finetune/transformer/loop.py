@@ -16,7 +16,7 @@ from regdesk.training.finetune.transformer.checkpoints import load_tensors, save
 from regdesk.training.finetune.transformer.classifier import BACKBONE_PREFIX, TransformerClassifier
 from regdesk.training.finetune.transformer.distributed import distributed_context
 from regdesk.training.finetune.transformer.plan import TrainingPlan
-from regdesk.training.networks.classifier import TRAINING_LOSS
+from regdesk.training.networks.loop import TRAINING_LOSS
 from regdesk.training.networks.optimization import MAX_GRADIENT_NORM
 
 SECONDS_BETWEEN_CHECKPOINTS = 30.0
