@@ -32,7 +32,7 @@ def unreserved(share):
     return sum(not is_reserved(report, share) for report in REPORTS)
 
 
-def test_a_model_records_its_share_and_holds_out_none_that_0_3_0_trained_on(tmp_path):
+def test_a_model_records_its_share_and_holds_out_none_that_0_3_0_trained_on(less_training, tmp_path):
     first = train(STARTER_MODEL, tmp_path / "first")
     assert (first.training[HELD_OUT_SHARES], first.training["patients"]) == ({"tumor_group": 0.2}, unreserved(0.2))
 
@@ -43,7 +43,7 @@ def test_a_model_records_its_share_and_holds_out_none_that_0_3_0_trained_on(tmp_
     assert held_out_shares(second) == {"tumor_group": 0.1}
 
 
-def test_distillation_skips_reserved_patients_who_have_no_code_yet(tmp_path):
+def test_distillation_skips_reserved_patients_who_have_no_code_yet(less_training, tmp_path):
     uncoded = [LabeledReport(f"Report {n}", f"U{n}", f"U{n}") for n in range(50)]
     reports = [*REPORTS, *uncoded]
     run = TrainingRun(TrainingGoal.TRAIN, CONFIG, Cohort(TUMOR_GROUP, reports), STARTER_MODEL, tmp_path)

@@ -13,10 +13,7 @@ from regdesk.domain.registry.labels import task_named
 from regdesk.domain.task import Task
 from regdesk.inference.manifest import Manifest
 from regdesk.paths import SAMPLE_REPORTS
-from regdesk.training.augmentation import replay
 from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
-from regdesk.training.networks import abmil
-from regdesk.training.weak_supervision import context
 from tests.intake.files import write_csv
 from tests.training.registry import patients, reports_by_group, write_registry
 
@@ -49,15 +46,6 @@ def trained(tmp_path_factory):
 def in_this_process(monkeypatch):
     """As for a large registry, which spares each test the loading of torch. `trained` has the child process."""
     monkeypatch.setattr(train_job, "_MAX_REPORTS_FOR_CHILD", 0)
-
-
-@pytest.fixture
-def less_training(monkeypatch):
-    """For tests that train many models, and do not ask how good they are."""
-    quarter = replay._bundled_dev()[::4]
-    monkeypatch.setattr(replay, "_bundled_dev", lambda: quarter)
-    monkeypatch.setattr(context, "_WRITTEN_FOR_VALIDATION", 100)
-    monkeypatch.setattr(abmil, "_MIN_STEPS", 25)
 
 
 @pytest.fixture

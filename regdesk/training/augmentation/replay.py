@@ -17,6 +17,7 @@ from regdesk.training.data.written_reports import WRITTEN_FOLDER, read_written
 
 _MIX = EpochMix(written=600, generated=400)
 _SHARE_IN_LOCAL_STYLE = 0.3
+_HELD_OUT_REPORTS = 1600  # Enough to set thresholds on. Every taught model has to code them all.
 
 
 @dataclass
@@ -25,7 +26,7 @@ class ReplayBuffer:
 
     label_space: LabelSpace
     augmenter: ReportAugmenter
-    held_out: Sequence[Example]  # The written development reports, in `label_space`. They are never drawn.
+    held_out: Sequence[Example]  # Written development reports, in `label_space`. They are never drawn.
     _queue: list[Example] = field(default_factory=list)
     _local_passages: list[str] = field(default_factory=list)
 
@@ -73,7 +74,7 @@ def _bundled_sources() -> AugmentationSources:
 
 @cache
 def _bundled_dev() -> Sequence[Example]:
-    return read_written(WRITTEN_FOLDER / "dev")
+    return random.Random(0).sample(read_written(WRITTEN_FOLDER / "dev"), _HELD_OUT_REPORTS)
 
 
 def _relabel(examples: Iterable[Example], label_space: LabelSpace) -> list[Example]:
