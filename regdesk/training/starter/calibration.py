@@ -57,7 +57,6 @@ def _fit_cascades(folder: Path, reports: Sequence[Example]) -> None:
     def fitted(task: Task, cascade: Cascade) -> Cascade:
         assert cascade.second and cascade.router
         first, _ = batch.apply_head(cascade.first)
-        second, _ = batch.apply_head(cascade.second, [batch.reread(cascade, index) for index in range(len(reports))])
         kinds = batch.apply_head(cascade.router.head)[0].argmax(axis=1)
         targets = target_mask(task, [report.allowed_classes(task.name) for report in reports]).numpy()
         is_labeled = targets.any(axis=1)
@@ -65,6 +64,7 @@ def _fit_cascades(folder: Path, reports: Sequence[Example]) -> None:
         confidence = softmax(first * np.float32(scale)).max(axis=1)
         settled_above = [_SETTLED_ABOVE[task.name][kind] for kind in KIND.classes]
         rows = is_labeled & (confidence < np.take(settled_above, kinds))
+        second = batch.second_logits(cascade, rows, len(task.classes))
         blend = fit_logit_weights([first[rows], second[rows]], targets[rows])
         routes = [
             Route(settled, [round(weight * _CAUTION[kind], 4) for weight in blend])
