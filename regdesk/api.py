@@ -72,6 +72,7 @@ def classify(
     lab_column: Hashable | None = None,
     text_column: Hashable | Iterable[Hashable] | None = None,
     line_column: Hashable | None = None,
+    status_column: Hashable | None = None,
     date_order: Literal["day-first", "month-first", "year-first"] | None = None,
 ) -> pd.DataFrame:
     """Codes pathology reports, as the `regdesk classify` command does. Needs no workspace and no network.
@@ -92,8 +93,9 @@ def classify(
         patient_column: The column of patient ids.
         date_column: The column of collection dates.
         lab_column: The column that names the lab.
-        text_column: The column of report text, or a list of them.
+        text_column: The column of report text, or a list of them. No other column is then read.
         line_column: Where each row is one line of a report: the column of line numbers, or "row-order".
+        status_column: The column that says whether a report is final.
         date_order: How to read dates such as 03/04/2025, where the input's own dates leave it open.
 
     Returns:
@@ -113,7 +115,8 @@ def classify(
         MergedRowsWarning: Some rows were duplicates, amendments or lines of one report.
     """
     if isinstance(reports, pd.DataFrame):
-        _refuse_positions(reports, id_column, patient_column, date_column, lab_column, text_column, line_column)
+        named = (id_column, patient_column, date_column, lab_column, text_column, line_column, status_column)
+        _refuse_positions(reports, *named)
     options = layout_options(
         sheet=_names(sheet),
         id_column=_name(id_column),
@@ -122,6 +125,7 @@ def classify(
         lab_column=_name(lab_column),
         text_column=_names(text_column),
         line_column=_name(line_column),
+        status_column=_name(status_column),
         date_order=_date_order(date_order),
     )
     account = ReadAccount()

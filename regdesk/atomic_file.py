@@ -8,6 +8,7 @@ from pathlib import Path
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import ExportProblem
+from regdesk.staging_records import staging_path
 
 
 @contextmanager
@@ -16,16 +17,16 @@ def staged_file(path: Path) -> Iterator[Path]:
 
     An OSError, in the block or in the replacing, becomes a UserError that names `path`.
     """
-    staged = _staging_name(path)
     try:
-        staged.touch(exist_ok=False)  # tempfile would make it private, and it would stay so under its real name.
-        try:
-            yield staged
-            with staged.open("rb+") as file:
-                os.fsync(file.fileno())
-            staged.replace(path)
-        finally:
-            staged.unlink(missing_ok=True)
+        with staging_path(path) as staged:
+            staged.touch(exist_ok=False)  # tempfile would make it private, and it would stay so under its real name.
+            try:
+                yield staged
+                with staged.open("rb+") as file:
+                    os.fsync(file.fileno())
+                staged.replace(path)
+            finally:
+                staged.unlink(missing_ok=True)
     except FileNotFoundError as error:
         raise UserError(ExportProblem.NO_SUCH_FOLDER(file=path.name, folder=path.parent)) from error
     except PermissionError as error:
@@ -37,13 +38,9 @@ def staged_file(path: Path) -> Iterator[Path]:
 @contextmanager
 def staging_folder(path: Path) -> Iterator[Path]:
     """Gives an empty, private folder beside `path`, which is deleted with its contents when the block ends."""
-    folder = _staging_name(path)
-    folder.mkdir(mode=0o700)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)  # A virus scanner's hold on it must not cost a finished export.
-
-
-def _staging_name(path: Path) -> Path:
-    return path.with_name(f".regdesk-{os.urandom(6).hex()}.part")
+    with staging_path(path) as folder:
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)  # A virus scanner's hold on it must not cost a finished export.

@@ -13,6 +13,7 @@ from regdesk.cli import classify, evaluate, models, self_test, train, tumors, wo
 from regdesk.cli.wording import ADVICE
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import Message
+from regdesk.staging_records import delete_abandoned_files
 
 app = typer.Typer(
     help="Sorts pathology reports by tumor group and spots metastasis. With no command, opens the window.",
@@ -72,6 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     in_window = arguments[0] == "window"
+    delete_abandoned_files()
     earlier_crash = faults.report_earlier_crash()
     with faults.fault_handlers(lambda error: _say(faults.report_fault(error))):
         if earlier_crash and not in_window:

@@ -11,7 +11,9 @@ import typer
 
 from regdesk.cli.wording import ADVICE, OPTIONS, UsageProblem
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.progress import Progress, silent
+from regdesk.domain.report import WHOLE_FILE
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LayoutOptions, Role
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 _REJECTS_SHOWN = 5
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="Tables, HL7 files, or folders of TXT and PDF reports.")
+    list[Path], typer.Argument(metavar="FILE...", help="Tables, HL7 files, TXT and PDF reports, or folders of them.")
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="The file to write: .xlsx or .csv.")]
 ModelFolder = Annotated[
@@ -61,31 +63,32 @@ def open_reports(
     account: ReadAccount,
     output: Path | None,
     rejects: Path | None,
-    will_store: bool = False,
+    unattended: bool = False,
 ) -> Iterator[list["Source"]]:
     """Refuses, before any work is done, an open question or an output that would replace an input.
 
     A file's name can hold a patient's id, so an error gives only names that the user typed.
+    `unattended` is as in `open_sources`.
     """
     from regdesk.export.tables import check_destination
     from regdesk.intake.failures import FileError, UnreadableFileError
     from regdesk.intake.opening import find_files
     from regdesk.services.pipeline.reading import open_sources
 
-    inputs = find_files(files)
+    inputs = find_files(files, may_be_empty=unattended)
     written = [path for path in (output, rejects) if path]
     for position, path in enumerate(written):
         check_destination(path, [*inputs, *written[:position]])
     try:
-        sources = open_sources(files, choices, account)
+        sources = open_sources(files, choices, account, unattended)
         for source in sources:
-            source.check_settled(will_store)
+            source.check_settled()
         yield sources
     except FileError as error:
         if error.path in files or error.path not in inputs:
             raise
-        if not isinstance(error, UnreadableFileError):
-            account.reject(error.path, "whole file", error.reason)
+        if not (unattended or isinstance(error, UnreadableFileError)):
+            account.reject(error.path, WHOLE_FILE, error.reason)
         _save_rejects(account, rejects)
         folder = next(path for path in files if path in error.path.parents)
         name = f"Its name is in {rejects}." if rejects else "Files count in order of name."
@@ -104,8 +107,12 @@ def print_account(sources: list["Source"], account: ReadAccount, rejects_file: P
             numbers = [str(number) for path, number in account.file_numbers.items() if path in lacking]
             where = f" in file {', '.join(numbers)}" if numbers else ""
             print(f"No {what} column was read{where}. If there is one, name it with {OPTIONS[role]}.")
-    for reject in account.rejects[:_REJECTS_SHOWN]:
-        print(f"Rejected: {reject.where}: {reject.reason.text(ADVICE)}", file=sys.stderr)
+    for reject in sorted(account.rejects, key=lambda each: not each.is_of_a_file)[:_REJECTS_SHOWN]:
+        if reject.reason.code is FileProblem.OPEN_QUESTIONS:
+            name = f" ({reject.file})" if reject.file in account.quotable_files else ""
+            print(f"Set aside: {reject.where}{name}: {reject.reason.text(ADVICE)}", file=sys.stderr)
+        else:
+            print(f"Rejected: {reject.where}: {reject.reason.text(ADVICE)}", file=sys.stderr)
     _save_rejects(account, rejects_file)
     if account.rejects and not rejects_file:
         print("Add --rejects FILE.csv to save every reject with its file, place and reason.", file=sys.stderr)

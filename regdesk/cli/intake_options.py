@@ -17,15 +17,22 @@ def _option(about: Role | Setting, help_text: str, metavar: str | None = "NAME")
     return typer.Option(OPTIONS[about], help=help_text, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
-SheetOption = Annotated[list[str] | None, _option(Setting.SHEET, "A sheet that holds reports. Repeat it for several.")]
+SheetOption = Annotated[
+    list[str] | None, _option(Setting.SHEET, "A sheet that holds reports, by name or number. Repeat it for several.")
+]
 IdColumnOption = Annotated[str | None, _option(Role.REPORT_ID, f"The column of accession numbers, or {NO_COLUMN}.")]
 PatientColumnOption = Annotated[str | None, _option(Role.PATIENT_ID, f"The column of patient ids, or {NO_COLUMN}.")]
 DateColumnOption = Annotated[str | None, _option(Role.COLLECTED, f"The column of collection dates, or {NO_COLUMN}.")]
 LabColumnOption = Annotated[str | None, _option(Role.LAB, f"The column that names the lab, or {NO_COLUMN}.")]
-TextColumnOption = Annotated[list[str] | None, _option(Role.TEXT, "A column of report text. Repeat it for several.")]
+TextColumnOption = Annotated[
+    list[str] | None, _option(Role.TEXT, "A column of report text. Repeat it for several. Others are then not read.")
+]
 LineColumnOption = Annotated[
     str | None,
     _option(Role.LINE, f"Where each row is one line: the column of line numbers, {ROW_ORDER}, or {NO_COLUMN}."),
+]
+StatusColumnOption = Annotated[
+    str | None, _option(Role.STATUS, f"The column that says whether a report is final, or {NO_COLUMN}.")
 ]
 DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "For files whose dates leave it open.", None)]
 
@@ -38,6 +45,7 @@ def _declared_options(
     lab_column: LabColumnOption = None,
     text_column: TextColumnOption = None,
     line_column: LineColumnOption = None,
+    status_column: StatusColumnOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
     """Only this signature is used. It declares the arguments of `layout_options` to typer."""

@@ -22,6 +22,7 @@ OPTIONS: Mapping[Role | Setting | LabelSetting, str] = {
     Role.LAB: "--lab-column",
     Role.TEXT: "--text-column",
     Role.LINE: "--line-column",
+    Role.STATUS: "--status-column",
     Setting.SHEET: "--sheet",
     Setting.DATE_ORDER: "--date-order",
     LabelSetting.SITE: "--site-column",

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Folder = Annotated[
     Path | None, typer.Option("--workspace", "-w", metavar="FOLDER", help="By default, the one in your data folder.")
 ]
-_CONFLICTS = 3  # The exit code when some rows of a spreadsheet were not applied.
+_PARTLY_DONE = 3  # The exit code when a file was not imported, or some rows of a spreadsheet were not applied.
 _FILTERS = "Only some reports"
 _Day = Annotated[
     datetime | None,
@@ -72,16 +72,21 @@ def import_(
     from regdesk.services.models.library import active_model
     from regdesk.services.pipeline.importing import import_reports
 
-    account = ReadAccount()
-    with common.open_reports(files, choices, account, None, rejects, will_store=True) as sources:
+    account, waiting = ReadAccount(), 0
+    with common.open_reports(files, choices, account, None, rejects, unattended=True) as sources:
         chosen = Model(model) if model else None
         with ThreadPoolExecutor(1) as meanwhile:  # Checking a passphrase is slow, and leaves the other cores free.
             meanwhile.submit(starter_model)
             opened = open_workspace(workspace, create=True)
         with opened, common.progress_bar() as progress:
-            imported = import_reports(opened, sources, chosen or active_model(opened), account, progress)
+            if sources:  # An empty inbox leaves no record.
+                waiting = import_reports(
+                    opened, sources, chosen or active_model(opened), account, progress, unattended=True
+                ).waiting
     common.print_account(sources, account, rejects)
-    print(f"For review: {imported.waiting:,}.")
+    print(f"For review: {waiting:,}.")
+    if any(each.is_of_a_file for each in account.rejects):
+        raise typer.Exit(_PARTLY_DONE)
 
 
 def export(
@@ -167,7 +172,7 @@ def import_decisions(file: Annotated[Path, typer.Argument(metavar="FILE")], work
     for conflict in returned.conflicts:
         print(f"Row {conflict.row}: {conflict.problem}", file=sys.stderr)
     if returned.conflicts:
-        raise typer.Exit(_CONFLICTS)
+        raise typer.Exit(_PARTLY_DONE)
 
 
 def backup(

@@ -1,9 +1,12 @@
 """Dates as labs and registries spell them, whole or partial."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, timedelta
 from enum import StrEnum
 from functools import lru_cache
+
+from regdesk.domain.messages import Message, Note
 
 
 class DateOrder(StrEnum):
@@ -18,7 +21,7 @@ class AmbiguousDate(ValueError):
 
 _MONTHS = "january february march april may june july august september october november december"
 _YEARS = range(1850, 2200)
-_UNKNOWN = re.compile(r"[-/.?09 ]*|n/?a|null|none|unk(nown)?")
+_UNKNOWN = re.compile(r"([-/.? ]|0++(?!9)|99++)*|9|\d\d?\W\d\d?\W9999|n/?a|null|none|unk(nown)?")
 _TIME = re.compile(r"(?:[ ,]+|(?<=\d)t)(?:at )?\d{1,2}[:h]\d\d.*")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _COMPACT = re.compile(r"(\d{4})(\d\d)?(?:(\d\d)(?:t?(?:\d\d){1,3}(?:\.\d+)?)?(?:z|[+-]\d{4})?)?")
@@ -51,6 +54,34 @@ def parse_date(written: str, order: DateOrder | None = None) -> str:
     if words:
         return _with_month_name(words[0], numbers, order)
     return _all_numbers(numbers, order)
+
+
+def read_date(written: str, order: DateOrder | None = None) -> tuple[str, Message | None]:
+    """The date of something that has happened, as `parse_date` gives it, or else "" and a note that says why not."""
+    try:
+        iso_date = parse_date(written, order)
+    except AmbiguousDate:
+        return "", Note.AMBIGUOUS_DATE() if possible_orders(written) else Note.UNREADABLE_DATE()
+    except ValueError:
+        return "", Note.UNREADABLE_DATE()
+    return ("", Note.FUTURE_DATE()) if is_in_the_future(iso_date) else (iso_date, None)
+
+
+def is_in_the_future(iso_date: str) -> bool:
+    return iso_date > date.today().isoformat()
+
+
+def settled_order(dates: Iterable[str]) -> DateOrder | None:
+    """The order that some of the dates fit alone, if none contradicts it. A thousand that agree are enough."""
+    orders_seen: set[DateOrder] = set()
+    agreeing = 0
+    for written in dates:
+        if len(orders := possible_orders(written)) == 1:
+            orders_seen |= orders
+            agreeing += 1
+            if len(orders_seen) > 1 or agreeing == 1000:
+                break
+    return orders_seen.pop() if len(orders_seen) == 1 else None
 
 
 def possible_orders(written: str) -> set[DateOrder]:

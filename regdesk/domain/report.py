@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 from regdesk.domain.messages import Message
 
+WHOLE_FILE, REST_OF_FILE = "whole file", "everything after"  # As places.
 # What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
 _PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|<na>|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
 _NOBODY = re.compile(
@@ -35,6 +36,10 @@ class Report:
     note: Message | None = None  # Worth telling, but no reason for review, such as a date that could not be read.
     rows: int = 1  # How many rows of a table were joined to make it.
     named_by_file: bool = False  # report_id is a file name such as "scan1", which another report may have too.
+    # These three matter only while it is imported, and are not stored.
+    keeps_text: bool = False  # It gives a new status to the text of its earlier version, and does not repeat that.
+    former_identity: bytes = b""  # The identity that 0.3.0 gave it, where that is known to differ.
+    stored_identity: bytes = b""  # Takes the place of its own, if a workspace has it under another.
 
     @property
     def accession(self) -> str:
@@ -49,6 +54,8 @@ class Report:
     @property
     def identity(self) -> bytes:
         """Equal for every version of one report. Equal text alone is not enough, since labs use canned wording."""
+        if self.stored_identity:
+            return self.stored_identity
         if self.accession:
             return _digest("accession", self.lab, self.report_id, self.patient_id)
         if self.patient:
@@ -69,6 +76,11 @@ class Reject:
     place: str
     reason: Message
     file_number: int = 0  # Where there are several files.
+
+    @property
+    def is_of_a_file(self) -> bool:
+        """Whether a whole file, or all the rest of one, was left unread."""
+        return self.place == WHOLE_FILE or self.place.startswith(REST_OF_FILE)
 
     @property
     def where(self) -> str:

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
-from regdesk.domain.messages import Message, Note
+from regdesk.domain.messages import Message, Note, Reason
+from regdesk.domain.messages.reasons import UNREAD_TEXT
 from regdesk.domain.report import Reject, Report
+from regdesk.storage.sqlite.spool import Spool
 
 
 class ReadOutcome(StrEnum):
@@ -29,16 +31,21 @@ class SeenReports(Protocol):
     def first_patient(self, lab: str, accession: str) -> str:
         """The first patient recorded under this accession, or ""."""
 
+    def latest_text(self, identity: bytes) -> str:
+        """The last text recorded under this identity. It may be "" for a report that was final."""
+
     def record(self, report: Report, identity: bytes, version: bytes) -> None:
         """Notes a new or amended report, with its `identity` and `version`."""
 
 
 class SeenInMemory:
-    """Keeps digests and ids, never text."""
+    """Keeps digests and ids, and the text only of reports that are not final, whose status may follow alone."""
 
     def __init__(self) -> None:
         self._versions: dict[bytes, bytes | set[bytes]] = {}  # Nearly every report has one, and a set is large.
         self._patients: defaultdict[str, dict[str, str]] = defaultdict(dict)  # By lab, then by accession.
+        self._unfinished: dict[bytes, int] = {}  # By identity, a position in `_texts`.
+        self._texts = Spool[str]()
 
     def prefetch(self, read: Iterable[Report | Reject]) -> Iterable[Report | Reject]:
         return read
@@ -50,7 +57,13 @@ class SeenInMemory:
     def first_patient(self, lab: str, accession: str) -> str:
         return self._patients[lab].get(accession, "")
 
+    def latest_text(self, identity: bytes) -> str:
+        return self._texts[self._unfinished[identity]] if identity in self._unfinished else ""
+
     def record(self, report: Report, identity: bytes, version: bytes) -> None:
+        if report.text and (report.problem or identity in self._unfinished):
+            self._unfinished[identity] = len(self._texts)
+            self._texts.append(report.text)
         earlier = self._versions.get(identity)
         if isinstance(earlier, set):
             earlier.add(version)
@@ -69,13 +82,15 @@ class ReadAccount:
     duplicate: int = 0
     amended: int = 0
     rejects: list[Reject] = field(default_factory=list)
-    notes: Counter[Message] = field(default_factory=Counter)  # How many kept reports have each note,
+    notes: Counter[Message] = field(default_factory=Counter)  # How many kept reports have each note, or unread text,
     first_noted: dict[Message, str] = field(default_factory=dict)  # and where each was first met.
+    remarks: dict[Message, None] = field(default_factory=dict)  # On how whole files were read, each once.
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
     # The lab and the accession, of each that was seen under two patients.
     shared_accessions: set[tuple[str, str]] = field(default_factory=set, repr=False)
     file_numbers: dict[Path, int] = field(default_factory=dict, repr=False)  # Empty for a single file.
+    quotable_files: set[str] = field(default_factory=set, repr=False)  # Names that are seen to be no patient's.
 
     @property
     def rejected(self) -> int:
@@ -88,6 +103,14 @@ class ReadAccount:
     def reject(self, path: Path, place: str, reason: Message) -> None:
         self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0)))
 
+    def with_earlier_text(self, report: Report) -> Report | None:
+        """Gives a report that `keeps_text` that text. None means that it was final already, and this adds nothing."""
+        if not (earlier := self.seen.latest_text(report.identity)):
+            if self.seen.versions(report.identity) and not (report.text or report.problem):
+                return None
+            return replace(report, problem=report.problem or Reason.STATUS_WITHOUT_TEXT())
+        return replace(report, text=earlier if report.text in earlier else f"{earlier}\n\n{report.text}")
+
     def count(self, report: Report, file_number: int = 0) -> ReadOutcome:
         """Decides what a report is to those seen before, and records it."""
         if report.rows > 1:
@@ -98,9 +121,10 @@ class ReadAccount:
         if version in earlier:
             self.duplicate += 1
             return ReadOutcome.DUPLICATE
-        if report.note:
-            self.notes[report.note] += 1
-            self.first_noted.setdefault(report.note, Reject(report.file, report.place, report.note, file_number).where)
+        unread = report.problem if report.problem and report.problem.code in UNREAD_TEXT else None
+        for note in filter(None, (report.note, unread)):
+            self.notes[note] += 1
+            self.first_noted.setdefault(note, Reject(report.file, report.place, note, file_number).where)
         if earlier:
             self.amended += 1
             outcome = ReadOutcome.AMENDED
@@ -129,10 +153,10 @@ class ReadAccount:
         return words
 
     def located_notes(self) -> list[Message]:
-        """Each note, with where it was first met and how many more reports have it."""
+        """Each note, with where it was first met and how many more reports have it. Then the remarks."""
         located = []
         for note, times in self.notes.items():
             place = self.first_noted[note][:1].upper() + self.first_noted[note][1:]
             several = Note.MET_SEVERAL_TIMES(place=place, more=times - 1, note=note)
             located.append(several if times > 1 else Note.MET_ONCE(place=place, note=note))
-        return located
+        return [*located, *self.remarks]

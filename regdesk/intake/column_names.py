@@ -13,6 +13,7 @@ PART_VALUE = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re
 _ID = "(id|no|nr|num|number|identifier)"
 _DATE = "(date|dt|datetime|dttm|datetimeof)"
 _OF = "(path|pathology|surgical|surgpath|histology|histopathology|cytology|lab)"
+_OF_REPORT = "report|rpt|result|case|order|signout|sign|verification|authori[sz]ation|document|accession|final|obr"
 _CHANGED = "(corrected|amended|revised|updated|addended)"
 _WORDING = "(final|path|pathology|pathologic)?(diagnosis|diagnoses|dx|report|result|conclusion|interpretation|text)"
 _TAIL = r"(text|description|descr?|findings?|exam|examination|section|details?|information|info)?s?\d*"
@@ -58,7 +59,11 @@ class ColumnKind(Enum):
         f"((addendum|addenda|amendment|correction|revision|supplementary|supplemental)({_WORDING}|comment)?"
         f"|(final)?{_CHANGED}({_WORDING}|comment|finding)|{_WORDING}{_CHANGED}|finalresult){_TAIL}"
     )
-    STATUS = f"{_OF}?(report|result|case|order|signout)?status(code)?"
+    STATUS = (
+        f"{_OF}?(status|({_OF_REPORT})+(status|state|stat|sts))(code|text|name|description|desc|flag)?"
+        "|statusof(the)?(report|result|case)"
+    )
+    WITHDRAWN_FLAG = "(is|report|result)?(deleted|cancell?ed|void|voided|withdrawn|retracted|inerror)(flag|ind|yn)?"
     SECTION = (
         f"(gross|macro|macroscopic|macroscopy|micro|microscopic|microscopy|(diagnosis|pathologist|path)?comment"
         f"|(clinical|relevant)?(history|hx)|clinical(diagnosis|data|notes)?|(pre|post)op(erative)?diagnosis"
@@ -66,13 +71,14 @@ class ColumnKind(Enum):
     )
     SOCIAL_SECURITY = f"(patient)?(ssn|ss{_ID}|socialsecurity{_ID}?|socialinsurance{_ID}?)"
     SITE = "(icdo3?)?(primary|tumou?r)?(site|top|topo|topog|topography)(code)?(icdo3?)?"
-    HISTOLOGY = "(icdo3?)?(histology|hist|histologictype|mor|morph|morphology)(code)?(icdo3?)?"
-    BEHAVIOR = "(icdo3?)?(beh|behaviou?r)(code)?(icdo3?)?"
+    HISTOLOGY = "(icdo3?)?(histology|hist|histologictype|mor|morph|morpg|morphology)(code)?(icdo3?)?"
+    BEHAVIOR = "(icdo3?)?(beh|behav|behaviou?r)(code)?(icdo3?)?"
     GROUP = "(tumou?r|cancer)?group"
-    DIAGNOSED = "incid|incidencedate|dateofincidence|dateofdiagnosis|diagnosisdate|dxdate|datedx|diagnosed"
+    DIAGNOSED = "incid|inciddate|incidencedate|dateofincidence|dateofdiagnosis|diagnosisdate|dxdate|datedx|diagnosed"
     LATERALITY = "lat|laterality"
     PRIMARY_NUMBER = "mpseq|sequencenumbercentral"
-    RECORD_STATUS = "recs|recordstatus"
+    RECORD_STATUS = "recs|recstat|(tumou?r|patient)?recordstatus"
+    OBSOLETE_FLAG = "obsolete(flag)?((tumou?r|patient)table)?"
     RULE_CODES = "sites|histologies|behaviou?rs"
     RESULT = ".+(suggested|confidence|reason|evidence)|modelversion|decided(by|at|on)"
     # textDxProcPath and its kin are the registrar's summary, which gives the label away.

@@ -1,6 +1,7 @@
 """Sizes past which a file or a report is refused."""
 
 REPORT_CHARACTERS = 2_000_000
+DOCUMENT_CHARACTERS = 100_000_000  # A document of many reports, or a web page, is held in memory whole.
 LINE_CHARACTERS = 32_000_000  # One line or cell of a text file. An HL7 segment may hold an attachment.
 COLUMNS = 2_000
 ROWS_IN_A_SHEET = 1_048_576

@@ -18,8 +18,9 @@ class Role(StrEnum):
     PATIENT_ID = "patient_id"
     COLLECTED = "collected"
     LAB = "lab"
-    TEXT = "text"  # The only role that is required, and the only one that takes several columns.
+    TEXT = "text"  # The only role that is required. It may take several columns.
     LINE = "line"
+    STATUS = "status"  # Whether the report is final. It takes several columns too.
 
 
 class Setting(StrEnum):
@@ -46,6 +47,7 @@ ARGUMENT_NAMES: Mapping[Role | Setting, str] = {
     Role.LAB: "lab_column",
     Role.TEXT: "text_column",
     Role.LINE: "line_column",
+    Role.STATUS: "status_column",
     Setting.SHEET: "sheet",
     Setting.DATE_ORDER: "date_order",
 }
@@ -58,11 +60,14 @@ class LayoutQuestion:
     text: Message
     candidates: tuple[str, ...]
     about: Role | Setting
+    # The same answers, for a message, if it must not quote them. A sheet's name, or a top row, can be a patient's.
+    quotable: tuple[str, ...] = ()
 
     @property
     def unanswered(self) -> Message:
         """The question as an error. Each front adds how to answer it, from `about` and `candidates`."""
-        return FileProblem.OPEN_QUESTION(question=self.text, about=self.about, candidates=self.candidates)
+        answers = self.quotable or self.candidates
+        return FileProblem.OPEN_QUESTION(question=self.text, about=self.about, candidates=answers)
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,8 @@ class LayoutOptions:
     usual_date_order: DateOrder | None = None  # For any file whose dates do not settle it.
     more_sheets: tuple[str, ...] = ()  # Read after `sheet`.
     labels: tuple[str, ...] = ()  # Headers of columns that may hold the right answers. No role is guessed for them.
+    set_aside: tuple[str, ...] = ()  # Headers of columns that are never read, even where they hold prose.
+    only_named_text: bool = False  # Sets aside every column that has no role.
 
     def answered(self, question: LayoutQuestion, *answers: str) -> "LayoutOptions":
         """Gives a copy of these options with the answers to `question` filled in."""
@@ -98,12 +105,14 @@ def layout_options(
     lab_column: str | None = None,
     text_column: Sequence[str] | None = None,
     line_column: str | None = None,
+    status_column: str | None = None,
     date_order: DateOrder | None = None,
 ) -> LayoutOptions:
     """Builds LayoutOptions from the arguments that the command line and `regdesk.classify` share.
 
     A column is a header or a number. None leaves it to be guessed, and NO_COLUMN or "" says that there is none.
-    `sheet` and `text_column` are lists. `date_order` applies only to files whose own dates leave the order open.
+    `sheet` and `text_column` are lists. Naming the text columns sets the others aside.
+    `date_order` applies only to files whose own dates leave the order open.
     """
     single = {
         Role.REPORT_ID: id_column,
@@ -111,6 +120,7 @@ def layout_options(
         Role.COLLECTED: date_column,
         Role.LAB: lab_column,
         Role.LINE: line_column,
+        Role.STATUS: status_column,
     }
     columns: dict[Role, tuple[str, ...]] = {
         role: () if name.lower() in (NO_COLUMN, "") else (name,) for role, name in single.items() if name is not None
@@ -118,7 +128,9 @@ def layout_options(
     if text_column:
         columns[Role.TEXT] = tuple(text_column)
     first, *more = dict.fromkeys(sheet or [""])
-    return LayoutOptions(first or None, columns, more_sheets=tuple(more), usual_date_order=date_order)
+    return LayoutOptions(
+        first or None, columns, more_sheets=tuple(more), usual_date_order=date_order, only_named_text=bool(text_column)
+    )
 
 
 @dataclass(frozen=True)

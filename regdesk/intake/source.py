@@ -1,5 +1,6 @@
 """What every file of reports offers, whatever its format."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,11 +8,13 @@ from hashlib import file_digest
 from pathlib import Path
 
 from regdesk.domain.dates import DateOrder
-from regdesk.domain.messages import FileProblem
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.domain.report import Reject, Report
 from regdesk.intake import limits
 from regdesk.intake.failures import open_questions, system_errors
 from regdesk.intake.options import LayoutQuestion, Role
+
+_DATE_IN_NAME = r"(?<!\d)20[2-9]\d(?:\W?[01]\d(?:\W?[0-3]\d)?)?(?!\d)"
 
 
 class Source(ABC):
@@ -24,6 +27,9 @@ class Source(ABC):
     preview: Sequence[Sequence[str]] = ()  # The first rows.
     columns: Mapping[Role, tuple[str, ...]] = {}  # The headers that have each role.
     extra_headers: Sequence[str] = ()  # The keys of Report.extra.
+    also_read: Sequence[str] = ()  # The headers of other columns whose prose is added to the text,
+    unread: Sequence[str] = ()  # of those that send reports to review, for naming a tumor that the text does not,
+    set_aside: Sequence[str] = ()  # and of those that the user has set aside.
     date_order: DateOrder | None = None
     questions: Sequence[LayoutQuestion] = ()  # These must be answered before anything is read.
     doubts: Sequence[LayoutQuestion] = ()  # Questions that matter only if the reports are to be stored.
@@ -35,6 +41,17 @@ class Source(ABC):
         self.format_name = format_name  # In a user's words, such as "Excel workbook".
         self.size = path.stat().st_size if size is None else size  # Its share of a progress bar.
         self.fraction_read = 0.0
+
+    @property
+    def has_quotable_name(self) -> bool:
+        """Whether a message may give the file's name: it has several rows, and no id or word of any is in that name."""
+        words = set(re.findall(r"[^\W\d_]{3,}|\d{3,}", re.sub(_DATE_IN_NAME, " ", self.path.stem.lower())))
+        cells = " ".join(cell for row in self.preview for cell in row if len(cell) < 60).lower()
+        return len(self.preview) > 1 and not any(word.isdecimal() or word in cells for word in words)
+
+    def remarks(self) -> list[Message]:
+        """What the user should know of how the file was read, with no patient data."""
+        return []
 
     def check_settled(self, before_storing: bool = False) -> None:
         """Raises LayoutError if a question about the layout is open. With `before_storing`, `doubts` count too."""

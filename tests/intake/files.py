@@ -7,9 +7,11 @@ from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
+import xlwt
 
 from regdesk.cli.wording import ADVICE
 from regdesk.domain.errors import UserError
+from regdesk.domain.messages import code_of
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LayoutOptions
 from regdesk.services.pipeline.reading import open_sources, read_reports
@@ -37,6 +39,10 @@ class ReportsRead:
     @property
     def texts(self):
         return [each.text for each in self.reports]
+
+    @property
+    def problems(self):
+        return [code_of(each.problem) for each in self.reports]
 
     @property
     def counts(self):
@@ -102,31 +108,85 @@ def ods_cell(shown, attributes='office:value-type="string"'):
     return f"<table:table-cell {attributes}>{paragraphs}</table:table-cell>"
 
 
-def write_ods(path, rows, manifest="<manifest/>"):
+def write_ods(path, rows, manifest="<manifest/>", styles=""):
     """Rows are lists of cells in XML. The sheet is padded to its full size, as LibreOffice does."""
-    spaces = (f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    spaces = (
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text", "style")
+    )
     padding = '<table:table-cell table:number-columns-repeated="16380"/>'
     body = "".join(f"<table:table-row>{''.join(row)}{padding}</table:table-row>" for row in rows)
     body += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
     sheets = f'<table:table table:name="Blank"/><table:table table:name="Reports">{body}</table:table>'
     content = (
-        f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>{sheets}"
+        f"<office:document-content {' '.join(spaces)}>{styles}<office:body><office:spreadsheet>{sheets}"
         "</office:spreadsheet></office:body></office:document-content>"
     )
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     return write_zip(path, {"mimetype": kind, "META-INF/manifest.xml": manifest, "content.xml": content})
 
 
+def obx(value, section="22637-3^Dx^LN", kind="TX", status="F"):
+    return f"OBX|1|{kind}|{section}||{value}||||||{status}"
+
+
+def obr(accession="B25-1", collected="202501230815", status="F"):
+    return f"OBR|1||{accession}^LAB||||{collected}{'|' * 18}{status}"
+
+
+def message(*segments, patient="0042^^^^MR", kind="ORU^R01"):
+    return [f"MSH|^~\\&||Bay Lab^01D1^CLIA|||20250124||{kind}|1|P|2.5.1", f"PID|1||{patient}", *segments]
+
+
+def write_hl7(path, *segments, encoding="utf-8"):
+    return write_text(path, "\r".join(segments) + "\r", encoding)
+
+
+def write_xls(path, rows):
+    """A cell is its text, or a list of (text, is_struck)."""
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Reports")
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if isinstance(cell, list):
+                runs = [(text, xlwt.easyfont(f"struck_out {is_struck}")) for text, is_struck in cell]
+                sheet.write_rich_text(number, column, runs)
+            else:
+                sheet.write(number, column, cell)
+    book.save(path)
+    return path
+
+
+def write_html(path, rows):
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    return write_text(path, f"<html><body><table>{body}</table></body></html>")
+
+
+def drawn(text, x, y):
+    """The drawing of one piece of text on a PDF page."""
+    return f"BT /F 11 Tf {x} {y} Td ({text}) Tj ET\n"
+
+
+def write_drawn_pdf(path, *pages, annotations=(), page_entries="", locked=False):
+    """Each page is its drawing. The `annotations` are the insides of dictionaries, and go on the last page."""
+    first = 3 + 2 * len(pages)
+    listed = " ".join(f"{first + number} 0 R" for number in range(len(annotations)))
+    fields = " ".join(f"{first + number} 0 R" for number, each in enumerate(annotations) if "/Widget" in each)
+    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
+    form = f"/AcroForm<</Fields[{fields}]/DR{PDF_FONT}>>" if fields else ""
+    objects = [f"<</Type/Catalog/Pages 2 0 R{form}>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    for number, drawing in enumerate(pages, 1):
+        entries = f"/Resources{PDF_FONT}{page_entries}" + (f"/Annots[{listed}]" if number == len(pages) else "")
+        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{entries}/Contents {len(objects) + 2} 0 R>>"
+        objects += [page, pdf_stream(drawing)]
+    return write_pdf_objects(path, [*objects, *(f"<</Type/Annot/F 4{each}>>" for each in annotations)], locked)
+
+
 def write_pdf(path, *pages, locked=False):
     """A page is its text, or None for a scan."""
     scan = "600 0 0 780 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI"
-    kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for text in pages:
-        drawing = scan if text is None else f"BT /F 11 Tf 50 700 Td 14 TL ({text}) Tj ET".replace("\n", ") Tj T* (")
-        page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{PDF_FONT}/Contents {len(objects) + 2} 0 R>>"
-        objects += [page, pdf_stream(drawing)]
-    return write_pdf_objects(path, objects, locked)
+    typed = "BT /F 11 Tf 50 700 Td 14 TL ({}) Tj ET"
+    drawings = (scan if text is None else typed.format(text).replace("\n", ") Tj T* (") for text in pages)
+    return write_drawn_pdf(path, *drawings, locked=locked)
 
 
 def pdf_stream(drawing, entries=""):

@@ -1,5 +1,6 @@
 import csv
 import unicodedata
+from datetime import date
 
 import openpyxl
 import pytest
@@ -14,7 +15,7 @@ quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_heal
 awkward = st.sampled_from(["=", "+", "-", "@", "'", '"', ",", ";", "|", " ", "\t", "\n", "0", "_x000D_", "NA", '="1"'])
 pieces = st.lists(awkward | st.characters(exclude_categories=["Cs", "Cc"]), max_size=12).map("".join)
 cells = pieces.map(lambda text: unicodedata.normalize("NFC", text).replace("\xa0", " ").strip())
-days = st.dates().filter(lambda day: 1900 < day.year < 2100).map(str) | st.just("")
+days = st.dates(date(1901, 1, 1), date(2026, 12, 31)).map(str) | st.just("")
 
 
 def exported(path, rows):

@@ -11,6 +11,7 @@ class FileProblem(MessageCode):
 
     HL7_HEADER_DAMAGED = "The message's MSH segment is damaged. Ask the lab to send it again."
     HL7_NOT_A_RESULT = "The message is not a result (ORU), so it holds no report."
+    HL7_TEST_MESSAGE = "The lab marks the message as a test (MSH-11), so it is no patient's report."
     HL7_NO_ORDER = "The message has no OBR segment, so it holds no report."
     HL7_BATCH_MISCOUNTED = "The batch should hold {declared} messages (BTS) but holds {found}. Ask for it again."
     HL7_NO_HEADER = "A message has no MSH segment. Ask the lab to send it again."
@@ -18,6 +19,7 @@ class FileProblem(MessageCode):
         "The batch has no closing count (BTS), so the file may be cut short (truncated). Ask for it again."
     )
     FOOTER_ROW = "The row is a total or a footer."
+    TEXT_OUTSIDE_TABLE = "A note or a text box that belongs to no row may hold a diagnosis. Look at the original."
     EMPTY_ROW = "The row is empty."
     IN_FILE = "{file}: {problem}"
     IN_FILE_OF_FOLDER = "File {number}, in {folder}: {problem}"
@@ -28,6 +30,7 @@ class FileProblem(MessageCode):
     FILE_IN_USE = "The file cannot be opened. Close it in other programs, or ask for access."
     FILE_UNREADABLE = "The file cannot be read ({cause}). Copy it to this PC, and try again."
     RECORD_TOO_LARGE = "One row or patient unpacks to more than {limit:,} bytes."
+    XML_BROKEN = "The XML is damaged or cut short (truncated) at line {line:,}. Export it again."
     XML_DOCTYPE = "The XML has a DOCTYPE, which regdesk refuses. Export it without one."
     XML_TOO_DEEP = "The XML is nested deeper than {limit} levels."
     UNPACKS_TOO_LARGE = "The file unpacks to more than {limit:,} bytes."
@@ -40,13 +43,14 @@ class FileProblem(MessageCode):
     NOT_A_FILE = "This is not a file. Choose a file or a folder."
     PICTURE = "This is a picture, and regdesk reads only text. Ask the lab for the report as text."
     EMPTY_FILE = "The file is empty. Copy or export it again."
-    MARKUP = "This is a web page or XML. If it shows a table in Excel, save that as .xlsx."
+    MARKUP = "This is XML. If it shows a table in Excel, save that as .xlsx."
     NOT_TEXT = "This is not text that regdesk can read. Save it as .xlsx or as CSV UTF-8."
     BINARY_WORKBOOK = "This is a binary workbook (.xlsb). Save it as .xlsx."
     REPORT_TOO_LONG = (
         "The report is longer than the limit of {limit:,} characters. If it holds several reports, ask the lab to "
         "send them apart."
     )
+    DOCUMENT_TOO_LONG = "The document is longer than the limit of {limit:,} characters. Ask the lab for it in parts."
     TOO_MANY_PAGES = (
         "The PDF has more than the limit of {limit:,} pages. If it holds several reports, ask the lab to send them "
         "apart."
@@ -64,7 +68,7 @@ class FileProblem(MessageCode):
     FILE_CHANGED = "The file was saved again after regdesk opened it. Choose it again."
     NOT_A_TABLE = "This is not a table ({format}). Give a workbook or a CSV file."
     NO_SHEETS = "No sheet with cells was found. Save the file again as a plain Excel workbook."
-    NO_SUCH_SHEET = 'There is no sheet "{sheet}". The sheets are: {sheets}. Choose one.'
+    NO_SUCH_SHEET = "There is no such sheet. Choose one by its name, or by its number, from 1 to {sheets}."
     WRONG_CELL_COUNT = (
         "The row has {cells:counted:cell}, not {columns}. A separator or line break may stand in a cell that has no "
         "quotation marks. Mend the row."
@@ -81,8 +85,8 @@ class FileProblem(MessageCode):
     WHICH_SHEET = "Several sheets hold reports. Which is to be read?"
     EMPTY_TABLE = "The table is empty. Check the export, or choose another."
     TABLE_WITHOUT_ROWS = "The table has column names but no rows. Check the export, or choose another."
-    EMPTY_SHEET = "The sheet {sheet} is empty. Check the export, or choose another."
-    SHEET_WITHOUT_ROWS = "The sheet {sheet} has column names but no rows. Check the export, or choose another."
+    EMPTY_SHEET = "Sheet {sheet} is empty. Check the export, or choose another."
+    SHEET_WITHOUT_ROWS = "Sheet {sheet} has column names but no rows. Check the export, or choose another."
     WHICH_TEXT_COLUMNS = "Which of these columns, one or several, hold the report's text?"
     IS_THERE_A_COLUMN = "Does a column hold {content}?"
     ARE_ROWS_LINES = (
@@ -94,6 +98,9 @@ class FileProblem(MessageCode):
         "first?"
     )
     DATE_ORDER_UNCLEAR = 'No date shows its order in the column "{header}". Does the day or the month come first?'
+    YEAR_ORDER_UNCLEAR = (
+        'The dates in the column "{header}" have years of two digits. Does the day, the month or the year come first?'
+    )
     OPEN_QUESTION = "{question}"
     OPEN_QUESTIONS = "{questions}"
     LAYOUT_NOT_SAVED = "The columns could not be remembered in {folder} ({cause}). Ask IT for access to it."
@@ -105,8 +112,13 @@ class FileProblem(MessageCode):
     NO_TUMOR_ROWS = "The table has no rows. Check the export, or choose another file."
     NO_CODE_COLUMNS = "No column holds a tumor group, or an ICD-O-3 site and histology. {columns}"
     DELETED_RECORD = "The record is marked as deleted."
+    OBSOLETE_RECORD = "The record is marked as obsolete: it is a duplicate of another."
+    ICD_O_4 = (
+        "Its histology codes have five characters, as in ICD-O-4, and regdesk knows only ICD-O-3. Export the tumors "
+        "with ICD-O-3 codes, or with their tumor groups."
+    )
     TUMOR_WITHOUT_CODES = "It has no tumor group and no codes."
-    WHICH_TUMOR_SHEET = "Several sheets hold tumors ({sheets})."
+    WHICH_TUMOR_SHEET = "Several sheets hold tumors (numbers {sheets})."
     WHICH_CODE_COLUMN = "Two columns could hold the {about}."
     TWO_DIGIT_SITES = "Sites of two digits are unclear: 50 may be C50 or C05.0. Write C50.9."
     CODE_MISSING = "The {item} is missing, or is not an ICD-O-3 code."

@@ -24,8 +24,19 @@ class Reason(MessageCode):
     OTHER_LANGUAGE = "The report does not seem to be in English"
     GARBLED = "The text is too garbled to read"
     SCREENED_OUT = "{concern}"
-    CANCELLED_BY_LAB = "The lab cancelled this report."
+    CANCELLED_BY_LAB = "The lab cancelled this report, or withdrew it."
     PRELIMINARY = "The lab marks this report as preliminary."
+    STATUS_NOT_FINAL = "The lab's status for this report is not one that means final or corrected."
+    PART_WITHDRAWN = "The lab withdrew a part of this report, and sent nothing in its place."
+    STATUS_WITHOUT_TEXT = "The lab sent a new status for a text that regdesk has not been given."
+    STRUCK_OUT = "A cell of its row is struck out."
+    SEVERAL_REPORTS = "The document may hold more than one report."
+    TEXT_CUT_OFF = "Its text stops at {length:,} characters, so the end may have been cut off."
+    FINDING_IN_OTHER_COLUMN = 'The column "{column}" names a tumor that the text does not, and was not read.'
+    FINDING_IN_OTHER_FIELD = "The message names a tumor outside the report's text, in {field}."
+    PART_NOT_READ = "It has a picture, a mark or an embedded part that could not be read. Look at the original."
+    ATTACHMENT_UNREAD = "The message has an attachment that could not be read. Look at the original."
+    MESSAGE_IN_PIECES = "The lab sent the report in several messages, and this file lacks one of them."
     TEXT_IN_ATTACHMENT = "The report came as an attachment, not as text. Read it in the original."
     MESSAGE_CUT_SHORT = "The file is cut short (truncated) at this message, so the end of the report may be missing."
     PDF_WITHOUT_TEXT = "The PDF has no text layer: it is a scan or a picture. Read it in the original."
@@ -54,20 +65,36 @@ class Reason(MessageCode):
 class Note(MessageCode):
     """Worth telling about a report, but no reason for review."""
 
-    ATTACHMENT_NOT_READ = "The message has an attachment, which was not read."
+    ATTACHMENT_NOT_READ = "The message has an attachment, which was not read."  # Only in reports stored by 0.3.0.
     UNREADABLE_DATE = "The date could not be read, and was left empty."
+    AMBIGUOUS_DATE = "Nothing shows whether its date has the day or the month first, so it was left empty."
+    FUTURE_DATE = "The date has not come yet, and was left empty."
+    DATE_SWAPPED_BACK = "A spreadsheet seems to have swapped the day and the month, and they were swapped back."
     AMENDED = "Amended (version {version})"
     SHARED_ACCESSION = "This accession is also under another patient"
+    COLUMNS_ALSO_READ = "Prose in these columns was added to the reports' text: {headers}."
+    COLUMNS_SET_ASIDE = "These columns hold prose, and were set aside and not read: {headers}."
     # For the account of what was read: where another note was first met, and how often.
     MET_ONCE = "{place}: {note}"
     MET_SEVERAL_TIMES = "{place} and {more:,} more: {note}"
 
 
+# The reasons that tell of words which were sent, and are not in the report's text.
+UNREAD_TEXT = frozenset(
+    {
+        *(Reason.FINDING_IN_OTHER_COLUMN, Reason.FINDING_IN_OTHER_FIELD, Reason.PART_NOT_READ, Reason.TEXT_CUT_OFF),
+        *(Reason.ATTACHMENT_UNREAD, Reason.TEXT_IN_ATTACHMENT, Reason.MESSAGE_IN_PIECES, Reason.CELL_FULL),
+        *(Reason.PDF_WITHOUT_TEXT, Reason.PDF_PAGES_WITHOUT_TEXT),
+    }
+)
 # For a list of reasons to filter by, where no parameters are at hand.
 _KINDS = {
     Reason.COULD_BE: "Could be either of two answers",
     Reason.SCREENED_OUT: "Another concern of the model's",
     Reason.PDF_PAGES_WITHOUT_TEXT: "The PDF has no text layer on some pages",
+    Reason.TEXT_CUT_OFF: "Its text may have been cut off",
+    Reason.FINDING_IN_OTHER_COLUMN: "Another column names a tumor",
+    Reason.FINDING_IN_OTHER_FIELD: "Another field of the message names a tumor",
     Reason.AMENDED_ANSWER_DIFFERS: "Amended, and the earlier version read otherwise",
     Reason.AMENDED_AFTER_DECISION: "Amended after it was decided",
     Reason.EARLIER_MODEL_DIFFERS: "An earlier model coded it otherwise",

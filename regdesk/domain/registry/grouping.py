@@ -9,6 +9,7 @@ from regdesk.domain.task import TUMOR_GROUP
 
 Ranges = tuple[range, ...]  # Empty means any code.
 
+_UNKNOWN_SITE, _METASTATIC = 809, 6
 _CODE_PATTERNS = {"sites": r"C?(\d\d\.?\d)", "histologies": r"([89]\d{3})", "behaviors": r"(\d)"}
 _GROUP_CODES = {word.casefold(): code for code, name in TUMOR_GROUP.classes.items() for word in (code, name)}
 _EXAMPLES = {"sites": "C500-C509, C619", "histologies": "8720-8790, 9140", "behaviors": "2, 3"}
@@ -38,7 +39,8 @@ class Grouping:
 
     def group(self, site: str, histology: int, behavior: int) -> str:
         """The group of the first rule that covers a tumor such as ("C504", 8500, 3), or "" if none does."""
-        topography = int(site[1:])
+        # With behavior 6, the site is that of a metastasis, and tells nothing of the primary.
+        topography = _UNKNOWN_SITE if behavior == _METASTATIC else int(site[1:])
         return next((rule.group for rule in self.rules if rule.covers(topography, histology, behavior)), "")
 
 

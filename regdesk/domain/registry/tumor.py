@@ -15,6 +15,7 @@ _BEHAVIORS = {"benign": "0", "borderline": "1", "uncertain": "1", "in situ": "2"
 _LAST_SITE = 809
 _LETTERED_SITE = re.compile(r"C ?(\d\d)(?:[.,]?(\d))?(?![\d.,]).*", re.I | re.S)
 _MORPHOLOGY = re.compile(r"(?:M[- ]?)?([89])[,.\s]?(\d{3})(?:\.0|\s*/?\s*(\d)\d?)?(?![\d.,]).*", re.I | re.S)
+_FIVE_CHARACTERS = re.compile(r"(?:M[- ]?)?[89]\d{3}([0-9A-Z])(?:( ?/ ?\d)|$| )")
 
 
 class ReportField(StrEnum):
@@ -90,6 +91,14 @@ def parse_morphology(written: str) -> tuple[int, str] | None:
     """The histology in 8500, 8500/3, M-8500/3 or 85003, and the behavior if it is there."""
     match = _MORPHOLOGY.fullmatch(written.strip())
     return (int(match[1] + match[2]), match[3] or "") if match else None
+
+
+def is_icd_o_4(histology: str, behavior: str = "") -> bool:
+    """Whether a histology has five characters. Five digits may also be ICD-O-3's four and the behavior."""
+    match = _FIVE_CHARACTERS.match(histology.strip())
+    if not match or match[2] or not match[1].isdecimal():
+        return bool(match)
+    return match[1] not in "012369" or parse_behavior(behavior) not in ("", match[1])
 
 
 def parse_behavior(written: str) -> str:

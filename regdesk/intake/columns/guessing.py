@@ -23,6 +23,7 @@ _TITLES = {
     Role.LAB: "the lab",
     Role.TEXT: "the report's text",
     Role.LINE: "the line number",
+    Role.STATUS: "the report's status",
 }
 
 
@@ -46,6 +47,7 @@ class ColumnGuess:
             Role.COLLECTED: self._date,
             Role.LAB: lambda: self._one_of(Role.LAB, self._unassigned(ColumnKind.LAB)),
             Role.LINE: self._line,
+            Role.STATUS: lambda: self._unassigned(ColumnKind.STATUS),
         }
         for role, guess in guesses.items():
             if role not in given:
@@ -58,11 +60,11 @@ class ColumnGuess:
     def doubts(self) -> list[LayoutQuestion]:
         """Gives a question for each id that has no column, if some unused column could hold it."""
         unused = self._unassigned(None, ColumnKind.MAYBE_ACCESSION, ColumnKind.MAYBE_PATIENT)
-        names = [self._table.headers[column] for column in unused if self._could_be_id(column)]
+        columns = [column for column in unused if self._could_be_id(column)]
         return [
-            LayoutQuestion(FileProblem.IS_THERE_A_COLUMN(content=_TITLES[role]), (*names, NO_COLUMN), role)
+            self._question(role, FileProblem.IS_THERE_A_COLUMN(content=_TITLES[role]), columns, NO_COLUMN)
             for role in (Role.REPORT_ID, Role.PATIENT_ID)
-            if names and role in self._guessed_roles and not self.columns[role]
+            if columns and role in self._guessed_roles and not self.columns[role]
         ]
 
     def _could_be_id(self, column: int) -> bool:
@@ -74,7 +76,7 @@ class ColumnGuess:
     def _results_column(self, role: Role) -> tuple[int, ...]:
         """Finds a role's column in regdesk's own results, where each has the role's name and nothing is guessed."""
         column = self._table.find(role.value)
-        return () if column is None or role is Role.LINE else (column,)
+        return () if column is None or role in (Role.LINE, Role.STATUS) else (column,)
 
     def _text(self) -> list[int]:
         """Finds a column with the whole text, or else the report's sections, or else the only column of prose."""
@@ -216,7 +218,11 @@ class ColumnGuess:
         return next((tier[:1] for tier in tiers if tier), [])
 
     def _ask(self, role: Role, text: Message, columns: list[int]) -> None:
-        self.questions.append(LayoutQuestion(text, tuple(self._table.headers[column] for column in columns), role))
+        self.questions.append(self._question(role, text, columns))
+
+    def _question(self, role: Role, text: Message, columns: list[int], *more: str) -> LayoutQuestion:
+        headers = (self._table.headers[column] for column in columns)
+        return LayoutQuestion(text, (*headers, *more), role, (*map(self._table.quotable, columns), *more))
 
     def _unassigned(self, *kinds: ColumnKind | None) -> list[int]:
         """Gives the columns of these kinds that have no role yet. None stands for a header that is not known."""

@@ -1,6 +1,7 @@
 """Chooses the sheet and the columns: by the user's options first, then a saved layout, then a guess."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 
 from regdesk.domain.errors import UserError
@@ -42,6 +43,8 @@ class TableLayout:
         if not guess.has_text:
             raise UnreadableFileError(self.table.sheet.path, _why_no_text(self.table))
         self.columns = guess.columns
+        self.labels = _positions(self.table, options.labels)
+        self.set_aside = self._set_aside(options)
         self.questions += guess.questions
         self.doubts = guess.doubts()
         others = [table for table in tables if table is not self.table]
@@ -58,6 +61,12 @@ class TableLayout:
             for role in Role
         }
 
+    def _set_aside(self, options: LayoutOptions) -> set[int]:
+        if options.only_named_text or self.table.is_results:
+            return set(range(self.table.width)).difference(*self.columns.values())
+        saved = () if Role.TEXT in options.columns else load_layout(self.table).set_aside
+        return _positions(self.table, options.set_aside).union(saved).difference(*self.columns.values())
+
     def _find_sheet(self, tables: list[InputTable], options: LayoutOptions) -> InputTable:
         """Picks the likeliest sheet. Adds a question if several hold reports, so that none is lost in silence."""
         if len(tables) == 1:
@@ -71,7 +80,8 @@ class TableLayout:
                 key=lambda table: (table.is_results, len(table.sample) if table.is_results else 0, table.known_headers),
             )
         names = tuple(table.sheet.name for table in best)
-        self.questions.append(LayoutQuestion(FileProblem.WHICH_SHEET(), names, Setting.SHEET))
+        numbers = tuple(str(table.sheet.number) for table in best)
+        self.questions.append(LayoutQuestion(FileProblem.WHICH_SHEET(), names, Setting.SHEET, numbers))
         return best[0]
 
 
@@ -110,10 +120,14 @@ def _guess(table: InputTable, options: LayoutOptions) -> ColumnGuess:
     chosen: ColumnPositions = {
         role: tuple(_position(table, role, header) for header in headers) for role, headers in options.columns.items()
     }
-    labels = {column for column in map(table.find, options.labels) if column is not None}
+    labels = _positions(table, options.labels)
     taken = labels.union(*chosen.values())
-    saved = {role: columns for role, columns in load_layout(table).items() if taken.isdisjoint(columns)}
+    saved = {role: columns for role, columns in load_layout(table).columns.items() if taken.isdisjoint(columns)}
     return ColumnGuess(table, saved | chosen, labels)
+
+
+def _positions(table: InputTable, headers: Iterable[str]) -> set[int]:
+    return {column for column in map(table.find, headers) if column is not None}
 
 
 def _position(table: InputTable, role: Role, header: str) -> int:
@@ -122,7 +136,9 @@ def _position(table: InputTable, role: Role, header: str) -> int:
 
 def _why_empty(table: InputTable, one_of_several: bool) -> Message:
     if one_of_several:
-        return (FileProblem.SHEET_WITHOUT_ROWS if table.has_header else FileProblem.EMPTY_SHEET)(sheet=table.sheet.name)
+        return (FileProblem.SHEET_WITHOUT_ROWS if table.has_header else FileProblem.EMPTY_SHEET)(
+            sheet=table.sheet.number
+        )
     return FileProblem.TABLE_WITHOUT_ROWS() if table.has_header else FileProblem.EMPTY_TABLE()
 
 

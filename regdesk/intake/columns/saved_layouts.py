@@ -3,6 +3,7 @@
 import json
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import FileProblem
@@ -12,27 +13,35 @@ from regdesk.intake.options import Role
 from regdesk.intake.tables.table import InputTable
 from regdesk.paths import settings_folder
 
+_SET_ASIDE = "set_aside"  # Its key in the file, beside those of the roles.
 
-def save_layout(table: InputTable, columns: ColumnPositions) -> None:
+
+class SavedLayout(NamedTuple):
+    columns: ColumnPositions
+    set_aside: tuple[int, ...] = ()
+
+
+def save_layout(table: InputTable, layout: SavedLayout) -> None:
     if not table.has_header:  # Nothing would tell such a file from the next one of the same width.
         return
     path = _layout_file(table)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(columns), encoding="utf-8")
+        path.write_text(json.dumps({**layout.columns, _SET_ASIDE: layout.set_aside}), encoding="utf-8")
     except OSError as error:
         raise UserError(FileProblem.LAYOUT_NOT_SAVED(folder=path.parent, cause=error.strerror)) from None
 
 
-def load_layout(table: InputTable) -> ColumnPositions:
-    """Gives the layout that was saved for these headers, or {}. A damaged one counts as none."""
+def load_layout(table: InputTable) -> SavedLayout:
+    """Gives the layout that was saved for these headers, or an empty one. A damaged one counts as none."""
     try:
         saved = json.loads(_layout_file(table).read_text(encoding="utf-8"))
+        set_aside = tuple(map(int, saved.pop(_SET_ASIDE, ())))
         columns = {Role(role): tuple(map(int, positions)) for role, positions in saved.items()}
     except (OSError, ValueError, TypeError, AttributeError):
-        return {}
-    fits = all(BY_ROW_ORDER <= column < table.width for positions in columns.values() for column in positions)
-    return columns if fits else {}
+        return SavedLayout({})
+    fits = all(BY_ROW_ORDER <= column < table.width for each in (*columns.values(), set_aside) for column in each)
+    return SavedLayout(columns, set_aside) if fits else SavedLayout({})
 
 
 def _layout_file(table: InputTable) -> Path:

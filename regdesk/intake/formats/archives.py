@@ -12,6 +12,8 @@ from regdesk.intake import limits
 from regdesk.intake.failures import UnreadableFileError, parser_errors, password_protected, past_limit
 
 Element = Any  # lxml ships no types.
+_CONTROLS = bytes(code for code in range(1, 32) if chr(code) not in "\t\n\r")
+_CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
 
 class Readable(Protocol):
@@ -44,18 +46,24 @@ class Gunzipped:
 
 
 class _LimitedStream:
-    """Limits the bytes that are read between two wanted XML elements, since the parser keeps them all in memory."""
+    """Limits the bytes that are read between two wanted XML elements, since the parser keeps them all in memory.
+
+    It also blanks control characters, which XML forbids and pasted text brings.
+    """
 
     def __init__(self, path: Path, stream: Readable) -> None:
         self._path, self._stream = path, stream
         self.bytes_pending = 0
+        self._is_at_start, self._is_utf_16 = True, False
 
     def read(self, size: int, /) -> bytes:
         block = self._stream.read(size)
+        self._is_utf_16 = self._is_utf_16 or (self._is_at_start and b"\0" in block[:4])
+        self._is_at_start = False
         self.bytes_pending += len(block)
         if self.bytes_pending > limits.XML_RECORD_BYTES:
             raise past_limit(self._path, FileProblem.RECORD_TOO_LARGE(limit=limits.XML_RECORD_BYTES))
-        return block
+        return block if self._is_utf_16 else block.translate(_CONTROLS_AS_SPACES)
 
 
 def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -> Iterator[tuple[str, Element]]:
@@ -87,6 +95,8 @@ def xml_events(path: Path, stream: Readable, *tags: str, starts: bool = False) -
                 raise past_limit(path, FileProblem.XML_TOO_DEEP(limit=limits.XML_DEPTH)) from None
             if "XML_PARSE_HUGE" in str(error):
                 raise past_limit(path, FileProblem.RECORD_TOO_LARGE(limit=limits.XML_RECORD_BYTES)) from None
+            if error.lineno > 2:  # A workbook's XML is all on one line.
+                raise UnreadableFileError(path, FileProblem.XML_BROKEN(line=error.lineno)) from None
             raise
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from regdesk.domain.messages import FileProblem
 from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
 from regdesk.intake.formats.archives import open_zip
+from regdesk.intake.formats.markup import RTF_START
 from regdesk.intake.formats.text import count_controls, find_encoding, open_text
 
 
@@ -19,6 +20,8 @@ class FileFormat(StrEnum):
     ODS = "OpenDocument spreadsheet"
     PDF = "PDF document"
     HL7 = "HL7 messages"
+    HTML = "Web page"
+    RTF = "RTF document"
     NAACCR = "NAACCR XML"
     ARCHIVE = "Compressed file"
     TEXT = "Text"
@@ -26,8 +29,10 @@ class FileFormat(StrEnum):
 
 _HEAD = 8192
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM....\x00\x00\x00\x00|RIFF....WEBP", re.S)
+_WORKBOOK_PART = re.compile(r"^xl/|(^|/)workbook\d*\.xml$", re.I)
 _HL7 = re.compile(r"(?:^|[\r\n\v])\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{3}")
-_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)", re.I)
+_HTML = re.compile(r"\s*(<(\?xml|!--)[^<]*)*<(!doctype html|(html|table|meta|head|body|style|div|title|link)\b)", re.I)
+_XML = re.compile(r"\s*<(\?xml|!doctype)", re.I)
 
 
 def detect_format(path: Path) -> tuple[FileFormat, str]:
@@ -49,8 +54,6 @@ def detect_format(path: Path) -> tuple[FileFormat, str]:
         return FileFormat.PDF, ""
     if _IMAGE.match(head):
         raise UnreadableFileError(path, FileProblem.PICTURE())
-    if head.startswith(b"{\\rtf"):
-        raise UnreadableFileError(path, FileProblem.OFFICE_DOCUMENT())
     encoding = find_encoding(path)
     return _text_format(path, head, encoding), encoding
 
@@ -64,7 +67,11 @@ def _text_format(path: Path, head: bytes, encoding: str) -> FileFormat:
         return FileFormat.HL7
     if re.match(r"\s*<", start) and re.search(r"<(\w+:)?NaaccrData\b", start):
         return FileFormat.NAACCR
-    if _MARKUP.match(start):
+    if start.lstrip().startswith(RTF_START):
+        return FileFormat.RTF
+    if _HTML.match(start):
+        return FileFormat.HTML
+    if _XML.match(start):
         raise UnreadableFileError(path, FileProblem.MARKUP())
     if path.suffix.lower() == ".pdf":
         raise damaged(path)
@@ -79,7 +86,7 @@ def _zip_format(path: Path) -> FileFormat:
         names = set(archive.namelist())
         if "xl/workbook.bin" in names:
             raise UnreadableFileError(path, FileProblem.BINARY_WORKBOOK())
-        if "[Content_Types].xml" in names and any(name.startswith("xl/") for name in names):
+        if "[Content_Types].xml" in names and any(_WORKBOOK_PART.search(name) for name in names):
             return FileFormat.XLSX
         if "mimetype" in names and b"spreadsheet" in archive.read("mimetype"):
             return FileFormat.ODS

@@ -10,6 +10,14 @@ from typing import NamedTuple
 
 from regdesk.domain.messages import Message
 
+_DIGITS = {"0": "0", "#": "", "General": "", "@": ""}  # What each shows where a number has no digit for it.
+
+
+class DateCell(str):
+    """An ISO date that a workbook holds as a date, and not as text."""
+
+    __slots__ = ()
+
 
 class Row(NamedTuple):
     number: int  # As a spreadsheet shows it, counting from 1.
@@ -31,10 +39,19 @@ class Sheet(ABC):
         self.path = path
         self.name = name
         self.fraction_read = 0.0
+        self.number = 1  # Its place in the workbook. Messages give this, since a sheet's name can hold a patient's.
+        # These two are by row number, and may be filled only as `rows` reaches that row.
+        self.notes: dict[int, list[str]] = {}  # Comments, text boxes and other words that have no cell.
+        self.problems: dict[int, Message] = {}  # Why a report in that row needs review.
 
     @abstractmethod
     def rows(self) -> Generator[Row]:
         """Gives the rows, from the top at each call. Empty rows may be left out."""
+
+    def add_note(self, row: int, note: str) -> None:
+        """Notes words beside a row, once however often the row is read."""
+        if (note := note.strip()) and note not in self.notes.setdefault(row, []):
+            self.notes[row].append(note)
 
     def size(self) -> int:
         """The file's size in bytes."""
@@ -61,7 +78,7 @@ def date_text(days: float, from_1904: bool) -> str:
         return number_text(days)
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
     moment = epoch + timedelta(milliseconds=round(days * 86_400_000))  # Whole seconds would end 23:59:59.9 a day late.
-    return moment.time().isoformat("seconds") if days < 1 else moment.date().isoformat()
+    return moment.time().isoformat("seconds") if days < 1 else DateCell(moment.date().isoformat())
 
 
 def number_text(number: float, number_format: str = "") -> str:
@@ -71,20 +88,16 @@ def number_text(number: float, number_format: str = "") -> str:
     written = str(int(number))
     if number < 0 or not (places := _digit_places(number_format)):
         return written
-    digits = list(written.zfill(places.count(None)))
-    surplus = len(digits) - places.count(None)
+    wanted = sum(place in _DIGITS for place in places)
+    digits = [*[""] * (wanted - len(written)), *written]
+    surplus = len(digits) - wanted
     digits[: surplus + 1] = ["".join(digits[: surplus + 1])]
-    return "".join(digits.pop(0) if place is None else place for place in places)
+    return "".join((digits.pop(0) or _DIGITS[place]) if place in _DIGITS else place.strip('"\\') for place in places)
 
 
 @lru_cache(maxsize=256)
-def _digit_places(number_format: str) -> tuple[str | None, ...]:
-    """Parses a format of zeros and fixed text, such as "S24-"0000, into None for each digit and the text between.
-
-    Gives () for any other format.
-    """
+def _digit_places(number_format: str) -> tuple[str, ...]:
+    """Splits a format of digits and fixed text, such as "S24-"0000, into those. Gives () for any other format."""
     positive = re.sub(r"\[[^\]]*\]", "", number_format).split(";")[0]
-    tokens = re.findall(r'0|"[^"]*"|\\.|[-/ ]', positive)
-    if "".join(tokens) != positive or "0" not in tokens:
-        return ()
-    return tuple(None if token == "0" else token.strip('"').removeprefix("\\") for token in tokens)
+    tokens = re.findall(r'[0#@]|General|"[^"]*"|\\.|[-/ ]', positive)
+    return tuple(tokens) if "".join(tokens) == positive and not _DIGITS.keys().isdisjoint(tokens) else ()

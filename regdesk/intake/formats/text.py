@@ -9,7 +9,7 @@ from typing import TextIO
 
 from regdesk.domain.messages import FileProblem
 from regdesk.intake import limits
-from regdesk.intake.failures import past_limit
+from regdesk.intake.failures import UnreadableFileError, past_limit
 
 _ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]  # In order of trust. UTF-16 counts only with its mark.
 _BLOCK = 1 << 16
@@ -30,8 +30,17 @@ def find_encoding(path: Path) -> str:
     return min((match.encoding for match in matches), key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
-    return path.open(encoding=encoding, errors="replace", newline="")
+def open_text(path: Path, encoding: str, errors: str = "replace") -> TextIO:
+    return path.open(encoding=encoding, errors=errors, newline="")
+
+
+def read_whole(path: Path, encoding: str) -> str:
+    """All of a text file. Raises UnreadableFileError if it is past the limit for a document."""
+    with open_text(path, encoding) as stream:
+        text = stream.read(limits.DOCUMENT_CHARACTERS + 1)
+    if len(text) > limits.DOCUMENT_CHARACTERS:
+        raise UnreadableFileError(path, FileProblem.DOCUMENT_TOO_LONG(limit=limits.DOCUMENT_CHARACTERS))
+    return text
 
 
 def bounded_lines(path: Path, stream: TextIO) -> Iterator[str]:

@@ -9,11 +9,13 @@ from collections.abc import Generator, Iterator
 from functools import lru_cache, reduce
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import ZipFile
 
+from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.formats.archives import Element, open_zip, xml_events
-from regdesk.intake.formats.sheet import Row, Sheet, date_text, number_text
+from regdesk.intake.formats.sheet import DateCell, Row, Sheet, date_text, number_text
 from regdesk.storage.sqlite.spool import Spool
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -30,6 +32,12 @@ def xlsx_sheets(path: Path) -> list[Sheet]:
     return [_XlsxSheet(path, name, part, book) for name, part in book.sheets.items()]
 
 
+class _CellStyle(NamedTuple):
+    number_format: str = ""
+    is_date: bool = False
+    is_struck: bool = False
+
+
 class _Book:
     """What a workbook's sheets share: its strings, number formats and epoch. A part is a file in its ZIP archive."""
 
@@ -44,7 +52,9 @@ class _Book:
             self._from_1904 |= element.get("date1904") in ("1", "true")
             links = (link for name, link in element.items() if name.endswith("}id") and link in worksheets)
             self.sheets |= {_unescape(element.get("name")): worksheets[link] for link in links}
-        self._formats = [each for part in self._shared(main, "styles") for each in self._number_formats(part)]
+        self._styles = [each for part in self._shared(main, "styles") for each in self._cell_styles(part)]
+        self.struck_styles = {str(number) for number, style in enumerate(self._styles) if style.is_struck}
+        self.notes = {part: list(self._notes(part)) for part in self.sheets.values()}
         parts = self._shared(main, "sharedStrings")
         self._strings = Spool(_string(item) for part in parts for item in self._elements(part, "si"))
 
@@ -67,22 +77,50 @@ class _Book:
         if cell_type == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
         if cell_type == "d":
-            return value[:10] if value[4:5] == "-" else value.removeprefix("T")
+            return DateCell(value[:10]) if value[4:5] == "-" else value.removeprefix("T")
         style = int(cell.get("s") or 0)
-        number_format, is_date = self._formats[style] if style < len(self._formats) else ("", False)
+        number_format, is_date, _ = self._styles[style] if style < len(self._styles) else _CellStyle()
         number = int(value) if value.isdecimal() else float(value)
         return date_text(number, self._from_1904) if is_date else number_text(number, number_format)
 
-    def _number_formats(self, part: str) -> Iterator[tuple[str, bool]]:
-        """Gives (number format, whether it shows a date) for each cell style, in order."""
+    def _cell_styles(self, part: str) -> Iterator[_CellStyle]:
+        """Gives each cell style, in order."""
+        struck_fonts: list[bool] = []
         codes = dict.fromkeys(map(str, _BUILT_IN_DATES), "ymd")
-        elements = self._elements(part, "numFmt", "xf", "cellXfs")
+        elements = self._elements(part, "numFmt", "font", "xf", "cellXfs")
         for element in takewhile(lambda each: not each.tag.endswith("}cellXfs"), elements):
             if element.tag.endswith("}numFmt"):
                 codes[element.get("numFmtId")] = element.get("formatCode", "")
+            elif element.tag.endswith("}font"):
+                struck_fonts.append(_is_struck(element))
             elif element.getparent().tag.endswith("}cellXfs"):
                 code = codes.get(element.get("numFmtId"), "")
-                yield code, bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
+                is_date = bool(re.search("[dmyhs]", _LITERALS.sub("", code).split(";")[0], re.I))
+                yield _CellStyle(code, is_date, struck_fonts[int(element.get("fontId", 0)) :][:1] == [True])
+
+    def _notes(self, sheet: str) -> Iterator[tuple[int, str | None]]:
+        """Gives the row and the text of each comment and text box on a sheet. A picture has None for its text."""
+        for part_type, tag in (("comments", "comment"), ("threadedComment", "threadedComment")):
+            for comment in (each for part in self._attached(sheet, part_type) for each in self._elements(part, tag)):
+                text = comment.find("{*}text")
+                note = "" if text is None else (text.text or "").strip() or _string(text)
+                if not note.startswith("[Threaded comment]"):  # A copy for older programs.
+                    yield int(re.sub(r"\D", "", comment.get("ref", "")) or 0), note
+        for part in self._attached(sheet, "drawing"):
+            for anchor in self._elements(part, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
+                row = int(anchor.findtext("{*}from/{*}row") or -1) + 1
+                yield row, "\n".join("".join(line.itertext("{*}t", with_tail=False)) for line in anchor.iter("{*}p"))
+                if anchor.find(".//{*}pic") is not None:
+                    yield row, None
+
+    def _attached(self, sheet: str, part_type: str) -> list[str]:
+        folder, name = posixpath.split(sheet)
+        has_links = posixpath.join(folder, "_rels", f"{name}.rels").lower() in self._members
+        return (
+            [part for part in self._linked(sheet, part_type).values() if part.lower() in self._members]
+            if has_links
+            else []
+        )
 
     def _shared(self, main: str, part_type: str) -> list[str]:
         """Finds the part that holds the styles or the shared strings, if there is one.
@@ -103,7 +141,7 @@ class _Book:
         return {link: self._members.get(target, target) for link, target in targets.items()}
 
     def _elements(self, part: str, *tags: str) -> Iterator[Element]:
-        with self._archive.open(part) as stream:
+        with self._archive.open(self._members.get(part.lower(), part)) as stream:
             yield from (element for _, element in xml_events(self._path, stream, *tags))
 
 
@@ -111,24 +149,35 @@ class _XlsxSheet(Sheet):
     def __init__(self, path: Path, name: str, part: str, book: _Book) -> None:
         super().__init__(path, name)
         self._part, self._book = part, book
+        for row, note in book.notes[part]:
+            if note is None:
+                self.problems[row] = Reason.PART_NOT_READ()
+            else:
+                self.add_note(row, note)
 
     def rows(self) -> Generator[Row]:
-        number = 0
+        number, struck_styles = 0, self._book.struck_styles
         with open_zip(self.path) as archive, archive.open(self._part) as stream:
             size = archive.getinfo(self._part).file_size
-            for _, row in xml_events(self.path, stream, "row"):
+            for _, row in xml_events(self.path, stream, "row", "sheetData"):
+                if row.tag.endswith("}sheetData"):
+                    break
                 number, column, filled = int(float(row.get("r") or number + 1)), -1, {}  # Positions are optional.
                 for cell in row:
                     column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
                     if text := self._book.text(cell):
                         filled[column] = text
+                        if struck_styles and cell.get("s") in struck_styles:
+                            self.problems[number] = Reason.STRUCK_OUT()
                 self.fraction_read = stream.tell() / size
                 width = min(max(filled, default=-1), limits.COLUMNS) + 1
                 yield Row(number, [filled.get(column, "") for column in range(width)])
 
     def _merges(self) -> Iterator[tuple[int, int, int]]:
         with open_zip(self.path) as archive, archive.open(self._part) as stream:
-            for _, element in xml_events(self.path, stream, "row", "mergeCell"):
+            for _, element in xml_events(
+                self.path, stream, "row", "mergeCell", "hyperlink", "cfRule", "dataValidation"
+            ):
                 if corners := re.fullmatch(r"([A-Z]+)(\d+):[A-Z]+(\d+)", element.get("ref", "")):
                     yield int(corners[2]), int(corners[3]), _column(corners[1])
 
@@ -142,7 +191,12 @@ def _string(item: Element) -> str:
     if len(item) == 1 and not len(item[0]):
         return _unescape(item[0].text or "")
     runs = (run for run in item.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # rPh is a phonetic hint.
-    return "".join(_unescape(run.text or "") for run in runs)
+    return "".join(_unescape(run.text or "") for run in runs if not _is_struck(run.getparent().find("{*}rPr")))
+
+
+def _is_struck(font: Element | None) -> bool:
+    strike = None if font is None else font.find("{*}strike")
+    return strike is not None and strike.get("val") not in ("0", "false")
 
 
 def _unescape(value: str) -> str:

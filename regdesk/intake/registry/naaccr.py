@@ -1,13 +1,12 @@
 """The registry's tumors from NAACCR XML: plain, gzipped or zipped."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from regdesk.domain.dates import parse_date
+from regdesk.domain.dates import read_date
 from regdesk.domain.messages import FileProblem
 from regdesk.domain.registry.grouping import Grouping
-from regdesk.domain.registry.tumor import ReportField, Tumor, TumorFile, code_tumor
+from regdesk.domain.registry.tumor import ReportField, Tumor, TumorFile, code_tumor, is_icd_o_4
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.archives import Element, Gunzipped, Readable, open_zip, xml_events
 
@@ -29,7 +28,10 @@ def read_naaccr(path: Path, grouping: Grouping) -> TumorFile:
             patients += 1
             shared = _items(patient)
             for number, tumor in enumerate(patient.iterchildren("{*}Tumor"), 1):
-                tumors.append(_tumor(shared | _items(tumor), f"patient {patients}, tumor {number}", grouping))
+                items = shared | _items(tumor)
+                if is_icd_o_4(items.get("histologicTypeIcdO3", ""), items.get("behaviorCodeIcdO3", "")):
+                    raise UnreadableFileError(path, FileProblem.ICD_O_4())
+                tumors.append(_tumor(items, f"patient {patients}, tumor {number}", grouping))
     if not patients:
         raise UnreadableFileError(path, FileProblem.NO_NAACCR_PATIENTS())
     keys = {name: (field,) for name, (field, _) in _KEYS.items() if any(tumor.keys[name] for tumor in tumors)}
@@ -58,9 +60,7 @@ def _items(parent: Element) -> dict[str, str]:
 def _tumor(items: dict[str, str], place: str, grouping: Grouping) -> Tumor:
     codes = (items.get(name, "") for name in ("primarySite", "histologicTypeIcdO3", "behaviorCodeIcdO3"))
     coding = code_tumor(grouping, *codes)
-    diagnosed = ""
-    with suppress(ValueError):
-        diagnosed = parse_date(items.get("dateOfDiagnosis", ""))
+    diagnosed, _ = read_date(items.get("dateOfDiagnosis", ""))
     keys = {key: tuple(items[name] for name in names if items.get(name)) for key, (_, names) in _KEYS.items()}
     extra = {name: items[name] for name in _EXTRA if name in items}
     return Tumor(keys, coding.group, coding.site, coding.morphology, diagnosed, extra, place, coding.problem)

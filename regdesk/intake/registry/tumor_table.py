@@ -1,16 +1,16 @@
 """The registry's tumors from a table with a tumor group, or with ICD-O-3 codes, such as a CanReg5 export."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 
-from regdesk.domain.messages import FileProblem
+from regdesk.domain.messages import FileProblem, Message
 from regdesk.domain.registry.grouping import Grouping, group_code
 from regdesk.domain.registry.tumor import (
     ReportField,
     Tumor,
     TumorFile,
     code_tumor,
+    is_icd_o_4,
     parse_behavior,
     parse_morphology,
     parse_site,
@@ -31,7 +31,12 @@ _KEY_FIELDS: dict[ColumnKind | None, tuple[ReportField, ...]] = {
     ColumnKind.MAYBE_ACCESSION: tuple(ReportField),
 }
 _NOT_KEPT = (ColumnKind.SOCIAL_SECURITY, ColumnKind.NOT_A_REPORT, ColumnKind.TEXT)
-_DELETED = "2"  # CanReg5's record status.
+# The values with which CanReg5 marks a row that no longer counts.
+_DISCARDED = {
+    ColumnKind.RECORD_STATUS: ({"2", "deleted"}, FileProblem.DELETED_RECORD()),
+    ColumnKind.OBSOLETE_FLAG: ({"1", "true", "yes"}, FileProblem.OBSOLETE_RECORD()),
+}
+_CANREG_SITES = ("top", "topog")
 
 
 def read_tumor_table(
@@ -50,7 +55,7 @@ def _find_sheet(tables: list[InputTable], options: LabelLayoutOptions) -> InputT
     coded = [table for table in tables if table.sample and table.named(ColumnKind.GROUP, ColumnKind.SITE)]
     keyed = [table for table in coded if table.named(*_KEY_FIELDS)] or coded
     if len(keyed) > 1 and not all(table.is_results for table in keyed):
-        names = tuple(table.sheet.name for table in keyed)
+        names = tuple(str(table.sheet.number) for table in keyed)
         raise LayoutError(tables[0].sheet.path, FileProblem.WHICH_TUMOR_SHEET(sheets=names))
     return (keyed or tables)[0]
 
@@ -60,6 +65,10 @@ class _TumorTable:
         self._table, self._file = table, table.sheet.path.name
         if not table.sample:
             raise UnreadableFileError(table.sheet.path, FileProblem.NO_TUMOR_ROWS())
+        if options.histology is None and options.group is None:
+            self._refuse_icd_o_4(
+                value for column in table.named(ColumnKind.HISTOLOGY) for value in table.values(column)
+            )
         self._site = self._column(
             ColumnKind.SITE, options.site, LabelSetting.SITE, lambda cell: parse_site(_without_point_zero(cell))
         )
@@ -78,7 +87,7 @@ class _TumorTable:
                 FileProblem.NO_CODE_COLUMNS(columns=table.listing()),
             )
         self._site_has_points = has_codes and self._sites_have_points()
-        self._status = next(iter(table.named(ColumnKind.RECORD_STATUS)), None)
+        self._discarding = [(column, *marks) for kind, marks in _DISCARDED.items() for column in table.named(kind)]
         self._diagnosed = next(iter(table.named(ColumnKind.DIAGNOSED)), None)
         self._dates = None if self._diagnosed is None else DateColumn(table, self._diagnosed, None, options.date_order)
         if self._dates and self._dates.question:
@@ -95,12 +104,11 @@ class _TumorTable:
         others = sorted(set(range(table.width)).difference(used - {self._task}, *self._keys.values()))
         tumors, rejects = [], []
         for number, cells, fault in table.rows():
-            if not fault and _without_point_zero(_cell(cells, self._status)) == _DELETED:
-                fault = FileProblem.DELETED_RECORD()
-            if fault:
+            if fault := fault or self._why_discarded(cells):
                 rejects.append(Reject(self._file, f"row {number}", fault))
                 continue
             codes = (self._site_code(cells), _cell(cells, self._histology), _cell(cells, self._behavior))
+            self._refuse_icd_o_4([codes[1]], codes[2])
             coding, written = code_tumor(grouping, *codes), group_code(_cell(cells, self._group))
             group = (coding.group or written) if regroup else (written or coding.group)
             problem = None if group else coding.problem if any(codes) else FileProblem.TUMOR_WITHOUT_CODES()
@@ -114,6 +122,18 @@ class _TumorTable:
         }
         return TumorFile(self._file, compared, tumors, rejects)
 
+    def _refuse_icd_o_4(self, histologies: Iterable[str], behavior: str = "") -> None:
+        if any(is_icd_o_4(each, behavior) for each in histologies):
+            raise UnreadableFileError(self._table.sheet.path, FileProblem.ICD_O_4())
+
+    def _why_discarded(self, cells: list[str]) -> Message | None:
+        marked = (
+            why
+            for column, marks, why in self._discarding
+            if _without_point_zero(cells[column].strip().lower()) in marks
+        )
+        return next(marked, None)
+
     def _column(
         self, kind: ColumnKind, chosen: str | None, about: LabelSetting, parse: Callable[[str], object]
     ) -> int | None:
@@ -123,7 +143,10 @@ class _TumorTable:
             return None
         if chosen is not None:
             return table.chosen(chosen, about)
-        fitting = [column for column in table.named(kind) if any(map(parse, table.values(column)))]
+        named = table.named(kind)
+        fitting = [column for column in named if any(map(parse, table.values(column)))]
+        if kind is ColumnKind.BEHAVIOR:  # It may be empty at the top, and filled further down.
+            fitting = fitting or [column for column in named if not table.values(column)][:1]
         if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
             headers = tuple(table.headers[column] for column in fitting)
             raise LayoutError(table.sheet.path, FileProblem.WHICH_CODE_COLUMN(about=about, candidates=headers))
@@ -142,7 +165,8 @@ class _TumorTable:
         numbers = [_without_point_zero(value) for value in self._table.values(self._site) if value[0].isdecimal()]
         if any(re.fullmatch(r"\d\d?[.,]\d", number) for number in numbers):
             return True
-        if numbers and max(map(len, numbers)) < 3 and squeeze(self._table.headers[self._site]) != "top":
+        is_canreg = squeeze(self._table.headers[self._site]) in _CANREG_SITES or self._table.named(*_DISCARDED)
+        if numbers and max(map(len, numbers)) < 3 and not is_canreg:
             raise FileError(self._table.sheet.path, FileProblem.TWO_DIGIT_SITES())
         return False
 
@@ -151,9 +175,7 @@ class _TumorTable:
         return f"{site}.0" if self._site_has_points and site.isdecimal() and len(site) < 3 else site
 
     def _date(self, cells: list[str]) -> str:
-        with suppress(ValueError):
-            return self._dates.read(_cell(cells, self._diagnosed)) if self._dates else ""
-        return ""
+        return self._dates.read(cells[self._diagnosed])[0] if self._dates and self._diagnosed is not None else ""
 
 
 def _cell(cells: list[str], column: int | None) -> str:

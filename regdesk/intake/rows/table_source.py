@@ -10,22 +10,22 @@ from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.dates import DateColumn
 from regdesk.intake.columns.layout import TableLayout
 from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.formats.markup import plain_text
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.prose import is_prose, sounds_like_a_diagnosis
 from regdesk.intake.rows.continued_rows import fill_merged_cells, flag_rows_without_ids
+from regdesk.intake.rows.cut_off import CutOffCheck, rejoined
+from regdesk.intake.rows.footers import FOOTER_START, is_footer
+from regdesk.intake.rows.other_cells import OtherCells
 from regdesk.intake.rows.report_lines import LineJoiner, ReportRows
 from regdesk.intake.source import Source
+from regdesk.intake.statuses import gravest_problem
 from regdesk.intake.tables.table import InputTable
 
 _PREVIEW_ROWS = 20
-_FULL_CELL = range(32_700, 32_768)  # Excel's limit, less room for a mark that shows the cut.
 _SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
-_FOOTER = re.compile(r"\W*(\d+ )?(total|end of|rows?|records?|page|printed|generated|exported)\b", re.I)
-_STATUSES = {
-    Reason.CANCELLED_BY_LAB(): re.compile(r"^x$|\b(cancel|void|retracted|withdrawn)", re.I),
-    Reason.PRELIMINARY(): re.compile(r"^p$|\b(prelim|provisional|interim|draft|unverified|unsigned)", re.I),
-}
 
 
 class TableSource(Source):
@@ -37,12 +37,11 @@ class TableSource(Source):
         self._table = table = self.layout.table
         self._file = self.path.name
         # Row numbers alone are unclear where several sheets are read.
-        self._sheet_place = f"sheet {table.sheet.name}, " if self.layout.other_report_sheets else ""
-        self._statuses = table.named(ColumnKind.STATUS)
+        self._sheet_place = f"sheet {table.sheet.number}, " if self.layout.other_report_sheets else ""
         self._positions = positions = self.layout.columns
         dated = positions[Role.COLLECTED]
         self._dates = DateColumn(table, dated[0], options.date_order, options.usual_date_order) if dated else None
-        taken = {column for columns in positions.values() for column in columns}
+        taken = {column for role, columns in positions.items() if role is not Role.STATUS for column in columns}
         self._extra = {
             header: column
             for column, header in enumerate(table.headers)
@@ -53,6 +52,13 @@ class TableSource(Source):
         stems = {squeeze(table.written_headers[column]).rstrip("0123456789") for column in positions[Role.TEXT]}
         self._has_headings = len(stems) > 1  # "Text 1" and "Text 2" are one text; "History" and "Diagnosis" are not.
         self._section = next((column for column in table.named(ColumnKind.SECTION_NAME) if column not in taken), None)
+        self._cut_off_checks = {
+            column: CutOffCheck(cells[column] for cells in table.sample) for column in positions[Role.TEXT]
+        }
+        answers = self.layout.labels.union(table.named(ColumnKind.GROUP))
+        sections = {self._section} if self._section is not None and positions[Role.LINE] else set()
+        self._others = OtherCells(table, positions, self.layout.set_aside | sections, answers)
+        self._noted_rows: set[int] = set()  # Those whose notes a report has taken.
 
         if table.sheet.in_workbook:
             self.sheets, self.sheet = [each.sheet.name for each in tables], table.sheet.name
@@ -62,18 +68,29 @@ class TableSource(Source):
         self.preview = table.sample[:_PREVIEW_ROWS]
         self.columns = self.layout.headers_by_role()
         self.extra_headers = list(self._extra)
+        self.also_read, self.unread, self.set_aside = (
+            [table.headers[column] for column in sorted(columns)]
+            for columns in (self._others.read, self._others.unread, self.layout.set_aside)
+        )
         self.date_order = self._dates.order if self._dates else None
         self.questions = self.layout.questions
         if self._dates and self._dates.question:
             self.questions = [*self.questions, self._dates.question]
 
+    def remarks(self) -> list[Message]:
+        if self._table.is_results:
+            return []
+        named = ((Note.COLUMNS_ALSO_READ, self._others.read), (Note.COLUMNS_SET_ASIDE, self._others.passed_over))
+        return [note(headers=tuple(map(self._table.quotable, sorted(columns)))) for note, columns in named if columns]
+
     def _read(self) -> Iterator[Report | Reject]:
-        items = self._joined_lines() if self._positions[Role.LINE] else self._single_rows()
+        items = map(_without_footer, self._joined_lines() if self._positions[Role.LINE] else self._single_rows())
         for item in items if self._table.is_results else flag_rows_without_ids(items):
             self.fraction_read = self._table.sheet.fraction_read
-            if isinstance(item, Report) and not (item.text or item.patient_id) and _FOOTER.match(item.report_id):
-                item = Reject(item.file, item.place, FileProblem.FOOTER_ROW())
             yield item
+        for number, notes in self._table.sheet.notes.items():
+            if number not in self._noted_rows and any(is_prose(x) and sounds_like_a_diagnosis(x) for x in notes):
+                yield self._reject(Row(number, [], FileProblem.TEXT_OUTSIDE_TABLE()))
 
     def _rows(self) -> Iterator[tuple[Row, bool]]:
         """Gives (row, whether merged id cells tie it to the row above), with merged ids filled in."""
@@ -128,65 +145,72 @@ class TableSource(Source):
             yield self._report_from_rows(item) if isinstance(item, ReportRows) else self._reject(item)
 
     def _report_from_rows(self, report_rows: ReportRows) -> Report:
-        rows = report_rows.rows
-        statuses = [row.cells[column].strip() for row in rows for column in self._statuses]
-        problem = next(
-            (reason for reason, words in _STATUSES.items() if any(map(words.search, statuses))), report_rows.problem
-        )
-        if len(rows) == 1 and not self._positions[Role.LINE]:
-            return self._report(rows[0].cells, self._text(rows[0].cells), f"row {rows[0].number}", problem)
-        parts, heading = [], ""
-        for row in rows:
-            if self._section is not None and (section := tidy(row.cells[self._section])) not in ("", heading):
-                heading = section
-                parts.append(f"{section.rstrip(':')}:")
-            parts.append(self._text(row.cells))
-        columns = zip(*(row.cells for row in rows), strict=True)
-        first_filled = [next((cell for cell in column if cell.strip()), "") for column in columns]
+        rows, sheet = report_rows.rows, self._table.sheet
         numbers = [row.number for row in rows]
-        place = f"rows {min(numbers)}-{max(numbers)}" if len(rows) > 1 else f"row {numbers[0]}"
-        return replace(self._report(first_filled, "\n".join(parts).strip(), place, problem), rows=len(rows))
-
-    def _text(self, cells: list[str]) -> str:
-        """Joins a row's text columns, under their headers if they are sections."""
-        columns = self._positions[Role.TEXT]
-        if len(columns) == 1:
-            return tidy(cells[columns[0]])
-        filled = [(self.headers[column], text) for column in columns if (text := tidy(cells[column]))]
-        if self._has_headings:
-            return "\n\n".join(f"{header.replace('_', ' ').rstrip(':')}:\n{text}" for header, text in filled)
-        return "\n".join(text for _, text in filled)
-
-    def _report(self, cells: list[str], text: str, place: str, known_problem: Message | None) -> Report:
+        text, text_problem = self._text(rows)
+        text, other_problem = self._others.add_to(text, rows)
+        self._noted_rows |= sheet.notes.keys() & numbers
+        if len(rows) == 1:
+            cells, place = rows[0].cells, f"row {numbers[0]}"
+        else:
+            columns = zip(*(row.cells for row in rows), strict=True)
+            cells = [next((cell for cell in column if cell.strip()), "") for column in columns]
+            place = f"rows {min(numbers)}-{max(numbers)}"
         report_id, patient_id = self._cell(cells, Role.REPORT_ID), self._cell(cells, Role.PATIENT_ID)
-        collected, note, problem = "", None, None
-        if self._dates:
-            try:
-                collected = self._dates.read(cells[self._positions[Role.COLLECTED][0]])
-            except ValueError:
-                note = Note.UNREADABLE_DATE()
-        if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id):
-            problem = Reason.SPOILED_ID()
-        elif len(text) > _FULL_CELL.start // 2 and any(
-            len(cells[column].encode("utf-16-le")) // 2 in _FULL_CELL for column in self._positions[Role.TEXT]
-        ):
-            problem = Reason.CELL_FULL()
-        extra = {header: cells[column].strip() for header, column in self._extra.items()}
+        collected, note = self._dates.read(cells[self._positions[Role.COLLECTED][0]]) if self._dates else ("", None)
+        problems = (
+            gravest_problem([row.cells[column] for row in rows for column in self._positions[Role.STATUS]]),
+            report_rows.problem,
+            Reason.SPOILED_ID() if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id) else None,
+            *map(sheet.problems.get, numbers),
+            other_problem,
+            text_problem,
+        )
         report = Report(
             text,
             report_id,
             patient_id,
             collected,
             lab=self._cell(cells, Role.LAB),
-            extra=extra,
+            extra={header: cells[column].strip() for header, column in self._extra.items()},
             file=self._file,
             place=self._sheet_place + place,
-            problem=known_problem or problem,
+            problem=next(filter(None, problems), None),
             note=note,
+            rows=len(rows),
         )
         if report.patient or report.accession:
             return report
-        return replace(report, file_digest=f"{self._digest} {self.sheet}")
+        report = replace(report, file_digest=f"{self._digest} {self.sheet}")
+        if self._sheet_place:
+            return replace(report, former_identity=replace(report, place=f"sheet {sheet.name}, {place}").identity)
+        return report
+
+    def _text(self, rows: list[Row]) -> tuple[str, Message | None]:
+        """Joins the text columns of a report's rows, under their headings. Also gives any reason for review."""
+        sections: list[tuple[str, list[tuple[str, CutOffCheck]]]] = []  # Each has what goes before it, and its cells.
+        section_name, section = "", self._section if len(rows) > 1 or self._positions[Role.LINE] else None
+        for row in rows:
+            if section is not None and (name := tidy(row.cells[section])) not in ("", section_name):
+                section_name = name
+                sections.append((f"\n{name.rstrip(':')}:\n", []))
+            gap = "\n"
+            for column, check in self._cut_off_checks.items():
+                cell = row.cells[column]
+                if len(self._cut_off_checks) > 1 and not cell.strip():
+                    continue
+                if self._has_headings:
+                    sections.append((f"{gap}{self.headers[column].replace('_', ' ').rstrip(':')}:\n", []))
+                    gap = "\n\n"
+                elif not sections:
+                    sections.append(("", []))
+                sections[-1][1].append((cell, check))
+        text, problem = "", None
+        for before, pieces in sections:
+            cells, cut_off = rejoined(pieces)
+            plain, unread_part = plain_text(cells[0] if len(cells) == 1 else "\n".join(map(tidy, cells)))
+            text, problem = text.rstrip("\n") + before + plain, problem or cut_off or unread_part
+        return text.strip(), problem
 
     def _cell(self, cells: list[str], role: Role) -> str:
         columns = self._positions[role]
@@ -196,8 +220,16 @@ class TableSource(Source):
         """Whether a faulty row looks like the rest of the text above, cut off by an unquoted line break."""
         start = row.cells[0]
         is_words = start.count(" ") > 1 or not any(character.isdigit() for character in start)
-        return len(row.cells) < self._table.width and is_words and '"' not in start and not _FOOTER.match(start)
+        return len(row.cells) < self._table.width and is_words and '"' not in start and not FOOTER_START.match(start)
 
     def _reject(self, row: Row) -> Reject:
         assert row.fault
         return Reject(self._file, f"{self._sheet_place}row {row.number}", row.fault)
+
+
+def _without_footer(item: Report | Reject) -> Report | Reject:
+    return (
+        Reject(item.file, item.place, FileProblem.FOOTER_ROW())
+        if isinstance(item, Report) and is_footer(item)
+        else item
+    )

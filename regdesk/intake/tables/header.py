@@ -5,6 +5,7 @@ from collections import Counter
 
 from regdesk.intake.column_names import count_known, kind_of_header
 from regdesk.intake.formats.sheet import Row
+from regdesk.intake.prose import sounds_like_a_diagnosis
 
 _LONGEST_HEADER = 80
 
@@ -23,9 +24,18 @@ def find_header(rows: list[Row]) -> Row:
     may_be_a_title = best not in full and (best is not rows[0] or usual_width >= 3)
     if _known_names(best.cells) >= (2 if may_be_a_title else 1):
         return best
-    if not count_data_cells(full[0].cells):
+    if not count_data_cells(full[0].cells) and not _is_like_the_rest(full):
         return full[0]
     return best if _known_names(best.cells) > 0 else Row(0, [])
+
+
+def _is_like_the_rest(rows: list[Row]) -> bool:
+    """Whether the first row has a diagnosis, or a value that comes again below it. No column is named so."""
+    first, *rest = (row.cells for row in rows)
+    if any(" " in cell.strip() and sounds_like_a_diagnosis(cell) for cell in first):
+        return True
+    repeats = (cell for cells in rest if cells != first for cell, top in zip(cells, first, strict=False) if cell == top)
+    return any(map(str.strip, repeats))
 
 
 def _known_names(cells: list[str]) -> int:

@@ -88,8 +88,12 @@ class InputTable:
             raise LayoutError(self.sheet.path, problem)
         return column
 
+    def quotable(self, column: int) -> str:
+        """Names a column for a message. A top row with no known name may be a patient's data, so it has a number."""
+        return self.headers[column] if self.known_headers else str(column + 1)
+
     def listing(self) -> Message:
-        """Lists the columns for a message. A top row with no known name may be a patient's data, and is not quoted."""
+        """Lists the columns for a message, if they are `quotable`."""
         if not self.known_headers:
             return FileProblem.COLUMNS_UNNAMED(columns=self.width)
         shown = self.headers if self.width <= _HEADERS_LISTED else [*self.headers[:_HEADERS_LISTED], "..."]
@@ -99,6 +103,7 @@ class InputTable:
         """Gives every row with content, either with `width` cells or with a fault.
 
         A row of delimited text with fewer than `needed` cells has a fault. Other short rows are padded.
+        What a workbook's row has beyond the last column becomes a note.
         """
         if self.sheet.last_saved() != self._last_saved:  # Its columns, or a workbook's shared strings, may have moved.
             raise UnreadableFileError(self.sheet.path, FileProblem.FILE_CHANGED())
@@ -121,6 +126,7 @@ class InputTable:
             elif delimited and (len(cells) < needed or count_filled(cells[width:])):
                 yield Row(number, cells, FileProblem.WRONG_CELL_COUNT(cells=len(cells), columns=width))
             else:
+                self.sheet.add_note(number, " ".join(cells[width:]))
                 yield Row(number, self._padded(cells))
 
     def _padded(self, cells: list[str]) -> list[str]:
@@ -137,6 +143,8 @@ def open_tables(path: Path, file_format: FileFormat, encoding: str) -> list[Inpu
 
 def tables_from_sheets(path: Path, sheets: list[Sheet]) -> list[InputTable]:
     """Gives a table for each sheet of a workbook, or the one table whose separator fits a text file best."""
+    for number, sheet in enumerate(sheets, 1):
+        sheet.number = number
     tables = [InputTable(sheet) for sheet in sheets]
     if not tables:
         raise UnreadableFileError(path, FileProblem.NO_SHEETS())
@@ -144,15 +152,17 @@ def tables_from_sheets(path: Path, sheets: list[Sheet]) -> list[InputTable]:
 
 
 def choose_sheet(tables: list[InputTable], name: str) -> InputTable:
-    """Gives the table of the sheet with this name. Raises LayoutError if there is none.
+    """Gives the table of the sheet with this name, or else this number. Raises LayoutError if there is none.
 
     A file without sheets ignores the name, so that one command can read workbooks and CSV files together.
     """
     for table in tables:
         if not table.sheet.in_workbook or table.sheet.name.strip().casefold() == name.strip().casefold():
             return table
-    sheets = ", ".join(table.sheet.name for table in tables)
-    raise LayoutError(tables[0].sheet.path, FileProblem.NO_SUCH_SHEET(sheet=name, sheets=sheets))
+    for table in tables:
+        if str(table.sheet.number) == name.strip():
+            return table
+    raise LayoutError(tables[0].sheet.path, FileProblem.NO_SUCH_SHEET(sheets=len(tables)))
 
 
 def _separator_score(table: InputTable) -> tuple[int, float, bool]:

@@ -27,11 +27,17 @@ _Batch = dict[bytes, PredictedReport]  # By Report.identity.
 
 
 def import_reports(
-    workspace: Workspace, sources: Sequence[Source], model: Model, account: ReadAccount, progress: Progress
+    workspace: Workspace,
+    sources: Sequence[Source],
+    model: Model,
+    account: ReadAccount,
+    progress: Progress,
+    unattended: bool = False,
 ) -> ImportRecord:
     """Commits a few hundred reports at a time, with their account, so that review can go on meanwhile.
 
     If it is stopped, what was stored stays, and importing the same files again brings in the rest.
+    `unattended` is as in `read_reports`.
     """
     seen = account.seen = SeenInWorkspace(workspace)
     key = _begin(workspace, sources, model)
@@ -49,7 +55,7 @@ def import_reports(
         return max(incoming.fraction_read for incoming, _ in batch.values())
 
     try:
-        chunks = predict_reports(read_reports(sources, account, progress), model)
+        chunks = predict_reports(read_reports(sources, account, progress, unattended), model)
         save_in_background(_batches(chunks), commit, "Coding reports", progress)
     except BaseException:
         with suppress(UserError), workspace.writing() as store:  # On a full disk, the next opening marks it stopped.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from regdesk.domain.messages import FileProblem
 from regdesk.domain.progress import Progress, silent
-from regdesk.domain.report import Reject, Report
+from regdesk.domain.report import REST_OF_FILE, WHOLE_FILE, Reject, Report
 from regdesk.intake.account import ReadAccount, ReadOutcome
-from regdesk.intake.failures import UnreadableFileError
+from regdesk.intake.failures import FileError, UnreadableFileError
 from regdesk.intake.opening import Source, find_files, open_source
 from regdesk.intake.options import LayoutOptions
 
@@ -20,9 +20,15 @@ class IncomingReport:
     fraction_read: float  # Of all the files together.
 
 
-def open_sources(paths: Iterable[Path], choices: LayoutOptions, account: ReadAccount) -> list[Source]:
-    """Opens files and folders. A file that cannot be read becomes a reject, unless none can be."""
-    files = find_files(paths)
+def open_sources(
+    paths: Iterable[Path], choices: LayoutOptions, account: ReadAccount, unattended: bool = False
+) -> list[Source]:
+    """Opens files and folders. A file that cannot be read becomes a reject, unless none can be.
+
+    `unattended` is for an import with nobody to ask. A file that needs a question then becomes a reject too, and a
+    folder may be empty.
+    """
+    files = find_files(paths, may_be_empty=unattended)
     if len(files) > 1:
         account.file_numbers = {path: number for number, path in enumerate(files, 1)}
     sources, failures = [], []
@@ -30,21 +36,28 @@ def open_sources(paths: Iterable[Path], choices: LayoutOptions, account: ReadAcc
         try:
             first = open_source(path, choices)
             more = (choices.more_sheets or first.continued_on) if first.sheets else ()
-            sources += [first, *(open_source(path, replace(choices, sheet=name)) for name in more)]
-        except UnreadableFileError as failure:
+            opened = [first, *(open_source(path, replace(choices, sheet=name)) for name in more)]
+            account.quotable_files |= {path.name} if unattended and first.has_quotable_name else set()
+            for source in opened if unattended else ():
+                source.check_settled(before_storing=True)
+            sources += opened
+        except FileError as failure:
+            if not (unattended or isinstance(failure, UnreadableFileError)):
+                raise
             failures.append(failure)
-            account.reject(path, "whole file", failure.reason)
+            account.reject(path, WHOLE_FILE, failure.reason)
     if failures and not sources:
         raise _nothing_read(failures)
     return sources
 
 
 def read_reports(
-    sources: Sequence[Source], account: ReadAccount, progress: Progress = silent
+    sources: Sequence[Source], account: ReadAccount, progress: Progress = silent, unattended: bool = False
 ) -> Iterator[IncomingReport]:
     """Gives new and amended reports; duplicates and rejects go into the account only.
 
-    A file that breaks off becomes a reject too. Raises UserError if that leaves nothing read at all.
+    A file that breaks off becomes a reject too and, if `unattended`, so does one that turns out to need a question.
+    Raises UserError if that leaves nothing read at all.
     """
     for source in sources:
         source.check_settled()  # Before any work is done that an answer would repeat.
@@ -59,14 +72,19 @@ def read_reports(
                 fraction = (done + source.size * source.fraction_read) / total
                 if isinstance(last, Reject):
                     account.rejects.append(replace(last, file_number=number))
-                elif (outcome := account.count(last, number)) is not ReadOutcome.DUPLICATE:
-                    yield IncomingReport(last, outcome is ReadOutcome.AMENDED, fraction)
+                elif not (report := account.with_earlier_text(last) if last.keeps_text else last):
+                    account.duplicate += 1
+                elif (outcome := account.count(report, number)) is not ReadOutcome.DUPLICATE:
+                    yield IncomingReport(report, outcome is ReadOutcome.AMENDED, fraction)
                 elif account.duplicate % 256 == 0:  # The caller sees none of these, and could not cancel a run of them.
                     progress("Passing over duplicates", fraction)
-        except UnreadableFileError as failure:
+        except FileError as failure:
+            if not (unattended or isinstance(failure, UnreadableFileError)):
+                raise
             failures.append(failure)
-            place = f"everything after {last.place}" if last else "whole file"
+            place = f"{REST_OF_FILE} {last.place}" if last else WHOLE_FILE
             account.reject(source.path, place, failure.reason)
+        account.remarks |= dict.fromkeys(source.remarks())
         anything_read = anything_read or last is not None
         done += source.size
     if failures and not anything_read:
@@ -87,12 +105,13 @@ def latest_reports(
 
 def _reject_unread_sheets(sources: Sequence[Source], account: ReadAccount) -> None:
     read = {(source.path, source.sheet) for source in sources}
-    for path, sheet in dict.fromkeys((source.path, sheet) for source in sources for sheet in source.report_sheets):
+    others = {(each.path, sheet): each.sheets.index(sheet) + 1 for each in sources for sheet in each.report_sheets}
+    for path, sheet in others:
         if (path, sheet) not in read:
-            account.reject(path, f"sheet {sheet}", FileProblem.SHEET_NOT_READ())
+            account.reject(path, f"sheet {others[path, sheet]}", FileProblem.SHEET_NOT_READ())
 
 
-def _nothing_read(failures: list[UnreadableFileError]) -> UnreadableFileError:
+def _nothing_read(failures: list[FileError]) -> FileError:
     first = failures[0]
     if len(failures) == 1:
         return first

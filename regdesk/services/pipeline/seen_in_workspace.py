@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.report import Reject, Report
+from regdesk.services.pipeline.earlier_readings import matched_to_earlier_readings
 from regdesk.storage.workspace import Workspace
 
 _PREFETCH_REPORTS, _PREFETCH_CHARACTERS = 256, 2_000_000
@@ -19,6 +20,8 @@ class SeenInWorkspace:
         self._versions: defaultdict[bytes, set[bytes]] = defaultdict(set)
         self._patients: dict[tuple[str, str], str] = {}
         self._uncommitted: deque[tuple[Report, bytes, bytes]] = deque()
+        with workspace.reading() as store:
+            self._last_earlier_reading = store.settings.last_earlier_reading()
 
     def prefetch(self, read: Iterable[Report | Reject]) -> Iterator[Report | Reject]:
         batch: list[Report | Reject] = []
@@ -40,6 +43,13 @@ class SeenInWorkspace:
 
     def first_patient(self, lab: str, accession: str) -> str:
         return self._patients.get((lab, accession), "")
+
+    def latest_text(self, identity: bytes) -> str:
+        for report, recorded, _ in reversed(self._uncommitted.copy()):
+            if recorded == identity and report.text:
+                return report.text
+        with self._workspace.reading() as store:
+            return store.reports.latest_text(identity)
 
     def record(self, report: Report, identity: bytes, version: bytes) -> None:
         self._uncommitted.append((report, identity, version))
@@ -63,6 +73,10 @@ class SeenInWorkspace:
             for each in self._uncommitted.copy():  # Before the query, so that none falls between the two.
                 self._cache(*each)
         reports = [each for each in batch if isinstance(each, Report)]
+        if self._last_earlier_reading:
+            reports = matched_to_earlier_readings(self._workspace, reports, self._last_earlier_reading)
+            matched = iter(reports)
+            batch = [next(matched) if isinstance(each, Report) else each for each in batch]
         with self._workspace.reading() as store:
             for identity, _, version in store.reports.known_versions([each.identity for each in reports]):
                 self._versions[identity].add(version)

@@ -139,7 +139,7 @@ def _filled_rows(path: Path, tasks: Sequence[Task]) -> Iterator[tuple[str, dict[
                 if not fault and any(tidy(cells[column]) for column in retired):
                     fault = DecisionProblem.TASK_RETIRED()
                 yield (
-                    f"{number} of sheet {table.sheet.name}" if len(tables) > 1 else str(number),
+                    f"{number} of sheet {table.sheet.number}" if len(tables) > 1 else str(number),
                     wanted,
                     fault,
                 )

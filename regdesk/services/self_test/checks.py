@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 ExitMessage = Callable[[str], None]
 _LIBRARIES = (
-    "alembic charset_normalizer filelock hl7 lxml.etree msgspec numpy openpyxl pandas psutil sqlalchemy tokenizers "
-    "xlrd xlsxwriter"
+    "alembic charset_normalizer filelock hl7 lxml.etree msgspec numpy openpyxl pandas pdfplumber psutil sqlalchemy "
+    "tokenizers xlrd xlsxwriter"
 )
 _PASSPHRASE, _PATIENT = "made-up passphrase", "SELF-TEST-PATIENT"
 _KNOWN = {
@@ -38,6 +38,7 @@ _TASKS = ("tumor_group", "metastasis")
 def libraries(folder: Path, exit_message: ExitMessage) -> CheckResult:
     """Some load only for one kind of file, so a missing one would otherwise show months later."""
     import pypdfium2
+    import striprtf.striprtf  # noqa: F401 (it has no version to show)
 
     versions = {name.partition(".")[0]: str(import_module(name).__version__) for name in _LIBRARIES.split()}
     versions["PDFium"] = str(pypdfium2.PDFIUM_INFO.build)

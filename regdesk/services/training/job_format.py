@@ -80,6 +80,8 @@ class ReportChoicesJson(_Section):
     usual_date_order: DateOrder | None = None
     more_sheets: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
+    only_named_text: bool = False
 
 
 class LabelChoicesJson(_Section):

@@ -52,6 +52,7 @@ class TrainingRequest:
             first.columns if all(each.columns == first.columns for each in rest) else {},
             usual_date_order=first.date_order,
             more_sheets=shared_sheets[1:],
+            set_aside=tuple(first.set_aside),
         )
         return replace(job, reports=list(sheets), choices=choices)
 

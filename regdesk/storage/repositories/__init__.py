@@ -12,6 +12,7 @@ from regdesk.storage.repositories.answers.staged import StagedAnswerRepository
 from regdesk.storage.repositories.audits import AuditRepository
 from regdesk.storage.repositories.backups import BackupRepository
 from regdesk.storage.repositories.decisions import DecisionRepository
+from regdesk.storage.repositories.earlier_readings import EarlierReadingRepository
 from regdesk.storage.repositories.embeddings import EmbeddingRepository
 from regdesk.storage.repositories.event_log import EventLog
 from regdesk.storage.repositories.imports import ImportRepository
@@ -37,6 +38,7 @@ class Repositories:
         self.backups = BackupRepository(db, dialect)
         self.bulk_answers = BulkAnswerRepository(db, dialect)
         self.decisions = DecisionRepository(db, dialect)
+        self.earlier_readings = EarlierReadingRepository(db, dialect)
         self.embeddings = EmbeddingRepository(db, dialect)
         self.imports = ImportRepository(db, dialect)
         self.log = EventLog(db, dialect)

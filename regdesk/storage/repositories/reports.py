@@ -88,6 +88,12 @@ class ReportRepository(Repository):
         query = select(*reports.c["identity", "key"], versions.c.digest).where(reports.c.identity.in_(identities))
         return self._tuples(query.join(versions, reports.c.key == versions.c.report))
 
+    def latest_text(self, identity: bytes) -> str:
+        """The text of the report's last version that has any, or ""."""
+        query = select(versions.c.text).join(reports, reports.c.key == versions.c.report)
+        query = query.where(reports.c.identity == identity, versions.c.text != "")
+        return str(self._db.scalar(query.order_by(versions.c.key.desc()).limit(1)) or "")
+
     def first_patients(self, accessions: Sequence[str]) -> dict[tuple[str, str], str]:
         """By lab and accession: one of the patient ids that are stored under it, if there are any."""
         query = select(reports.c.lab, reports.c.report_id, func.min(reports.c.patient_id))

@@ -90,6 +90,10 @@ class SettingsRepository(Repository):
     def set_restored_through(self, report: int) -> None:
         self._set("restored_through", report)
 
+    def last_earlier_reading(self) -> int:
+        """The key of the last version of any report that 0.3.0 or an earlier release stored, or 0."""
+        return int(self._get("last_earlier_reading", 0))
+
     def _get(self, name: str, default: Any) -> Any:
         value = self._db.scalar(select(settings.c.value).where(settings.c.name == name))
         return default if value is None else value

@@ -23,6 +23,7 @@ _ROLE_TITLES = {
     Role.COLLECTED: "Collection date",
     Role.LAB: "Lab",
     Role.LINE: "Line number",
+    Role.STATUS: "Report status",
 }
 _VALUE_TITLES = {
     NO_COLUMN: "None",
@@ -71,6 +72,7 @@ class ColumnPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._options = LayoutOptions()
+        self._source: Source | None = None
         self._text_columns = _MultiSelectBox(_ROLE_TITLES[Role.TEXT])
         self._text_columns.menu.triggered.connect(self._choose_text)
         self.boxes: dict[Role, QComboBox] = {
@@ -94,8 +96,8 @@ class ColumnPicker(QWidget):
 
     def show_source(self, source: Source, options: LayoutOptions, unread_sheets: Sequence[str]) -> None:
         """Shows how `source` was read with `options`. `unread_sheets` are its other sheets that may hold reports."""
-        self._options = options
-        text = source.columns.get(Role.TEXT, ())
+        self._options, self._source = options, source
+        text = (*source.columns.get(Role.TEXT, ()), *source.also_read)
         self._text_columns.set_choices(source.headers, text)
         for role, box in self.boxes.items():
             names = (NO_COLUMN, ROW_ORDER, *source.headers) if role is Role.LINE else (NO_COLUMN, *source.headers)
@@ -111,10 +113,12 @@ class ColumnPicker(QWidget):
         )
         set_items(self._sheet, [(name, name) for name in source.sheets], source.sheet)
         self._sheet.setEnabled(len(source.sheets) > 1)
-        roles = {header: _ROLE_TITLES[role] for role, headers in source.columns.items() for header in headers}
+        uses = {header: f"→ {_ROLE_TITLES[role]}" for role, headers in source.columns.items() for header in headers}
+        uses = dict.fromkeys(source.also_read, "→ Added to the text") | uses
+        uses = dict.fromkeys(source.unread, "not read: names tumors") | uses
         columns = [
             TableColumn[Sequence[str]](
-                f"{header}\n{'→ ' + roles[header] if header in roles else 'kept aside'}",
+                f"{header}\n{uses.get(header, 'not read')}",
                 itemgetter(index),
                 50 if header in text else 16,
             )
@@ -140,6 +144,13 @@ class ColumnPicker(QWidget):
             return str(question.text), {
                 _VALUE_TITLES.get(each, each): partial(self._set_options, self._options.answered(question, each))
                 for each in question.candidates
+            }
+        for header in (each for each in source.unread if not any(each in named for named in source.columns.values())):
+            text = f'The column "{header}" names tumors that the text does not. Such reports will go to review.'
+            ticked = self._text_columns.checked
+            return text, {
+                "Read it as text": partial(self._set_text_columns, (*ticked, header)),
+                "Set it aside": partial(self._set_text_columns, ticked, aside=header),
             }
         return "", {}
 
@@ -168,7 +179,16 @@ class ColumnPicker(QWidget):
         self._assign(role, () if name == NO_COLUMN else (name,))
 
     def _choose_text(self) -> None:
-        self._assign(Role.TEXT, self._text_columns.checked)
+        self._set_text_columns(self._text_columns.checked)
+
+    def _set_text_columns(self, ticked: Sequence[str], aside: str = "") -> None:
+        """A column that was read and is no longer `ticked` is set aside, as is `aside`."""
+        assert self._source
+        source = self._source
+        dropped = (*source.set_aside, *source.columns[Role.TEXT], *source.also_read, aside)
+        self._options = replace(self._options, set_aside=tuple(each for each in dropped if each not in ("", *ticked)))
+        # Making a text column of one whose prose is read anyway would change the text of every other row.
+        self._assign(Role.TEXT, tuple(each for each in ticked if each not in source.also_read) or tuple(ticked))
 
     def _assign(self, role: Role, headers: tuple[str, ...]) -> None:
         """Gives `role` to these columns. A column has one role, so it loses any that the user gave it before."""

@@ -167,7 +167,9 @@ class LayoutConfirmation(QWidget):
         first, *rest = self._unconfirmed
         confirmed = first.source
         # The date order is left out, since it is worked out or asked for each file.
-        shared_options = LayoutOptions(columns=confirmed.columns, labels=first.options.labels)
+        shared_options = LayoutOptions(
+            columns=confirmed.columns, labels=first.options.labels, set_aside=tuple(confirmed.set_aside)
+        )
         same_layout = {
             each: _with_sheet(shared_options, each.source) for each in rest if _same_layout(confirmed, each.source)
         }

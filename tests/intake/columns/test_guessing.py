@@ -16,7 +16,7 @@ def table(tmp_path):
 
 
 def test_other_columns_ride_along_and_stay_out_of_the_text(table):
-    others = {"hospital": "A7", "diagnosis": "Cancer of the colon, confirmed", "Date of birth": "1950-01-31"}
+    others = {"hospital": "A7", "diagnosis": "Colon cancer", "Date of birth": "1950-01-31"}
     (report,) = read(table([*HEADERS, *others, "SSN"], [*ROWS[2], *others.values(), "078-05-1120"])).reports
     assert (report.text, report.collected, report.extra) == (COLON, "2025-12-01", others)
 
@@ -71,7 +71,7 @@ def test_a_diagnosis_beside_the_report_is_asked_about_unless_the_report_has_it(t
 
 
 def test_a_column_called_text_is_the_text_however_short(table):
-    assert read(table(["text", "Remark"], ["Benign.", COLON])).texts == ["Benign."]
+    assert read(table(["text", "Remark"], ["Benign.", COLON])).texts == [f"Benign.\n\nRemark:\n{COLON}"]
 
 
 def test_options_outrank_the_guess(table):

@@ -1,19 +1,7 @@
 import pytest
 
 from regdesk.domain.messages import text_of
-from tests.intake.files import read, write_text
-
-
-def obx(value, section="22637-3^Dx^LN", kind="TX", status="F"):
-    return f"OBX|1|{kind}|{section}||{value}||||||{status}"
-
-
-def obr(accession="B25-1", collected="202501230815", status="F"):
-    return f"OBR|1||{accession}^LAB||||{collected}{'|' * 18}{status}"
-
-
-def message(*segments, patient="0042^^^^MR", kind="ORU^R01"):
-    return [f"MSH|^~\\&||Bay Lab^01D1^CLIA|||20250124||{kind}|1|P|2.5.1", f"PID|1||{patient}", *segments]
+from tests.intake.files import message, obr, obx, read, write_text
 
 
 @pytest.fixture

@@ -75,9 +75,9 @@ def test_ods(tmp_path):
 
 def test_two_sheets_of_reports_are_asked_about(tmp_path):
     path = write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Feb=[HEADERS, ROWS[1]])
-    assert "--sheet Jan or --sheet Feb" in refusal(path)
+    assert "--sheet 1 or --sheet 2" in refusal(path)
     assert read(path, sheet="feb").rows == [ROWS[1]]
-    assert "The sheets are: Jan, Feb" in refusal(path, sheet="Mar")
+    assert "by its number, from 1 to 2" in refusal(path, sheet="Mar")
 
 
 def test_escapes_do_not_show_up_and_their_look_alikes_survive(tmp_path):
@@ -177,4 +177,4 @@ def test_a_table_saved_again_after_its_preview_is_not_read_with_its_earlier_colu
 @pytest.mark.parametrize("others", [["Code suggested", "Code"], ["stain_suggested", "Ward"]])
 def test_a_labs_own_column_of_suggestions_does_not_hide_its_other_sheets(tmp_path, others):
     sheets = {name: [HEADERS + others, [*row, "x", "y"]] for name, row in zip(("Jan", "Feb"), ROWS, strict=False)}
-    assert "--sheet Jan or --sheet Feb" in refusal(write_xlsx(tmp_path / "a.xlsx", **sheets))
+    assert "--sheet 1 or --sheet 2" in refusal(write_xlsx(tmp_path / "a.xlsx", **sheets))

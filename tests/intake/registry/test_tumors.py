@@ -5,8 +5,11 @@ import openpyxl
 import pytest
 
 from regdesk.cli import main
+from regdesk.domain.errors import UserError
 from regdesk.intake import limits
+from regdesk.intake.options import LabelLayoutOptions
 from regdesk.intake.registry.grouping_table import load_grouping
+from regdesk.services.patients.registry_tumors import read_tumors
 from tests.intake.files import COLON, HEADERS, write_csv, write_text, write_xlsx, write_zip
 
 REPORTS = [HEADERS, ["B25-1", "0011", "", COLON], ["B25-2", "0012", "", COLON], ["B25-3", "0099", "", COLON]]
@@ -199,3 +202,63 @@ def test_an_edited_group_table_outranks_the_labels_groups(run, match, tmp_path):
 def test_a_mistake_in_the_group_table_names_its_row(match, tmp_path):
     table = write_text(tmp_path / "g.csv", "sites;histologies;behaviors;group\nC500-C509;;;BR\nC509-C500;;;BR\n")
     assert 'g.csv: Row 3: "C509-C500" is not a code or a rising range' in match(CODED, "--groups", table)[0]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "RegNo,RecS,InciD,Top,Mor,Beh",
+        "Reg.No.,Rec.Stat.,Incid.Date,Topog.,Morpg.,Behav.",
+        "Registry Number,Record status,Incidence date,Topography,Morphology,Behaviour",
+        "PatientID,TumourRecordStatus,IncidenceDate,Topography,Morphology,Behaviour",
+    ],
+)
+def test_every_style_of_canreg5_header_is_read(tmp_path, headers):
+    rows = [
+        "11,1,20240399,19,8070,3,0",
+        "12,1,20240301,79,8200,3,1",
+        "13,2,20240301,19,8070,3,0",
+        "14,1,20240301,79,8940,0,0",
+    ]
+    path = write_text(tmp_path / "a.csv", "\n".join([f"{headers},ObsoleteFlagTumourTable", *rows]))
+    found = read_tumors(path, LabelLayoutOptions())
+    assert [(each.site, each.morphology, each.diagnosed, each.group) for each in found.tumors] == [
+        ("C019", "8070/3", "2024-03", "HN"),
+        ("C079", "8940/0", "2024-03-01", "NONE"),
+    ]
+    assert [each.reason.code.key for each in found.rejects] == ["obsolete_record", "deleted_record"]
+    assert len(found.keys) == 1
+
+
+@pytest.mark.parametrize(("histology", "behavior"), [("85000/3", ""), ("8140A/2", ""), ("8140A", "2"), ("85000", "3")])
+@pytest.mark.parametrize("among_others", [0, 300])
+def test_icd_o_4_is_refused_by_name(tmp_path, histology, behavior, among_others):
+    rows = [*[["1", "C50.9", "85003", ""]] * among_others, ["2", "C50.9", histology, behavior]]
+    with pytest.raises(UserError, match="ICD-O-4"):
+        read_tumors(
+            write_csv(tmp_path / "a.csv", [["MRN", "Site", "Histology", "Behavior"], *rows]), LabelLayoutOptions()
+        )
+
+
+@pytest.mark.parametrize(
+    ("site", "histology", "behavior", "group"),
+    [
+        ("C719", 8140, 6, "OTHER"),
+        ("C220", 8140, 6, "OTHER"),
+        ("C719", 8720, 6, "ME"),
+        ("C770", 9837, 3, "LY"),
+        ("C421", 9837, 3, "LK"),
+    ],
+)
+def test_the_site_of_a_metastasis_or_of_lymphoblasts_gives_the_right_group(site, histology, behavior, group):
+    assert load_grouping().group(site, histology, behavior) == group
+
+
+def test_a_control_character_in_xml_is_read_and_other_damage_is_given_its_line(tmp_path):
+    items = '<Item naaccrId="primarySite">C504</Item><Item naaccrId="textRemarks">one\vtwo</Item>'
+    xml = f"<NaaccrData>\n\n<Patient><Tumor>{items}</Tumor></Patient>\n</NaaccrData>"
+    assert [each.site for each in read_tumors(write_text(tmp_path / "a.xml", xml), LabelLayoutOptions()).tumors] == [
+        "C504"
+    ]
+    with pytest.raises(UserError, match="at line 3"):
+        read_tumors(write_text(tmp_path / "a.xml", xml.replace("\v", "&")), LabelLayoutOptions())

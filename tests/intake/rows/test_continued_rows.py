@@ -4,7 +4,6 @@ import openpyxl
 import pytest
 import xlwt
 
-from regdesk.domain.messages import Reason
 from tests.intake.files import COLON, HEADERS, ROWS, SKIN, ods_cell, read, write_csv, write_ods, write_xlsx
 
 IDS = ["Accession", "MRN"]
@@ -72,17 +71,10 @@ def test_a_correction_belongs_to_the_text_and_a_tick_does_not(tmp_path, header):
     assert text == f"Report:\n{SKIN}\n\n{header}:\nMelanoma"
 
 
-def test_a_status_column_counts_as_in_hl7(tmp_path):
-    cancelled, preliminary = Reason.CANCELLED_BY_LAB(), Reason.PRELIMINARY()
-    statuses = {"Cancelled": cancelled, "X": cancelled, "PRELIM": preliminary, "Final": None, "Exported": None}
-    reading = table(tmp_path, [*IDS, "Status", "Report"], *([f"B-{each}", "7", each, SKIN] for each in statuses))
-    assert [each.problem for each in reading.reports] == list(statuses.values())
-
-
 @pytest.mark.parametrize(
     "rows", [[["J9", "109", COLON]], [["J9", "109", "Nothing of note was seen."]] * 2, [[COLON], [SKIN]]]
 )
 def test_an_unread_sheet_with_no_column_names_is_a_reject(tmp_path, rows):
     notes = [["About"], ["Made for the registry by the lab."]]
     reading = read(write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Late=rows, Notes=notes))
-    assert (reading.rows, [each.place for each in reading.account.rejects]) == ([ROWS[0]], ["sheet Late"])
+    assert (reading.rows, [each.place for each in reading.account.rejects]) == ([ROWS[0]], ["sheet 2"])

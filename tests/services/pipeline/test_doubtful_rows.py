@@ -45,7 +45,7 @@ def test_a_file_with_the_newest_first_is_held_with_both_texts(regdesk, tmp_path,
     assert (result["tumor_group_status"], result["earlier_text"], result["text"]) == ("review", BREAST, BENIGN)
 
 
-def test_a_conflict_names_its_sheet(open_workspace_session, regdesk, folder, tmp_path):
+def test_a_conflict_gives_its_sheets_number(open_workspace_session, regdesk, folder, tmp_path):
     rows = [["regdesk_key", "tumor_group", "metastasis"], ["k0-1-1", "BR", ""]]
     ran = regdesk("import-decisions", write_xlsx(tmp_path / "q.xlsx", Mine=rows, Yours=rows[:1]), "-w", folder)
-    assert "Row 2 of sheet Mine:" in ran.err and "Read 1 row:" in ran.out
+    assert "Row 2 of sheet 1:" in ran.err and "Read 1 row:" in ran.out

@@ -200,3 +200,18 @@ def test_a_cancelled_import_says_so_and_the_same_file_brings_in_the_rest(user):
     user.import_reports(blank_reports(300))
     assert user.window.session.overview.reports == 303
     assert [row[3] for row in table_rows(user.window.importing.history)] == ["Finished", "Stopped", "Finished"]
+
+
+def test_the_preview_names_what_is_read_and_a_column_can_be_set_aside_for_good(user):
+    headers = ("Accession", "Report text", "Later", "Flag", "Ward")
+    user.drop(user.write_csv([("S-1", BENIGN, "Stains were repeated, and agree.", "Melanoma", "4B")], headers=headers))
+    preview = user.find("Preview").model()
+    shown = [preview.headerData(column, Qt.Orientation.Horizontal) for column in range(2, 5)]
+    assert shown == ["Later\n→ Added to the text", "Flag\nnot read: names tumors", "Ward\nnot read"]
+    user.click("Set it aside")
+    user.click("Code these reports")
+    user.click("Done")
+    user.drop(user.write_csv([("S-2", BENIGN, "", "Melanoma", "4B")], "next.csv", headers))
+    assert "names tumors" not in user.visible_text()
+    user.press("Return")
+    assert [each.report.problem for each in user.stored_results().values()] == [None, None]

@@ -52,6 +52,11 @@ _COPY_IMPORT_KEYS = """
     UPDATE reports SET import_key = (SELECT import_key FROM versions WHERE versions."key" = reports.version)
     WHERE "key" BETWEEN :first AND :last
 """
+# Files are read more fully from now on, so an import must know which versions were read the earlier way.
+_NOTE_LAST_VERSION = """
+    INSERT INTO settings (name, value)
+    SELECT 'last_earlier_reading', CAST(coalesce(max("key"), 0) AS TEXT) FROM versions
+"""
 _CONVERT_SUPPORT = """
     UPDATE code_provenance SET support = CASE support
         WHEN 'no report supports it' THEN 'unsupported'
@@ -82,6 +87,7 @@ def upgrade() -> None:
         db.execute(text(_COPY_IMPORT_KEYS), keys)
 
     _create_indexes()
+    op.execute(_NOTE_LAST_VERSION)
 
 
 def _alter_tables() -> None:
