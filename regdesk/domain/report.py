@@ -1,7 +1,7 @@
 """A pathology report as it was read, and what makes it the same as another."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -76,6 +76,7 @@ class Reject:
     place: str
     reason: Message
     file_number: int = 0  # Where there are several files.
+    sheets: Sequence[str] = field(default=(), compare=False)  # The names of all the file's sheets, if it has any.
 
     @property
     def is_of_a_file(self) -> bool:
@@ -84,8 +85,13 @@ class Reject:
 
     @property
     def where(self) -> str:
-        """For messages and the log, which leave out a file's name since it can hold a patient's id."""
-        return f"file {self.file_number}, {self.place}" if self.file_number else self.place
+        """For messages and the log, which give a file's or a sheet's number since its name can hold a patient's id."""
+        place = self.place
+        for number, name in sorted(enumerate(self.sheets, 1), key=lambda sheet: -len(sheet[1])):
+            if f"sheet {name}" in place:
+                place = place.replace(f"sheet {name}", f"sheet {number}", 1)
+                break
+        return f"file {self.file_number}, {place}" if self.file_number else place
 
 
 def _digest(*parts: str) -> bytes:

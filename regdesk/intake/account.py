@@ -1,7 +1,7 @@
 """The account of an import: read = new + duplicate + amended + rejected."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -100,8 +100,8 @@ class ReadAccount:
     def read(self) -> int:
         return self.new + self.duplicate + self.amended + self.rejected
 
-    def reject(self, path: Path, place: str, reason: Message) -> None:
-        self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0)))
+    def reject(self, path: Path, place: str, reason: Message, sheets: Sequence[str] = ()) -> None:
+        self.rejects.append(Reject(path.name, place, reason, self.file_numbers.get(path, 0), sheets))
 
     def with_earlier_text(self, report: Report) -> Report | None:
         """Gives a report that `keeps_text` that text. None means that it was final already, and this adds nothing."""
@@ -111,8 +111,8 @@ class ReadAccount:
             return replace(report, problem=report.problem or Reason.STATUS_WITHOUT_TEXT())
         return replace(report, text=earlier if report.text in earlier else f"{earlier}\n\n{report.text}")
 
-    def count(self, report: Report, file_number: int = 0) -> ReadOutcome:
-        """Decides what a report is to those seen before, and records it."""
+    def count(self, report: Report, file_number: int = 0, sheets: Sequence[str] = ()) -> ReadOutcome:
+        """Decides what a report is to those seen before, and records it. The others are as in `Reject`."""
         if report.rows > 1:
             self.joined_rows += report.rows
             self.joined_reports += 1
@@ -124,7 +124,7 @@ class ReadAccount:
         unread = report.problem if report.problem and report.problem.code in UNREAD_TEXT else None
         for note in filter(None, (report.note, unread)):
             self.notes[note] += 1
-            self.first_noted.setdefault(note, Reject(report.file, report.place, note, file_number).where)
+            self.first_noted.setdefault(note, Reject(report.file, report.place, note, file_number, sheets).where)
         if earlier:
             self.amended += 1
             outcome = ReadOutcome.AMENDED

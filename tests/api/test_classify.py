@@ -24,7 +24,7 @@ import regdesk as package
 from regdesk import LayoutError, MergedRowsWarning, ModelError, RejectedRowsWarning, UnreadableFileError, UserError, api
 from regdesk.cli import classify as command
 from regdesk.paths import SAMPLE_REPORTS
-from tests.intake.files import COLON, HEADERS, write_csv, write_text, write_xlsx
+from tests.intake.files import COLON, HEADERS, write_csv, write_text, write_xlsx, write_zip
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -266,9 +266,9 @@ def test_sheets(classify, tmp_path):
     book = write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Feb=[HEADERS, ROWS[1]])
     error = failure(LayoutError, classify, book)
     assert error.candidates == {"sheet": ("Jan", "Feb")}
-    assert str(error).endswith("Pass sheet='Jan' or sheet='Feb', or a list.")
+    assert str(error).endswith("Pass sheet='1' or sheet='2', or a list.")
     assert len(classify(book, sheet=error.candidates["sheet"])) == 2
-    with pytest.warns(RejectedRowsWarning, match="sheet Feb: .* pass as sheet"):
+    with pytest.warns(RejectedRowsWarning, match="sheet 2: .* pass as sheet"):
         assert len(classify(book, sheet="Jan")) == 1
 
 
@@ -301,7 +301,7 @@ def test_input_that_cannot_be_read(classify, tmp_path):
     assert failure(UnreadableFileError, classify, tmp_path).code == "empty_folder"
     assert failure(UnreadableFileError, classify, tmp_path.glob("*.csv")).code == "no_paths"
     assert failure(UnreadableFileError, classify, "").code == "not_a_path"
-    error = failure(UnreadableFileError, classify, write_text(tmp_path / "a.doc", "{\\rtf1 Words}"))
+    error = failure(UnreadableFileError, classify, write_zip(tmp_path / "a.doc", {"[Content_Types].xml": ""}))
     assert error.code == "office_document" and str(error).startswith("a.doc: ")
 
 
@@ -312,7 +312,7 @@ def test_text_given_for_a_path_is_not_quoted(classify, texts):
 
 
 @pytest.mark.parametrize(
-    ("error_class", "content"), [(UnreadableFileError, "{\\rtf1 Words}"), (LayoutError, "MRN,PHN,text\n1,2,BR")]
+    ("error_class", "content"), [(UnreadableFileError, "<?xml ?><a/>"), (LayoutError, "MRN,PHN,text\n1,2,BR")]
 )
 def test_a_file_found_in_a_folder_is_not_named(classify, tmp_path, error_class, content):
     found = write_text(tmp_path / "Roe 7654321.csv", content)

@@ -21,7 +21,7 @@ def test_each_named_sheet_is_read(regdesk, tmp_path, csv_rows):
     ran = regdesk("classify", book, other, "--sheet", "Jan", "--sheet", "Feb", "-o", tmp_path / "o.csv")
     sources = [row["source"] for row in csv_rows(tmp_path / "o.csv")]
     assert sources == ["a.xlsx, sheet Jan, row 2", "a.xlsx, sheet Feb, row 2", "b.csv, row 2"]
-    assert "3 new, 0 duplicate, 0 amended, 1 rejected" in ran.out and "file 1, sheet Mar" in ran.err
+    assert "3 new, 0 duplicate, 0 amended, 1 rejected" in ran.out and "file 1, sheet 3" in ran.err
 
 
 @pytest.mark.parametrize(("order", "unclear"), [("day-first", "03/04/2025"), ("year-first", "25/04/03")])
@@ -33,7 +33,7 @@ def test_a_file_that_settles_its_date_order_keeps_it(regdesk, inbox, tmp_path, c
     assert "File 2, row 4: The date could not be read" in ran.out
 
 
-@pytest.mark.parametrize("content", ["{\\rtf1 Words}", f"MRN,PHN,text\n1,2,{COLON.replace(',', '')}"])
+@pytest.mark.parametrize("content", ["<?xml ?><a/>", f"MRN,PHN,text\n1,2,{COLON.replace(',', '')}"])
 def test_a_name_found_in_a_folder_goes_only_to_the_rejects(regdesk, inbox, tmp_path, csv_rows, content):
     found = write_text(inbox / "Roe 7654321.csv", content)
     ran = regdesk("classify", inbox, "-o", tmp_path / "o.csv", "--rejects", tmp_path / "r.csv")

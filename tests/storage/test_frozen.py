@@ -145,22 +145,29 @@ def test_a_workspace_exports_the_rows_that_its_release_did(thaw, opened, export,
 
 
 @each_release_with_sentences
-def test_files_with_problems_imported_again_give_only_duplicates_and_the_same_rejects(
+def test_files_with_problems_imported_again_change_only_what_is_now_read_otherwise(
     thaw, opened, regdesk, folder, export, number
 ):
     thaw(f"messages/format-{number}")
     before, weeks = export("--with-text"), sorted(FILES.iterdir())
-    for week in weeks:
-        ran = regdesk("import", week, "-w", folder)
-        assert ran.code == 0, ran.err
-    assert export("--with-text") == before
+    assert [regdesk("import", week, "-w", folder).code for week in weeks] == [0, 0, 0, 0, 0, 3]
+    changed = [row["source"] for row in export("--with-text") if row not in before]
+    # An attachment that was only noted now holds its report, and two kinds of file that were refused are read.
+    now_read = ["letter.rtf", "page.html"]
+    assert changed == ["feed.hl7, message 6", *(f"{name}, whole file" for name in now_read)]
     with opened() as workspace:
         history = importing.import_history(workspace)
         assert len(history) == 2 * len(weeks)
-        for again, first in zip(history, history[len(weeks) :], strict=False):
-            assert (again.new, again.amended, again.duplicate) == (0, 0, first.read - first.rejected)
-            assert importing.rejects_of(workspace, again.key) == importing.rejects_of(workspace, first.key)
-        assert sum(each.rejected for each in history) == 2 * 32
+        again, first = (
+            [
+                (each.file, each.place, each.reason.code)
+                for one in half
+                for each in importing.rejects_of(workspace, one.key)
+            ]
+            for half in (history[: len(weeks)], history[len(weeks) :])
+        )
+        assert len(first) == 32 and again == [each for each in first if each[0] not in now_read]
+        assert [sum(getattr(each, name) for each in history[: len(weeks)]) for name in ("new", "amended")] == [2, 1]
 
 
 @each_release_with_sentences

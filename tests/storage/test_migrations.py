@@ -130,6 +130,7 @@ def test_an_upgrade_keeps_every_row_every_used_key_and_the_log_as_written(copy_f
         after = contents(db)
         assert rows(db, "PRAGMA foreign_key_check") == []
         assert rows(db, "PRAGMA integrity_check") == [("ok",)]
+    assert after["settings"].pop() == ("last_earlier_reading", max(row[0] for row in before["versions"]))
     after["shelved"] = after["staged_predictions"]
     assert {name: len(after[name]) for name in before} == {name: len(each) for name, each in before.items()}
     assert after["sqlite_sequence"] == before["sqlite_sequence"]

@@ -24,7 +24,7 @@ class Reason(MessageCode):
     OTHER_LANGUAGE = "The report does not seem to be in English"
     GARBLED = "The text is too garbled to read"
     SCREENED_OUT = "{concern}"
-    CANCELLED_BY_LAB = "The lab cancelled this report, or withdrew it."
+    CANCELLED_BY_LAB = "The lab cancelled this report."
     PRELIMINARY = "The lab marks this report as preliminary."
     STATUS_NOT_FINAL = "The lab's status for this report is not one that means final or corrected."
     PART_WITHDRAWN = "The lab withdrew a part of this report, and sent nothing in its place."

@@ -37,7 +37,7 @@ class TableSource(Source):
         self._table = table = self.layout.table
         self._file = self.path.name
         # Row numbers alone are unclear where several sheets are read.
-        self._sheet_place = f"sheet {table.sheet.number}, " if self.layout.other_report_sheets else ""
+        self._sheet_place = f"sheet {table.sheet.name}, " if self.layout.other_report_sheets else ""
         self._positions = positions = self.layout.columns
         dated = positions[Role.COLLECTED]
         self._dates = DateColumn(table, dated[0], options.date_order, options.usual_date_order) if dated else None
@@ -181,10 +181,7 @@ class TableSource(Source):
         )
         if report.patient or report.accession:
             return report
-        report = replace(report, file_digest=f"{self._digest} {self.sheet}")
-        if self._sheet_place:
-            return replace(report, former_identity=replace(report, place=f"sheet {sheet.name}, {place}").identity)
-        return report
+        return replace(report, file_digest=f"{self._digest} {self.sheet}")
 
     def _text(self, rows: list[Row]) -> tuple[str, Message | None]:
         """Joins the text columns of a report's rows, under their headings. Also gives any reason for review."""

@@ -112,4 +112,4 @@ def _is_same_text(stored: str, now: str) -> bool:
 
 
 def _row_or_message(place: str) -> str:
-    return re.sub(r"^sheet .*, (?=row)|, report \d+$", "", place)
+    return re.sub(r", report \d+$", "", place)

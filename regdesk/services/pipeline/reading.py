@@ -71,10 +71,10 @@ def read_reports(
             for last in account.seen.prefetch(source.read()):
                 fraction = (done + source.size * source.fraction_read) / total
                 if isinstance(last, Reject):
-                    account.rejects.append(replace(last, file_number=number))
+                    account.rejects.append(replace(last, file_number=number, sheets=source.sheets))
                 elif not (report := account.with_earlier_text(last) if last.keeps_text else last):
                     account.duplicate += 1
-                elif (outcome := account.count(report, number)) is not ReadOutcome.DUPLICATE:
+                elif (outcome := account.count(report, number, source.sheets)) is not ReadOutcome.DUPLICATE:
                     yield IncomingReport(report, outcome is ReadOutcome.AMENDED, fraction)
                 elif account.duplicate % 256 == 0:  # The caller sees none of these, and could not cancel a run of them.
                     progress("Passing over duplicates", fraction)
@@ -83,7 +83,7 @@ def read_reports(
                 raise
             failures.append(failure)
             place = f"{REST_OF_FILE} {last.place}" if last else WHOLE_FILE
-            account.reject(source.path, place, failure.reason)
+            account.reject(source.path, place, failure.reason, source.sheets)
         account.remarks |= dict.fromkeys(source.remarks())
         anything_read = anything_read or last is not None
         done += source.size
@@ -105,10 +105,10 @@ def latest_reports(
 
 def _reject_unread_sheets(sources: Sequence[Source], account: ReadAccount) -> None:
     read = {(source.path, source.sheet) for source in sources}
-    others = {(each.path, sheet): each.sheets.index(sheet) + 1 for each in sources for sheet in each.report_sheets}
+    others = {(each.path, sheet): each.sheets for each in sources for sheet in each.report_sheets}
     for path, sheet in others:
         if (path, sheet) not in read:
-            account.reject(path, f"sheet {others[path, sheet]}", FileProblem.SHEET_NOT_READ())
+            account.reject(path, f"sheet {sheet}", FileProblem.SHEET_NOT_READ(), others[path, sheet])
 
 
 def _nothing_read(failures: list[FileError]) -> FileError:

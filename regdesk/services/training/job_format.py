@@ -7,7 +7,7 @@ Struct stands for one dataclass. Where the two have the same fields, they are co
 from dataclasses import asdict
 from typing import Annotated
 
-from msgspec import Meta, Struct, field, structs
+from msgspec import UNSET, Meta, Struct, UnsetType, field, structs
 
 from regdesk.domain.dates import DateOrder
 from regdesk.evaluation.audit import STANDARD
@@ -80,8 +80,9 @@ class ReportChoicesJson(_Section):
     usual_date_order: DateOrder | None = None
     more_sheets: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
-    set_aside: tuple[str, ...] = ()
-    only_named_text: bool = False
+    # These are written only where they are used.
+    set_aside: tuple[str, ...] | UnsetType = UNSET
+    only_named_text: bool | UnsetType = UNSET
 
 
 class LabelChoicesJson(_Section):

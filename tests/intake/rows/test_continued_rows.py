@@ -77,4 +77,4 @@ def test_a_correction_belongs_to_the_text_and_a_tick_does_not(tmp_path, header):
 def test_an_unread_sheet_with_no_column_names_is_a_reject(tmp_path, rows):
     notes = [["About"], ["Made for the registry by the lab."]]
     reading = read(write_xlsx(tmp_path / "a.xlsx", Jan=[HEADERS, ROWS[0]], Late=rows, Notes=notes))
-    assert (reading.rows, [each.place for each in reading.account.rejects]) == ([ROWS[0]], ["sheet 2"])
+    assert (reading.rows, [each.place for each in reading.account.rejects]) == ([ROWS[0]], ["sheet Late"])

@@ -101,7 +101,7 @@ def _report(order: _Order, lab: str, path: Path) -> Report:
     everything = [*order.segments, *order.shared]
     observations = Observations([each for each in everything if each.name in _TEXT_SEGMENTS], path)
     problem: Message | None = observations.problem
-    if problem == Reason.ATTACHMENT_UNREAD() and not str(observations.text):
+    if problem == Reason.ATTACHMENT_UNREAD() and _only_refers_to_attachment(str(observations.text)):
         problem = Reason.TEXT_IN_ATTACHMENT()
     others = [each for each in everything if each.name not in _TEXT_SEGMENTS]
     elsewhere = add_other_fields(observations.text, [*observations.read, *others])
@@ -116,6 +116,10 @@ def _report(order: _Order, lab: str, path: Path) -> Report:
         note=note,
         keeps_text=observations.keeps_text,
     )
+
+
+def _only_refers_to_attachment(text: str) -> bool:
+    return not text or (len(text) < 300 and bool(re.search("attach|pdf|enclos", text, re.I)))
 
 
 def _patient_id(segment: Segment) -> str:
