@@ -85,7 +85,7 @@ def import_(
                 ).waiting
     common.print_account(sources, account, rejects)
     print(f"For review: {waiting:,}.")
-    if any(each.is_of_a_file for each in account.rejects):
+    if account.files_all_rejected or any(each.is_of_a_file for each in account.rejects):
         raise typer.Exit(_PARTLY_DONE)
 
 

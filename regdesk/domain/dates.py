@@ -27,6 +27,7 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _COMPACT = re.compile(r"(\d{4})(\d\d)?(?:(\d\d)(?:t?(?:\d\d){1,3}(?:\.\d+)?)?(?:z|[+-]\d{4})?)?")
 _SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_EMPTY_DATES = ("1899-12-30", "1899-12-31", "1900-01", "1900-01-01")  # What databases store for no date.
 
 
 @lru_cache(maxsize=8192)
@@ -64,6 +65,8 @@ def read_date(written: str, order: DateOrder | None = None) -> tuple[str, Messag
         return "", Note.AMBIGUOUS_DATE() if possible_orders(written) else Note.UNREADABLE_DATE()
     except ValueError:
         return "", Note.UNREADABLE_DATE()
+    if iso_date in _EMPTY_DATES:
+        return "", None
     return ("", Note.FUTURE_DATE()) if is_in_the_future(iso_date) else (iso_date, None)
 
 

@@ -85,6 +85,7 @@ class ReadAccount:
     notes: Counter[Message] = field(default_factory=Counter)  # How many kept reports have each note, or unread text,
     first_noted: dict[Message, str] = field(default_factory=dict)  # and where each was first met.
     remarks: dict[Message, None] = field(default_factory=dict)  # On how whole files were read, each once.
+    files_all_rejected: int = 0  # Those with rows or messages, of which none became a report.
     joined_rows: int = 0  # Rows that were lines of a longer report,
     joined_reports: int = 0  # and the reports that they made.
     # The lab and the accession, of each that was seen under two patients.

@@ -35,7 +35,7 @@ class ColumnKind(Enum):
     MAYBE_PATIENT = f"patient|(reg|registry|registration){_ID}"
     COLLECTED = (
         f"(specimen)?collected({_DATE}|on|at)?|(specimen)?(collection|collect|coll){_DATE}(time)?"
-        f"|{_DATE}(of)?(specimen|spec)?(collected|collection|taken)|(specimen|sample){_DATE}|dateof(specimen|sample)"
+        f"|{_DATE}(of)?(specimen|spec)?(collected|collection|taken|obtained)|(specimen|sample){_DATE}|dateof(specimen|sample)"
     )
     PROCEDURE_DATE = f"(procedure|surgery|biopsy|service){_DATE}|dateof(procedure|surgery|biopsy|service)|{_DATE}"
     LATER_DATE = (
@@ -64,6 +64,7 @@ class ColumnKind(Enum):
         "|statusof(the)?(report|result|case)"
     )
     WITHDRAWN_FLAG = "(is|report|result)?(deleted|cancell?ed|void|voided|withdrawn|retracted|inerror)(flag|ind|yn)?"
+    FINAL_FLAG = "(is|report|result)?(final|finali[sz]ed|verified|authori[sz]ed|signed|signedout)(flag|ind|yn)?"
     SECTION = (
         f"(gross|macro|macroscopic|macroscopy|micro|microscopic|microscopy|(diagnosis|pathologist|path)?comment"
         f"|(clinical|relevant)?(history|hx)|clinical(diagnosis|data|notes)?|(pre|post)op(erative)?diagnosis"
@@ -71,8 +72,8 @@ class ColumnKind(Enum):
     )
     SOCIAL_SECURITY = f"(patient)?(ssn|ss{_ID}|socialsecurity{_ID}?|socialinsurance{_ID}?)"
     SITE = "(icdo3?)?(primary|tumou?r)?(site|top|topo|topog|topography)(code)?(icdo3?)?"
-    HISTOLOGY = "(icdo3?)?(histology|hist|histologictype|mor|morph|morpg|morphology)(code)?(icdo3?)?"
-    BEHAVIOR = "(icdo3?)?(beh|behav|behaviou?r)(code)?(icdo3?)?"
+    HISTOLOGY = "(icdo3?)?(histology|hist|histologictype|mor|morph|morpg|morphology)(code)?(icdo[34]?)?"
+    BEHAVIOR = "(icdo3?)?(tumou?r)?(beh|behav|behaviou?r|comportement|comportamiento)(code)?(icdo3?)?"
     GROUP = "(tumou?r|cancer)?group"
     DIAGNOSED = "incid|inciddate|incidencedate|dateofincidence|dateofdiagnosis|diagnosisdate|dxdate|datedx|diagnosed"
     LATERALITY = "lat|laterality"
@@ -85,6 +86,7 @@ class ColumnKind(Enum):
     NOT_A_REPORT = (
         "text(dx|histology|primary|remarks|staging).*|.*(name|address|street|physician|doctor|pathologist|surgeon)"
         "|.*(birth|dob|born|death|died|naissance|nacimiento|nascimento|geburt|print|export|extract|update).*"
+        "|bday|ddn|fechanac|lmp(date)?|.*(load|delet|creat|modifi|admi|discharg).*date|date(load|delet|creat|modifi).*"
     )
 
 

@@ -23,6 +23,7 @@ __all__ = ["Source", "find_files", "open_source", "remember"]
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv", ".xls", ".xlsx", ".ods"}
 _DOCUMENT_SUFFIXES = {".txt", ".text", ""}
+_UPLOADS = (".filepart", ".crdownload", ".partial", ".part")  # Each gets its real name once it is whole.
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini"}
 
 
@@ -61,7 +62,7 @@ def open_source(path: Path, options: LayoutOptions = LayoutOptions()) -> Source:
         format_name = "Table in a text file" if is_text else file_format
         if not (is_text or file_format is FileFormat.HTML) or path.suffix.lower() in _TABLE_SUFFIXES:
             return TableSource(format_name, tables_from_sheets(path, reader), options)
-        if (tables := _tables_if_any(path, reader)) and _is_table(tables[0], options):
+        if (tables := _tables_if_any(path, reader)) and (_is_table if is_text else _lists_reports)(tables[0], options):
             return TableSource(format_name, tables, options)
         if is_text and path.suffix.lower() not in _DOCUMENT_SUFFIXES:
             raise UnreadableFileError(path, FileProblem.UNKNOWN_FORMAT())
@@ -80,7 +81,7 @@ def _files_under(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=unopened.append):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
         for name in sorted(names):
-            if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES:
+            if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES and not name.endswith(_UPLOADS):
                 yield Path(parent, name)
     if unopened:
         raise UnreadableFileError(folder, FileProblem.FOLDER_UNREADABLE(folder=folder), prefix_name=False)
@@ -94,6 +95,12 @@ def _tables_if_any(path: Path, sheets: list[Sheet]) -> list[InputTable]:
         if error.reason.code is FileProblem.TOO_MANY_COLUMNS:
             return []
         raise
+
+
+def _lists_reports(table: InputTable, options: LayoutOptions) -> bool:
+    """Whether a web page is a table of reports, and not one report with a table of its specimens or its ids."""
+    has_text = Role.TEXT in options.columns or table.named(ColumnKind.TEXT, ColumnKind.DIAGNOSIS)
+    return bool(has_text and table.named(ColumnKind.ACCESSION, ColumnKind.PATIENT) and table.sample)
 
 
 def _is_table(table: InputTable, options: LayoutOptions) -> bool:

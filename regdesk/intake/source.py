@@ -44,10 +44,13 @@ class Source(ABC):
 
     @property
     def has_quotable_name(self) -> bool:
-        """Whether a message may give the file's name: it has several rows, and no id or word of any is in that name."""
+        """Whether a message may give the file's name: it has several patients, and no id or word of any is in it."""
         words = set(re.findall(r"[^\W\d_]{3,}|\d{3,}", re.sub(_DATE_IN_NAME, " ", self.path.stem.lower())))
         cells = " ".join(cell for row in self.preview for cell in row if len(cell) < 60).lower()
-        return len(self.preview) > 1 and not any(word.isdecimal() or word in cells for word in words)
+        patients = {
+            row[self.headers.index(each)] for each in self.columns.get(Role.PATIENT_ID, ()) for row in self.preview
+        }
+        return len(patients) > 1 and not any(word.isdecimal() or word in cells for word in words)
 
     def remarks(self) -> list[Message]:
         """What the user should know of how the file was read, with no patient data."""

@@ -243,7 +243,8 @@ def test_an_empty_row_is_a_reject_and_equal_texts_stay_apart(classify):
     assert pd.DataFrame(results.attrs["rejected"])["code"].tolist() == ["empty_row"]
 
 
-def test_every_call_that_loses_rows_warns_by_default(word_model):
+def test_every_call_that_loses_rows_warns_by_default(word_model, monkeypatch):
+    monkeypatch.delenv("PYTHONWARNINGS", raising=False)
     script = f"""
 import pandas, regdesk
 for _ in range(2):

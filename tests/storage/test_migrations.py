@@ -39,7 +39,7 @@ STORED_CODES = {
         amended_after_decision(decided) amended_before_review amended_during_audit earlier_model_differs(earlier)
         recorded_reason(text) status_not_final part_withdrawn status_without_text struck_out several_reports
         text_cut_off(length) finding_in_other_column(column) finding_in_other_field(field) part_not_read
-        attachment_unread message_in_pieces
+        attachment_unread message_in_pieces cells_shifted
     """,
     Note: "attachment_not_read unreadable_date met_once(note,place) met_several_times(more,note,place)",
     ProvenanceNote: "no_code rare_code read_as(codes) others_read_as(codes) no_reports no_usable_reports",

@@ -29,10 +29,11 @@ class Reason(MessageCode):
     STATUS_NOT_FINAL = "The lab's status for this report is not one that means final or corrected."
     PART_WITHDRAWN = "The lab withdrew a part of this report, and sent nothing in its place."
     STATUS_WITHOUT_TEXT = "The lab sent a new status for a text that regdesk has not been given."
+    CELLS_SHIFTED = "Its row seems to have slipped by a column, so its ids may be wrong."
     STRUCK_OUT = "A cell of its row is struck out."
     SEVERAL_REPORTS = "The document may hold more than one report."
     TEXT_CUT_OFF = "Its text stops at {length:,} characters, so the end may have been cut off."
-    FINDING_IN_OTHER_COLUMN = 'The column "{column}" names a tumor that the text does not, and was not read.'
+    FINDING_IN_OTHER_COLUMN = 'The column "{column}" names a tumor that the report itself does not.'
     FINDING_IN_OTHER_FIELD = "The message names a tumor outside the report's text, in {field}."
     PART_NOT_READ = "It has a picture, a mark or an embedded part that could not be read. Look at the original."
     ATTACHMENT_UNREAD = "The message has an attachment that could not be read. Look at the original."

@@ -11,10 +11,18 @@ from regdesk.domain.report import Reject
 from regdesk.domain.wording import counted
 
 _MALIGNANT = "3"
-_BEHAVIORS = {"benign": "0", "borderline": "1", "uncertain": "1", "in situ": "2", "malignant": "3", "invasive": "3"}
+_BEHAVIORS = {
+    "benign": "0",
+    "borderline": "1",
+    "uncertain": "1",
+    "in situ": "2",
+    "malignant": "3",
+    "invasive": "3",
+    "metastatic": "6",
+}
 _LAST_SITE = 809
 _LETTERED_SITE = re.compile(r"C ?(\d\d)(?:[.,]?(\d))?(?![\d.,]).*", re.I | re.S)
-_MORPHOLOGY = re.compile(r"(?:M[- ]?)?([89])[,.\s]?(\d{3})(?:\.0|\s*/?\s*(\d)\d?)?(?![\d.,]).*", re.I | re.S)
+_MORPHOLOGY = re.compile(r"(?:M[- ]?)?([89])[,.\s]?(\d{3})(?:\.0|\s*[/-]?\s*(\d)\d?)?(?![\d.,]).*", re.I | re.S)
 _FIVE_CHARACTERS = re.compile(r"(?:M[- ]?)?[89]\d{3}([0-9A-Z])(?:( ?/ ?\d)|$| )")
 
 
@@ -95,6 +103,8 @@ def parse_morphology(written: str) -> tuple[int, str] | None:
 
 def is_icd_o_4(histology: str, behavior: str = "") -> bool:
     """Whether a histology has five characters. Five digits may also be ICD-O-3's four and the behavior."""
+    if re.fullmatch(r"[89]\d{3}[01457-9A-Z][236]", histology.strip()):  # Else it would be a benign tumor with a grade.
+        return True
     match = _FIVE_CHARACTERS.match(histology.strip())
     if not match or match[2] or not match[1].isdecimal():
         return bool(match)
@@ -103,5 +113,5 @@ def is_icd_o_4(histology: str, behavior: str = "") -> bool:
 
 def parse_behavior(written: str) -> str:
     """The digit, from a code or its name, or ""."""
-    code = re.fullmatch(r"/?([012369])(?:\.0)?(?: .*)?", written.strip())
-    return code[1] if code else _BEHAVIORS.get(written.strip().lower().replace("-", " "), "")
+    code = re.fullmatch(r"/?([012369])(?:\.0)?(?:[ :-].*)?|\D+\(/?([012369])\)", written.strip())
+    return code[1] or code[2] if code else _BEHAVIORS.get(written.strip().lower().replace("-", " "), "")

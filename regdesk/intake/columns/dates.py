@@ -14,6 +14,11 @@ from regdesk.intake.tables.table import InputTable
 
 _ORDERS = (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST)
 _YEAR_MAY_BE_FIRST = re.compile(r"\D*\d\d\D+(0?\d|1[0-2]|[A-Za-z]{3,9})\D+\d\d?(?!\d)")
+_HINTS = {  # As in "Collected (DD/MM/YYYY)".
+    DateOrder.DAY_FIRST: re.compile(r"(?i)\bdd?\W?mm?\W?yy"),
+    DateOrder.MONTH_FIRST: re.compile(r"(?i)\bmm?\W?dd?\W?yy"),
+    DateOrder.YEAR_FIRST: re.compile(r"(?i)\byy\W?mm\W?dd"),
+}
 _PACKED = re.compile(r"\d{5,6}")  # 140324, or 20424 where a spreadsheet has dropped a zero.
 _OLDEST_DAY_NUMBER = "1990"  # A spreadsheet's day number for an earlier date is more likely a packed date.
 
@@ -23,6 +28,7 @@ class DateColumn:
 
     def __init__(self, table: InputTable, column: int, order: DateOrder | None, usual: DateOrder | None = None) -> None:
         """`order` outranks what the dates show, and `usual` counts only where they leave it open."""
+        usual = next((each for each, hint in _HINTS.items() if hint.search(table.headers[column])), usual)
         self._table, self._column, self._usual = table, column, usual
         self.order = order
         self.question: LayoutQuestion | None = None

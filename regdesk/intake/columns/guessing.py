@@ -8,6 +8,7 @@ from regdesk.domain.dates import parse_date, possible_orders
 from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake.column_names import ACCESSION_VALUE, LINE_NUMBER_VALUE, PART_VALUE, ColumnKind, squeeze
 from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutQuestion, Role
+from regdesk.intake.statuses import is_status_word
 from regdesk.intake.tables.table import InputTable
 
 ColumnPositions = dict[Role, tuple[int, ...]]  # Counted from 0. A role with no column has ().
@@ -47,7 +48,7 @@ class ColumnGuess:
             Role.COLLECTED: self._date,
             Role.LAB: lambda: self._one_of(Role.LAB, self._unassigned(ColumnKind.LAB)),
             Role.LINE: self._line,
-            Role.STATUS: lambda: self._unassigned(ColumnKind.STATUS),
+            Role.STATUS: self._status,
         }
         for role, guess in guesses.items():
             if role not in given:
@@ -164,6 +165,14 @@ class ColumnGuess:
             return []
         dated = [column for column in self._unassigned(None) if self._most_cells(column, _is_spelled_date)]
         return dated if len(dated) == 1 else []
+
+    def _status(self) -> list[int]:
+        by_content = [column for column in self._unassigned(None) if self._has_statuses(column)]
+        return self._unassigned(ColumnKind.STATUS) + by_content
+
+    def _has_statuses(self, column: int) -> bool:
+        values = self._table.values(column)
+        return "state" in squeeze(self._table.headers[column]) and any(map(is_status_word, values))
 
     def _line(self) -> list[int]:
         """Finds the column that numbers lines or specimen parts, in a table that gives a report several rows."""

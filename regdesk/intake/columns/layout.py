@@ -11,6 +11,7 @@ from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnGuess, ColumnPos
 from regdesk.intake.columns.saved_layouts import load_layout
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.options import ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting
+from regdesk.intake.prose import findings_in
 from regdesk.intake.tables.table import InputTable, choose_sheet
 
 _PATHOLOGY = re.compile(r"oma\b|osis\b|itis\b|ectomy|biops|benign|malignan|metasta|excision|dysplas|leuka?emia", re.I)
@@ -93,7 +94,8 @@ def _first_sheet_name(table: InputTable) -> str:
 def _may_hold_reports(table: InputTable, options: LayoutOptions) -> bool:
     """Whether a sheet has the columns of reports, or has prose beside an id or with a pathologist's words in it."""
     return _rank_sheet(table, options) is _SheetContent.REPORTS or any(
-        cell.count(" ") > 2 and (_PATHOLOGY.search(cell) or any(re.fullmatch(r"\S*\d{3}\S*", each) for each in row))
+        (cell.count(" ") > 2 and (_PATHOLOGY.search(cell) or any(re.fullmatch(r"\S*\d{3}\S*", each) for each in row)))
+        or (findings_in(cell, is_personal=True) and any(re.fullmatch(r"\w+\d[-/]\d+", each) for each in row))
         for row in (table.written_headers, *table.sample)
         for cell in row
     )

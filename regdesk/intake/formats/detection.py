@@ -8,7 +8,7 @@ from pathlib import Path
 from regdesk.domain.messages import FileProblem
 from regdesk.intake.failures import UnreadableFileError, damaged, password_protected
 from regdesk.intake.formats.archives import open_zip
-from regdesk.intake.formats.markup import RTF_START
+from regdesk.intake.formats.rtf import RTF_START
 from regdesk.intake.formats.text import count_controls, find_encoding, open_text
 
 
@@ -31,7 +31,10 @@ _HEAD = 8192
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|BM....\x00\x00\x00\x00|RIFF....WEBP", re.S)
 _WORKBOOK_PART = re.compile(r"^xl/|(^|/)workbook\d*\.xml$", re.I)
 _HL7 = re.compile(r"(?:^|[\r\n\v])\s*(?:MSH|FHS|BHS)[^\w\s][^\w\s]{3}")
-_HTML = re.compile(r"\s*(<(\?xml|!--)[^<]*)*<(!doctype html|(html|table|meta|head|body|style|div|title|link)\b)", re.I)
+_HTML = re.compile(
+    r"\s*(<(\?xml|!--)[^<]*)*<(!doctype html|(html|table|meta|head|body|style|div|title|link|p|h[1-6]|main|section)\b)",
+    re.I,
+)
 _XML = re.compile(r"\s*<(\?xml|!doctype)", re.I)
 
 

@@ -10,8 +10,9 @@ from regdesk.domain.report import WHOLE_FILE, Reject, Report
 from regdesk.intake import limits
 from regdesk.intake.column_names import ACCESSION_VALUE
 from regdesk.intake.failures import UnreadableFileError
-from regdesk.intake.formats.heading import DATE_IN_TEXT, split_reports
-from regdesk.intake.formats.markup import is_markup, plain_text
+from regdesk.intake.formats.document_parts import split_reports
+from regdesk.intake.formats.heading import DATE_IN_TEXT
+from regdesk.intake.formats.markup import is_markup, without_markup
 from regdesk.intake.formats.text import read_whole, tidy
 from regdesk.intake.source import Source
 
@@ -87,5 +88,5 @@ def read_text_document(path: Path, encoding: str) -> Document:
     written = read_whole(path, encoding)
     if not is_markup(written):
         return Document([written])
-    text, problem = plain_text(written)
+    text, problem = without_markup(written)
     return Document([text], {0: problem} if problem else {})

@@ -1,13 +1,10 @@
-"""Finds the ids and date in a document's heading, and where the next report starts in a file of several."""
+"""Finds the labelled ids and dates in a document's lines, and groups those that make up one heading."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
-from regdesk.domain.messages import Message, Reason
 from regdesk.intake.column_names import ACCESSION_VALUE, ColumnKind, squeeze
-from regdesk.intake.statuses import gravest_problem, is_unmistakable_status
 
 _NAME = "name"
 _DATES = (ColumnKind.COLLECTED, ColumnKind.PROCEDURE_DATE, ColumnKind.LATER_DATE)  # The best first.
@@ -19,25 +16,30 @@ _KINDS: dict[object, re.Pattern[str]] = {
 _HINT = re.compile(
     r"(?i)acc|case|spec|n[or]\b|num|#|id\b|ref|[pm][rh]n|urn|nhi|chi|hcn|uli|date|collect|rece|repo|pati"
 )
+_LETTERS = r"(?!(?:MRN|PHN|URN?|NHI|CHI|HCN|ULI|NO|ID|ACC|CASE|REF|DOB|AGE|SSN|DATE) )[A-Z]{1,4} "
+_CODE = r"(?=[^\s|;]*\d)[\w(][\w/:,.()-]*(?<![:,.])"
+# An id may have spaces in it, as "2025 SP 1234" has. What follows it may be a date, a time or an age.
 _VALUE = re.compile(
-    r"(?<![\w/-])(?!(?:MRN|PHN|URN?|NHI|CHI|HCN|ULI|NO|ID|ACC|CASE|REF) )"
-    r"(?:[A-Z]{1,4}[- ]?|[a-z]{1,4}-?)?\d[\w/-]*(?:[.:]\d[\w/-]*)*(?: \d{3,}\b(?![-/.]\d))*"
+    rf"(?<![^\s|;])(?:{_LETTERS})?{_CODE}"
+    rf"(?: (?:- |{_LETTERS})?\d{{2,}}\b(?![-/.:]\d| ?[yY]| [MF]\b| [A-Z][a-z]{{2}}\b))*"
 )
 DATE_IN_TEXT = re.compile(
-    r"(?i)(?<![\w/-])(\d{1,4}[-/.]\w{1,9}[-/.]\d{2,4}|\d{8}\b|\d\d?\w{0,2} [a-z]{3,9},? \d{2,4}"
-    r"|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?\w{0,2},? \d{4})"
+    r"(?i)(?<![\w/:.-])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:\d{1,4}([-/.])(?:\d\d?|[a-z]{3,9})\1\d{2,4}"
+    r"|(?:19|20)\d{6}|\d\d?(?:st|nd|rd|th)? ?MONTH,? ?\d{2,4}|MONTH \d\d?\w{0,2},? \d{4})\b".replace(
+        "MONTH", r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?"
+    )
 )
-_NAMED = re.compile(r"(?i)\s*(?:patient(?:'s)? name|patient|name) ?:\s*([^\W\d][^\d:\t|]*?)(?:  |\t|\||\w+ ?[:#]|$)")
-_STATUS = re.compile(r"(?i)(?:^\s*|\t|  )(?:(?:report|result|case) )?status ?:[ \t]*(\w+(?: \w+)*)")
-_SECTION = re.compile(
-    r"(?i)\W*(final |path\w* |pre-?op\w* )?(diagnos|clinical|history|gross|macro|micro|comment|"
-    r"previous (rep|path|bio|spec|case)|prior)"
+_NAMED = re.compile(r"(?i)\s*(?:patient(?:'s)? name|patient|name) ?:\s*(?!dr\b)([^\W\d_]{2,})(?![\w-]*\d)")
+SECTION = re.compile(
+    r"(?i)\W*(?:(?:final|path\w*|pre-?op\w*|microscopic) )?(?:diagnos[ie]s|history|gross|macro\w*|micro(?:scop\w+)?"
+    r"|comments?|addendum|clinical(?: history| details| data| information)?|(?:previous|prior) (?:report|path|bio)\w*)"
+    r"(?: description| examination)?\s*(?::(?![^\t]*\t[^\t]*\w:)|$)"
 )
-_ANOTHER_REPORTS = re.compile(r"(?i)\b(previous|prev|prior|earlier|related|outside|original|referring|see|compare)\b")
-_END = re.compile(r"(?i)end of (the )?report")
-_RULED = re.compile(r"\s*([-=*_#~])\1{9,}\s*")
+ANOTHER_REPORTS = re.compile(r"(?i)\b(previous|prev|prior|earlier|related|outside|original|referring|see|compare)\b")
+_NOT_THE_REPORTS = re.compile(r"(?i)\b(clia|signed|authori[sz]ed|verified|printed)\b")
+REPORT_END = re.compile(r"(?i)end of (the )?report|^\s*([-=*_#~])\2{9,}\s*$")
 _SOCIAL_SECURITY = re.compile(r"\d{3}-\d\d-\d{4}")
-_HEADING_LINES, _LINES_BETWEEN_FIELDS, _LABEL_WORDS = 60, 8, 4
+_LINES_BETWEEN_FIELDS, _LABEL_WORDS = 8, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +52,17 @@ class _Field:
 
 @dataclass
 class Heading:
-    """The labelled values of one heading."""
+    """The labelled values that stand together."""
 
     fields: list[_Field] = field(default_factory=list)
+
+    @property
+    def first_line(self) -> int:
+        return self.fields[0].line
+
+    @property
+    def labels(self) -> set[str]:
+        return {each.label for each in self.fields}
 
     @property
     def accession(self) -> str:
@@ -68,89 +78,53 @@ class Heading:
         """The collection date, or the nearest thing to it, as it is written."""
         return next(filter(None, map(self._first, _DATES)), "")
 
-    @property
-    def ids(self) -> dict[str, str]:
-        """What tells this report from another, by label."""
-        return {each.label: squeeze(each.value) for each in reversed(self.fields) if each.kind not in _DATES}
-
     def differs_from(self, other: "Heading") -> bool:
-        own, others = self.ids, other.ids
-        if shared := own.keys() & others.keys():
-            return any(own[label] != others[label] for label in shared)
-        return bool(self.patient and self.accession and other.accession) and self.accession != other.accession
+        """Whether the two seem to head different reports. A later page may spell an id or a name a little otherwise."""
+        for kind in (ColumnKind.ACCESSION, ColumnKind.PATIENT, _NAME, ColumnKind.COLLECTED):
+            own, others = ({_id_key(each.value) for each in one.fields if each.kind is kind} for one in (self, other))
+            if own and others:
+                if own.isdisjoint(others):
+                    return True
+                if kind is ColumnKind.ACCESSION:
+                    return False
+        return False
 
     def _first(self, kind: object) -> str:
         return next((each.value for each in self.fields if each.kind is kind), "")
 
 
-@dataclass
-class DocumentPart:
-    """One report of a document."""
-
-    heading: Heading
-    lines: list[int]  # Indices into the document's lines.
-    problem: Message | None = None
-
-
-def split_reports(lines: Sequence[str]) -> list[DocumentPart]:
-    """The reports in a document's `lines`, which keep their line ends. Every line is in one of them.
-
-    A report starts where a heading gives other ids. If that may as well be a mention of another report, nothing is
-    split, and the report gets a reason for review.
-    """
-    first_section = next((at for at, line in enumerate(lines) if _SECTION.match(line)), len(lines))
-    headings = list(_headings(lines))
-    is_own = bool(headings) and headings[0].fields[0].line < min(first_section, _HEADING_LINES)
-    parts = [current := DocumentPart(headings.pop(0) if is_own else Heading(), [])]
-    letterhead = [_shape(line) for line in lines[: current.heading.fields[0].line]] if is_own else []
-    by_ids = {(current.heading.accession, current.heading.patient): current}
-    start, known = 0, current.heading
-    for heading in headings:
-        if not heading.differs_from(known):
-            known = known if known.ids else heading
-            continue
-        cut = _start_of_report(lines, heading, current.heading, letterhead)
-        if cut is None or cut <= start:
-            current.problem = Reason.SEVERAL_REPORTS()
-            continue
-        current.lines += range(start, cut)
-        ids = (heading.accession, heading.patient)
-        if not heading.accession or ids not in by_ids:  # Else it is a later page of an earlier report.
-            parts.append(DocumentPart(heading, []))
-            by_ids[ids] = parts[-1]
-        start, current, known = cut, by_ids[ids], heading
-    current.lines += range(start, len(lines))
-    for part in parts:
-        part.problem = _status_problem(lines, part) or part.problem or _several_endings(lines, part)
-    return parts
-
-
-def _headings(lines: Sequence[str]) -> Iterator[Heading]:
-    """Groups the fields that stand together. Only groups with an id, a name or the first date are given."""
-    groups = [Heading()]
+def find_headings(lines: Sequence[str]) -> list[Heading]:
+    """Every group of fields, in order. `lines` keep their line ends."""
+    groups: list[Heading] = []
     for each in (each for at in range(len(lines)) for each in _fields(lines, at)):
-        above = groups[-1].fields
-        if above and (
-            each.line - above[-1].line > _LINES_BETWEEN_FIELDS
-            or any(line.endswith("\f") for line in lines[above[-1].line : each.line])
-            or any(each.label == other.label for other in above if each.kind not in _DATES)
-            or any(_SECTION.match(line) for line in lines[above[-1].line + 1 : each.line + 1])
-        ):
+        if not groups or _starts_a_group(lines, groups[-1], each):
             groups.append(Heading())
         groups[-1].fields.append(each)
-    return (group for group in groups if group.ids or (group is groups[0] and group.fields))
+    return groups
+
+
+def _id_key(value: str) -> str:
+    """Without leading zeros, or the letter of a specimen part."""
+    return re.sub(r"^0+|(?<=\d{3})[a-z]\d?$", "", squeeze(value))
+
+
+def _starts_a_group(lines: Sequence[str], group: Heading, following: _Field) -> bool:
+    above = group.fields[-1].line
+    if following.line - above > _LINES_BETWEEN_FIELDS or following.label in group.labels:
+        return True
+    between = lines[above + 1 : following.line]
+    return any(line.endswith("\f") for line in lines[above : following.line]) or any(
+        SECTION.match(line) or (REPORT_END.search(line) and group.accession) for line in between
+    )
 
 
 def _fields(lines: Sequence[str], at: int) -> Iterator[_Field]:
     line = lines[at].strip()
     if name := _NAMED.match(line):
         yield _Field(at, _NAME, _NAME, name[1])
-    if len(line) > 400 or not _HINT.search(line):
+    if len(line) > 400 or not _HINT.search(line) or re.search(r"(?i)\bsigned\b", line):
         return
-    below = lines[at + 1].strip() if at + 1 < len(lines) else ""
-    labels, values = (re.split(r"\t+|  +", each) for each in (line, below))
-    if len(labels) == len(values) and (len(labels) > 1 or line.endswith(":")) and not _VALUE.search(line):
-        line = "\t".join(f"{label.rstrip(':')}: {value}" for label, value in zip(labels, values, strict=True))
+    line = re.sub(r"(?<=[A-Za-z]{2}[:#])(?=\S)|(?<= #)(?=\S)", " ", _with_values_below(line, lines[at + 1 : at + 3]))
     dates = list(DATE_IN_TEXT.finditer(line))
     codes = [each for each in _VALUE.finditer(line) if not any(d.start() < each.end() <= d.end() for d in dates)]
     end_above = 0
@@ -158,21 +132,33 @@ def _fields(lines: Sequence[str], at: int) -> Iterator[_Field]:
         before, end_above = line[end_above : value.start()], value.end()
         kind, label = _label(before)
         if kind and _fits(kind, label, value):
-            yield _Field(at, kind, label, value[0])
+            # An id with a hyphen in it is whole, whatever number comes next.
+            is_whole = kind not in _DATES and re.match(r"\w+-\w+ ", value[0])
+            yield _Field(at, kind, label, value[0].split()[0] if is_whole else value[0])
+
+
+def _with_values_below(line: str, following: Sequence[str]) -> str:
+    """A line of bare labels, as in the top row of a table, with the values from the line below put beside them."""
+    below = next((each.strip() for each in following if any(map(str.isalnum, each))), "")
+    labels, values = (re.split(r" *[\t|]\s*|  +", each.strip(" |")) for each in (line, below))
+    if len(labels) != len(values) or _VALUE.search(line) or not (len(labels) > 1 or line.endswith(":")):
+        return line
+    pairs = ((label.rstrip(":"), value) for label, value in zip(labels, values, strict=True))
+    return "\t".join(f"{label}: {value}" for label, value in pairs if _label(label)[1] == squeeze(label))
 
 
 def _label(before: str) -> tuple[object, str]:
     """The kind and the label that the text `before` a value ends in, unless it is running text."""
-    segment = re.split(r"\t|  |[|;]|(?<=\w{4})\. ", before.rstrip(" \t:.-"))[-1]
-    words = segment.split()
-    if _ANOTHER_REPORTS.search(segment):
+    segment = re.split(r"\t|  |[|;]|(?<=\w{4})\. ", before.rstrip(" \t:.-|"))[-1]
+    words, has_colon = segment.split(), before.rstrip().endswith(":")
+    if ANOTHER_REPORTS.search(segment) or _NOT_THE_REPORTS.search(segment):
         return None, ""
     for count in range(min(len(words), _LABEL_WORDS), 0, -1):
         label, others = squeeze(" ".join(words[-count:])), words[:-count]
         if kind := next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(label)), None):
-            in_a_sentence = others and (others[-1].islower() or words[-count].islower())
-            is_of_birth = kind in _DATES and re.search(r"(?i)birth|print|dob|born", " ".join(others[-1:]))
-            return (None, "") if in_a_sentence or is_of_birth else (kind, label)
+            in_a_sentence = others and (words[-count].islower() or (others[-1].islower() and not has_colon))
+            is_another_date = label == "date" and others  # Such as "Birth date" or "Admission date".
+            return (None, "") if in_a_sentence or is_another_date else (kind, label)
     return None, ""
 
 
@@ -181,47 +167,9 @@ def _fits(kind: object, label: str, value: re.Match[str]) -> bool:
         return value.re is DATE_IN_TEXT
     if label in ("case", "specimen"):
         return bool(ACCESSION_VALUE.fullmatch(value[0]))
+    if value.re is DATE_IN_TEXT and re.search(r"(19|20)\d\d\W|\W(19|20)\d\d$", value[0]):
+        return False
     digits = sum(map(str.isdecimal, value[0]))
     if kind is ColumnKind.ACCESSION:
         return digits >= 3
     return digits >= 1 + 3 * (label == "patient") and not _SOCIAL_SECURITY.fullmatch(value[0])
-
-
-def _start_of_report(lines: Sequence[str], heading: Heading, above: Heading, letterhead: Sequence[str]) -> int | None:
-    """The line on which the report with this `heading` starts, or None if it may be a mention of another report."""
-    first = start = heading.fields[0].line
-    while start and first - start < len(letterhead) and _shape(lines[start - 1]) in letterhead:
-        start -= 1
-    for at in range(first, max(first - len(letterhead) - 2, 0), -1):
-        if lines[at - 1].endswith("\f") and not any(_SECTION.match(line) for line in lines[at:first]):
-            return at if heading.accession or heading.patient else None
-    just_above = lines[max(start - 3, 0) : start]
-    if not (heading.accession or heading.patient) or any(map(_ANOTHER_REPORTS.search, lines[start - 1 : start])):
-        return None
-    is_marked = any(map(str.strip, lines[start:first])) or any(
-        _END.search(x) or _RULED.fullmatch(x) for x in just_above
-    )
-    labels, labels_above = ({each.label for each in one.fields} for one in (heading, above))
-    is_whole = (heading.accession and heading.patient) or (len(labels) > 1 and labels == labels_above)
-    return start if is_marked or is_whole else None
-
-
-def _shape(line: str) -> str:
-    """What a line of a letterhead has in common from report to report."""
-    return re.sub(r"[\d\s]+|:.*", "", line)
-
-
-def _status_problem(lines: Sequence[str], part: DocumentPart) -> Message | None:
-    statuses = []
-    for line in (lines[at] for at in part.lines[:_HEADING_LINES]):
-        if _SECTION.match(line):
-            break
-        statuses += _STATUS.findall(line) or [line] * is_unmistakable_status(line.strip(" *-=#\r\n"))
-    return gravest_problem(statuses)
-
-
-def _several_endings(lines: Sequence[str], part: DocumentPart) -> Message | None:
-    """With no ids to tell reports apart, a second "End of report" is all that shows that there are two."""
-    endings = [at for at in part.lines if _END.search(lines[at])]
-    is_unclear = not part.heading.accession and any(later > earlier + 1 for earlier, later in pairwise(endings))
-    return Reason.SEVERAL_REPORTS() if is_unclear else None

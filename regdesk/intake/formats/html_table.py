@@ -6,7 +6,7 @@ from pathlib import Path
 from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.failures import parser_errors
-from regdesk.intake.formats.markup import Element, html_text, is_read_whole, parse_html
+from regdesk.intake.formats.html import Element, html_text, is_read_whole, parse_html
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import read_whole
 
@@ -27,8 +27,7 @@ class _HtmlSheet(Sheet):
         super().__init__(path)
         self._rows: list[Row] = []
         self._spans: list[tuple[int, int, int]] = []
-        tables = root.xpath("//table[not(ancestor::table)]")
-        for table in tables:
+        for table in list(_data_tables(root)):
             covered_until: dict[int, int] = {}  # By column, the last row that a cell from above reaches.
             for row in table.xpath(_OWN_ROWS):
                 self._add_row(row, covered_until)
@@ -53,13 +52,24 @@ class _HtmlSheet(Sheet):
             if (height := _span(cell, "rowspan")) > 1:
                 covered_until[len(cells)] = number + height - 1
                 self._spans.append((number, number + height - 1, len(cells)))
-            cells += [html_text(cell), *[""] * (_span(cell, "colspan") - 1)]
+            if not (text := html_text(cell)) and (text := html_text(cell, keep_struck=True)):
+                self.problems[number] = Reason.STRUCK_OUT()
+            cells += [text, *[""] * (_span(cell, "colspan") - 1)]
             del cells[limits.COLUMNS + 1 :]
         self._rows.append(Row(number, cells))
         if not is_read_whole(row):
             self.problems[number] = Reason.PART_NOT_READ()
-        if any("line-through" in each.get("style", "") for each in (row, *row.xpath("./td"))):
+        if "line-through" in row.get("style", ""):
             self.problems[number] = Reason.STRUCK_OUT()
+
+
+def _data_tables(parent: Element) -> Iterator[Element]:
+    """The outermost tables, but for those that only lay the page out around another."""
+    depth = len(parent.xpath("ancestor-or-self::table"))
+    for table in parent.xpath(f".//table[count(ancestor::table) = {depth}]"):
+        rows = table.xpath(_OWN_ROWS)
+        has_data = any(len(row.xpath("./*[normalize-space() and not(.//table)]")) > 1 for row in rows)
+        yield from [table] if has_data or not table.xpath(".//table") else _data_tables(table)
 
 
 def _span(cell: Element, name: str) -> int:

@@ -19,6 +19,12 @@ class DateCell(str):
     __slots__ = ()
 
 
+class StruckCell(str):
+    """A text that is struck out from end to end. It is kept, for a person to judge."""
+
+    __slots__ = ()
+
+
 class Row(NamedTuple):
     number: int  # As a spreadsheet shows it, counting from 1.
     cells: list[str]
@@ -84,6 +90,10 @@ def date_text(days: float, from_1904: bool) -> str:
 def number_text(number: float, number_format: str = "") -> str:
     """Spells a number as a spreadsheet shows it, so that 1234 with the format 0000000 keeps its zeros."""
     if number % 1:
+        if re.fullmatch(r"0+\.0+", number_format):  # Such as an accession 25.0100.
+            shown = f"{number:0{len(number_format)}.{len(number_format.partition('.')[2])}f}"
+            if float(shown) == number:
+                return shown
         return f"{number:.15g}"  # A spreadsheet shows no more digits than these.
     written = str(int(number))
     if number < 0 or not (places := _digit_places(number_format)):
@@ -98,6 +108,6 @@ def number_text(number: float, number_format: str = "") -> str:
 @lru_cache(maxsize=256)
 def _digit_places(number_format: str) -> tuple[str, ...]:
     """Splits a format of digits and fixed text, such as "S24-"0000, into those. Gives () for any other format."""
-    positive = re.sub(r"\[[^\]]*\]", "", number_format).split(";")[0]
+    positive = re.sub(r"\[[^\]]*\]|_.", "", number_format).split(";")[0]
     tokens = re.findall(r'[0#@]|General|"[^"]*"|\\.|[-/ ]', positive)
     return tuple(tokens) if "".join(tokens) == positive and not _DIGITS.keys().isdisjoint(tokens) else ()

@@ -15,7 +15,8 @@ from zipfile import ZipFile
 from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.formats.archives import Element, open_zip, xml_events
-from regdesk.intake.formats.sheet import DateCell, Row, Sheet, date_text, number_text
+from regdesk.intake.formats.sheet import DateCell, Row, Sheet, StruckCell, date_text, number_text
+from regdesk.intake.prose import findings_in
 from regdesk.storage.sqlite.spool import Spool
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -99,7 +100,7 @@ class _Book:
                 yield _CellStyle(code, is_date, struck_fonts[int(element.get("fontId", 0)) :][:1] == [True])
 
     def _notes(self, sheet: str) -> Iterator[tuple[int, str | None]]:
-        """Gives the row and the text of each comment and text box on a sheet. A picture has None for its text."""
+        """Gives the row and the text of each comment and text box on a sheet. None marks a row that needs review."""
         for part_type, tag in (("comments", "comment"), ("threadedComment", "threadedComment")):
             for comment in (each for part in self._attached(sheet, part_type) for each in self._elements(part, tag)):
                 text = comment.find("{*}text")
@@ -109,9 +110,10 @@ class _Book:
         for part in self._attached(sheet, "drawing"):
             for anchor in self._elements(part, "twoCellAnchor", "oneCellAnchor", "absoluteAnchor"):
                 row = int(anchor.findtext("{*}from/{*}row") or -1) + 1
-                yield row, "\n".join("".join(line.itertext("{*}t", with_tail=False)) for line in anchor.iter("{*}p"))
-                if anchor.find(".//{*}pic") is not None:
-                    yield row, None
+                text = "\n".join("".join(line.itertext("{*}t", with_tail=False)) for line in anchor.iter("{*}p"))
+                yield row, text
+                if anchor.find(".//{*}pic") is not None or findings_in(text):  # It floats, and may be meant for either.
+                    yield from ((row - 1, None), (row, None))
 
     def _attached(self, sheet: str, part_type: str) -> list[str]:
         folder, name = posixpath.split(sheet)
@@ -190,8 +192,10 @@ def _column(letters: str) -> int:
 def _string(item: Element) -> str:
     if len(item) == 1 and not len(item[0]):
         return _unescape(item[0].text or "")
-    runs = (run for run in item.iter("{*}t") if not run.getparent().tag.endswith("}rPh"))  # rPh is a phonetic hint.
-    return "".join(_unescape(run.text or "") for run in runs if not _is_struck(run.getparent().find("{*}rPr")))
+    runs = [run for run in item.iter("{*}t") if not run.getparent().tag.endswith("}rPh")]  # rPh is a phonetic hint.
+    kept = [run for run in runs if not _is_struck(run.getparent().find("{*}rPr"))]
+    text = "".join(_unescape(run.text or "") for run in kept or runs)
+    return text if kept or not runs else StruckCell(text)
 
 
 def _is_struck(font: Element | None) -> bool:

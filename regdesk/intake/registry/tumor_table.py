@@ -33,8 +33,9 @@ _KEY_FIELDS: dict[ColumnKind | None, tuple[ReportField, ...]] = {
 _NOT_KEPT = (ColumnKind.SOCIAL_SECURITY, ColumnKind.NOT_A_REPORT, ColumnKind.TEXT)
 # The values with which CanReg5 marks a row that no longer counts.
 _DISCARDED = {
-    ColumnKind.RECORD_STATUS: ({"2", "deleted"}, FileProblem.DELETED_RECORD()),
-    ColumnKind.OBSOLETE_FLAG: ({"1", "true", "yes"}, FileProblem.OBSOLETE_RECORD()),
+    ColumnKind.RECORD_STATUS: ({"2", "deleted", "2 deleted"}, FileProblem.DELETED_RECORD()),
+    ColumnKind.OBSOLETE_FLAG: ({"1", "-1", "true", "yes", "y"}, FileProblem.OBSOLETE_RECORD()),
+    ColumnKind.WITHDRAWN_FLAG: ({"1", "-1", "true", "yes", "y"}, FileProblem.DELETED_RECORD()),
 }
 _CANREG_SITES = ("top", "topog")
 
@@ -145,8 +146,8 @@ class _TumorTable:
             return table.chosen(chosen, about)
         named = table.named(kind)
         fitting = [column for column in named if any(map(parse, table.values(column)))]
-        if kind is ColumnKind.BEHAVIOR:  # It may be empty at the top, and filled further down.
-            fitting = fitting or [column for column in named if not table.values(column)][:1]
+        if kind is ColumnKind.BEHAVIOR:  # Without it, every tumor would pass for malignant.
+            fitting = fitting or named[:1]
         if len({tuple(map(parse, table.values(column))) for column in fitting}) > 1:
             headers = tuple(table.headers[column] for column in fitting)
             raise LayoutError(table.sheet.path, FileProblem.WHICH_CODE_COLUMN(about=about, candidates=headers))
@@ -165,8 +166,11 @@ class _TumorTable:
         numbers = [_without_point_zero(value) for value in self._table.values(self._site) if value[0].isdecimal()]
         if any(re.fullmatch(r"\d\d?[.,]\d", number) for number in numbers):
             return True
-        is_canreg = squeeze(self._table.headers[self._site]) in _CANREG_SITES or self._table.named(*_DISCARDED)
-        if numbers and max(map(len, numbers)) < 3 and not is_canreg:
+        is_canreg = squeeze(self._table.headers[self._site]) in _CANREG_SITES or self._table.named(
+            ColumnKind.RECORD_STATUS
+        )
+        are_most = len(numbers) * 2 > len(self._table.values(self._site))
+        if are_most and max(map(len, numbers)) < 3 and not is_canreg:
             raise FileError(self._table.sheet.path, FileProblem.TWO_DIGIT_SITES())
         return False
 

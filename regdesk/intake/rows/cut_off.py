@@ -1,5 +1,6 @@
 """Notices text that a database or a spreadsheet has cut off at the most characters that a cell holds."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -11,6 +12,7 @@ _OTHER_LIMITS = frozenset(
 )
 _FULL_CELL = range(32_700, 32_768)  # Excel's limit, less room for a mark that shows the cut.
 _SHORTEST_LIMIT = 100
+_CUT_MARK = re.compile(r"(?i) ?(\.\.\.|…|\W?truncated\W?)$")
 _TRIMMED = 2  # An export may have taken this much white space off the end.
 
 
@@ -18,16 +20,22 @@ class CutOffCheck:
     """Judges the cells of one column. `sample` is its first cells, as they are written."""
 
     def __init__(self, sample: Iterable[str]) -> None:
-        cells = set(sample)
+        cells = set(map(_unpadded, sample))
         self._longest = max(map(len, cells), default=0)
         endings = Counter(cell[-20:] for cell in cells if len(cell) == self._longest and _stops_midway(cell))
         # A limit of any other length shows in several different texts that stop there.
-        self._own_limit = self._longest if len(endings) >= 3 and self._longest >= _SHORTEST_LIMIT else 0
+        self._own_limit = (
+            self._longest if len(endings) >= 3 - (self._longest % 10 == 0) and self._longest >= _SHORTEST_LIMIT else 0
+        )
 
     def problem(self, cell: str) -> Message | None:
         """The reason for review, if the cell seems cut off."""
         if len(cell) < _SHORTEST_LIMIT:
             return None
+        cell = _unpadded(cell)
+        mark = _CUT_MARK.search(cell, max(len(cell) - 20, 0))
+        if mark and ("trunc" in mark[0].lower() or _lengths(cell[: mark.start()]) & _USUAL_LIMITS):
+            return Reason.TEXT_CUT_OFF(length=mark.start())
         if len(cell) > _FULL_CELL.start // 2 and len(cell.encode("utf-16-le", "replace")) // 2 in _FULL_CELL:
             return Reason.CELL_FULL()
         lengths, is_longest = _lengths(cell), len(cell) >= self._longest * 0.9
@@ -54,6 +62,11 @@ def rejoined(pieces: Sequence[tuple[str, CutOffCheck]]) -> tuple[list[str], Mess
             texts.append(cell)
         open_problem = check.problem(cell)
     return texts, problem or open_problem
+
+
+def _unpadded(cell: str) -> str:
+    """A column of fixed width fills each text up with spaces."""
+    return cell.rstrip(" ") if cell.endswith("   ") else cell
 
 
 def _lengths(cell: str) -> set[int]:

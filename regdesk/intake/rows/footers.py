@@ -22,6 +22,12 @@ def is_footer(report: Report) -> bool:
     text = report.text
     if len(text) > 80 or findings_in(text):
         return False
+    # A remark or a group's heading in the first column.
+    is_remark = len(re.findall(r"(?<!\S)[^\W\d_]{2,}", report.report_id)) > 2 or report.report_id.startswith(
+        ("Run ", "---")
+    )
+    if is_remark and not findings_in(report.report_id) and not any(map(str.isalnum, report.patient_id)):
+        return bool(_NUMBER.fullmatch(text) or _WHOLE_FOOTER.fullmatch(text))
     is_text_footer = bool(_WHOLE_FOOTER.fullmatch(text)) and bool(FOOTER_START.match(text))
     if FOOTER_START.match(report.report_id) or (not report.report_id and FOOTER_START.match(report.patient_id)):
         return is_text_footer or bool(_NUMBER.fullmatch(text))

@@ -5,26 +5,29 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from regdesk.domain.messages import FileProblem, Message, Note, Reason
+from regdesk.domain.registry.grouping import group_code
 from regdesk.domain.report import Reject, Report
+from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.dates import DateColumn
 from regdesk.intake.columns.layout import TableLayout
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.markup import plain_text
-from regdesk.intake.formats.sheet import Row
+from regdesk.intake.formats.sheet import Row, StruckCell
 from regdesk.intake.formats.text import tidy
 from regdesk.intake.options import LayoutOptions, Role
-from regdesk.intake.prose import is_prose, sounds_like_a_diagnosis
+from regdesk.intake.prose import findings_in, is_prose, is_statement, sounds_like_a_diagnosis
 from regdesk.intake.rows.continued_rows import fill_merged_cells, flag_rows_without_ids
 from regdesk.intake.rows.cut_off import CutOffCheck, rejoined
 from regdesk.intake.rows.footers import FOOTER_START, is_footer
 from regdesk.intake.rows.other_cells import OtherCells
 from regdesk.intake.rows.report_lines import LineJoiner, ReportRows
 from regdesk.intake.source import Source
-from regdesk.intake.statuses import gravest_problem
+from regdesk.intake.statuses import gravest_problem, unmistakable_problem
 from regdesk.intake.tables.table import InputTable
 
 _PREVIEW_ROWS = 20
+_SLIPPED_ID = re.compile(r"\d{3,}\n\n")  # A bare number where the text should be, and prose in another column.
 _SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 
 
@@ -55,9 +58,14 @@ class TableSource(Source):
         self._cut_off_checks = {
             column: CutOffCheck(cells[column] for cells in table.sample) for column in positions[Role.TEXT]
         }
-        answers = self.layout.labels.union(table.named(ColumnKind.GROUP))
+        answers = self.layout.labels.union(filter(self._holds_answers, range(table.width)))
         sections = {self._section} if self._section is not None and positions[Role.LINE] else set()
         self._others = OtherCells(table, positions, self.layout.set_aside | sections, answers)
+        self._title_problem = next(filter(None, map(unmistakable_problem, table.titles)), None)
+        loose = (*table.titles, *(note for notes in table.sheet.notes.values() for note in notes))
+        # The accessions that a diagnosis outside the table's cells speaks of.
+        self._mentioned = {word.strip(".,:;()") for each in loose if findings_in(each) for word in each.split()}
+        self._mentioned = {word for word in self._mentioned if len(word) > 3 and not word.isalpha()}
         self._noted_rows: set[int] = set()  # Those whose notes a report has taken.
 
         if table.sheet.in_workbook:
@@ -77,6 +85,13 @@ class TableSource(Source):
         if self._dates and self._dates.question:
             self.questions = [*self.questions, self._dates.question]
 
+    def _holds_answers(self, column: int) -> bool:
+        """Whether a column has the right answers to one of the starter's tasks."""
+        table = self._table
+        task = TUMOR_GROUP if table.kinds[column] is ColumnKind.GROUP else METASTASIS
+        is_named = task is TUMOR_GROUP or squeeze(table.headers[column]) == task.name
+        return is_named and any(group_code(value) in task.classes for value in table.values(column))
+
     def remarks(self) -> list[Message]:
         if self._table.is_results:
             return []
@@ -89,7 +104,7 @@ class TableSource(Source):
             self.fraction_read = self._table.sheet.fraction_read
             yield item
         for number, notes in self._table.sheet.notes.items():
-            if number not in self._noted_rows and any(is_prose(x) and sounds_like_a_diagnosis(x) for x in notes):
+            if number not in self._noted_rows and any(map(_may_be_a_diagnosis, notes)):
                 yield self._reject(Row(number, [], FileProblem.TEXT_OUTSIDE_TABLE()))
 
     def _rows(self) -> Iterator[tuple[Row, bool]]:
@@ -160,9 +175,13 @@ class TableSource(Source):
         collected, note = self._dates.read(cells[self._positions[Role.COLLECTED][0]]) if self._dates else ("", None)
         problems = (
             gravest_problem([row.cells[column] for row in rows for column in self._positions[Role.STATUS]]),
+            self._title_problem,
             report_rows.problem,
             Reason.SPOILED_ID() if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id) else None,
             *map(sheet.problems.get, numbers),
+            Reason.STRUCK_OUT() if any(StruckCell in map(type, row.cells) for row in rows) else None,
+            Reason.PART_NOT_READ() if report_id in self._mentioned else None,
+            Reason.CELLS_SHIFTED() if text[:1].isdecimal() and _SLIPPED_ID.match(text) else None,
             other_problem,
             text_problem,
         )
@@ -222,6 +241,11 @@ class TableSource(Source):
     def _reject(self, row: Row) -> Reject:
         assert row.fault
         return Reject(self._file, f"{self._sheet_place}row {row.number}", row.fault)
+
+
+def _may_be_a_diagnosis(note: str) -> bool:
+    """Unlike a title such as "Melanoma cases, 2024"."""
+    return is_prose(note) and is_statement(note) and sounds_like_a_diagnosis(note)
 
 
 def _without_footer(item: Report | Reject) -> Report | Reject:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from regdesk.intake.column_names import count_known, kind_of_header
+from regdesk.intake.column_names import ACCESSION_VALUE, count_known, kind_of_header
 from regdesk.intake.formats.sheet import Row
 from regdesk.intake.prose import sounds_like_a_diagnosis
 
@@ -22,6 +22,11 @@ def find_header(rows: list[Row]) -> Row:
     full = [row for row in rows if count_filled(row.cells) >= usual_width]
     best = max(rows, key=lambda row: (max(_known_names(row.cells), 0), count_filled(row.cells)))
     may_be_a_title = best not in full and (best is not rows[0] or usual_width >= 3)
+    if count_known(
+        kind_of_header(cell) for cell in best.cells if len(cell) <= _LONGEST_HEADER
+    ) == 1 and _has_a_reports_values(best.cells):
+        rows = [row for row in rows if row is not best]  # Such as "Addendum", as the type of a report.
+        return Row(0, []) if best is full[0] else find_header(rows)
     if _known_names(best.cells) >= (2 if may_be_a_title else 1):
         return best
     if not count_data_cells(full[0].cells) and not _is_like_the_rest(full):
@@ -29,10 +34,16 @@ def find_header(rows: list[Row]) -> Row:
     return best if _known_names(best.cells) > 0 else Row(0, [])
 
 
+def _has_a_reports_values(cells: list[str]) -> bool:
+    return any(
+        ACCESSION_VALUE.fullmatch(cell) or (" " in cell.strip() and sounds_like_a_diagnosis(cell)) for cell in cells
+    )
+
+
 def _is_like_the_rest(rows: list[Row]) -> bool:
     """Whether the first row has a diagnosis, or a value that comes again below it. No column is named so."""
     first, *rest = (row.cells for row in rows)
-    if any(" " in cell.strip() and sounds_like_a_diagnosis(cell) for cell in first):
+    if _has_a_reports_values(first):
         return True
     repeats = (cell for cells in rest if cells != first for cell, top in zip(cells, first, strict=False) if cell == top)
     return any(map(str.strip, repeats))

@@ -31,8 +31,8 @@ class InputTable:
         headers          made unique and never empty, to name the column to a user
         kinds            what each header says that the column holds, or None
 
-    `sample` holds the first rows below the header, with shape (rows, width). `regularity` is the share of them that
-    came with exactly `width` cells.
+    `titles` are the lines above the header. `sample` holds the first rows below it, with shape (rows, width).
+    `regularity` is the share of them that came with exactly `width` cells.
     """
 
     def __init__(self, sheet: Sheet) -> None:
@@ -51,6 +51,7 @@ class InputTable:
         self.headers = _unique_headers(self.written_headers)
         self.kinds = [kind_of_header(header) for header in self.written_headers]
         self.sample = [self._padded(cells) for cells in below]
+        self.titles = [" ".join(row.cells).strip() for row in top if row.number < self._header.number]
         self.regularity = sum(len(cells) == self.width for cells in below) / len(below) if below else 1.0
 
     @property
@@ -89,14 +90,17 @@ class InputTable:
         return column
 
     def quotable(self, column: int) -> str:
-        """Names a column for a message. A top row with no known name may be a patient's data, so it has a number."""
-        return self.headers[column] if self.known_headers else str(column + 1)
+        """Names a column for a message. A top row with few known names may be a patient's data, so it has a number."""
+        return self.headers[column] if self.known_headers > 1 or count_known([self.kinds[column]]) else str(column + 1)
 
     def listing(self) -> Message:
         """Lists the columns for a message, if they are `quotable`."""
         if not self.known_headers:
             return FileProblem.COLUMNS_UNNAMED(columns=self.width)
-        shown = self.headers if self.width <= _HEADERS_LISTED else [*self.headers[:_HEADERS_LISTED], "..."]
+        shown = [
+            *map(self.quotable, range(min(self.width, _HEADERS_LISTED))),
+            *["..."] * (self.width > _HEADERS_LISTED),
+        ]
         return FileProblem.COLUMN_NAMES(headers=tuple(shown))
 
     def rows(self, needed: int = 1) -> Iterator[Row]:
@@ -108,6 +112,7 @@ class InputTable:
         if self.sheet.last_saved() != self._last_saved:  # Its columns, or a workbook's shared strings, may have moved.
             raise UnreadableFileError(self.sheet.path, FileProblem.FILE_CHANGED())
         header, width, delimited = self._header, self.width, self.sheet.delimited
+        names, order = set(header.cells), list[int]()
         for row in filter(has_content, self.sheet.rows()):
             number, cells, fault = row
             if number <= header.number:
@@ -117,10 +122,17 @@ class InputTable:
                     and count_data_cells(cells)
                 ):
                     yield Row(number, cells, FileProblem.ROW_ABOVE_HEADER())
+                elif number < header.number:
+                    self.sheet.add_note(number, " ".join(cells))
             elif fault:
                 yield row
             elif cells == header.cells:
                 yield Row(number, cells, FileProblem.HEADER_REPEATED())
+            elif cells[0] in names and sorted(cells) == sorted(header.cells) and len(names) == len(cells):
+                order = list(map(cells.index, header.cells))  # A second table, with its columns in another order.
+                yield Row(number, cells, FileProblem.HEADER_REPEATED())
+            elif order and len(cells) <= len(order):
+                yield Row(number, self._padded([self._padded(cells)[column] for column in order]))
             elif len(cells) == width:
                 yield row
             elif delimited and (len(cells) < needed or count_filled(cells[width:])):

@@ -26,7 +26,7 @@ def open_sources(
     """Opens files and folders. A file that cannot be read becomes a reject, unless none can be.
 
     `unattended` is for an import with nobody to ask. A file that needs a question then becomes a reject too, and a
-    folder may be empty.
+    folder or a table may be empty.
     """
     files = find_files(paths, may_be_empty=unattended)
     if len(files) > 1:
@@ -44,6 +44,8 @@ def open_sources(
         except FileError as failure:
             if not (unattended or isinstance(failure, UnreadableFileError)):
                 raise
+            if unattended and failure.reason.code is FileProblem.TABLE_WITHOUT_ROWS:  # A quiet day.
+                continue
             failures.append(failure)
             account.reject(path, WHOLE_FILE, failure.reason)
     if failures and not sources:
@@ -66,7 +68,7 @@ def read_reports(
     _reject_unread_sheets(sources, account)
     for source in sources:
         last: Report | Reject | None = None
-        number = account.file_numbers.get(source.path, 0)
+        number, kept_before = account.file_numbers.get(source.path, 0), account.read - account.rejected
         try:
             for last in account.seen.prefetch(source.read()):
                 fraction = (done + source.size * source.fraction_read) / total
@@ -84,6 +86,7 @@ def read_reports(
             failures.append(failure)
             place = f"{REST_OF_FILE} {last.place}" if last else WHOLE_FILE
             account.reject(source.path, place, failure.reason, source.sheets)
+        account.files_all_rejected += last is not None and account.read - account.rejected == kept_before
         account.remarks |= dict.fromkeys(source.remarks())
         anything_read = anything_read or last is not None
         done += source.size

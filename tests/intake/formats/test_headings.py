@@ -20,6 +20,7 @@ def report(accession, patient, text, ending=""):
         "Case # B25-011 | Hospital No. 004711 | DOB: 01/02/1950\nReceived: 24/01/25\nDate collected: 23/01/2025 08:15",
         "Name: Test, One. MRN 004711. Accession B25-011.\nDate of birth: 2 Feb 1950  Specimen date: January 23, 2025",
         "Accession\tMRN\tCollected\nB25-011\t004711\t2025-01-23",
+        "Clinical Labs\nCLIA Lab No: 33D1234567\nSex: female Case No:B25-011 MRN:004711\nReceived: Thu 23JAN2025",
         "SSN: 078-05-1120\nPrevious accession: B19-500\nPATIENT ID:\n004711\nSPECIMEN NO: B25-011\nDATE: 1/23/2025",
     ],
 )
@@ -27,6 +28,17 @@ def test_a_heading_gives_the_ids_and_the_date(tmp_path, heading):
     text = f"{heading}\n\nDIAGNOSIS\n{SKIN}\nThis agrees with accession B21-900 of 2021-05-05."
     reading = read(write_text(tmp_path / "scan1.txt", text))
     assert (reading.rows, reading.problems) == ([[*IDS, text]], [None])
+
+
+@pytest.mark.parametrize("accession", ["2025 SP 1234", "GH-SP-25-01234", "H,25.0001234.A", "S25 - 1234", "25:SP1234"])
+def test_an_accession_is_read_whole(tmp_path, accession):
+    assert read(write_text(tmp_path / "a.txt", f"Lab No: {accession} 23/01/2025\n{SKIN}")).rows[0][0] == accession
+
+
+@pytest.mark.parametrize("later", ["MRN: 0011\nLab No: B25-011-A", "Patient: ONE, T\nLab No: B25-011"])
+def test_a_later_page_may_spell_its_ids_otherwise(tmp_path, later):
+    reading = read(write_text(tmp_path / "a.txt", report("B25-011", "11", SKIN, f"\fBAY LABORATORY\n{later}\n{COLON}")))
+    assert reading.problems == [None]
 
 
 def test_an_earlier_reports_accession_is_not_taken_for_its_own(tmp_path):
@@ -78,6 +90,9 @@ def test_what_may_be_a_second_report_is_kept_together_and_reviewed(tmp_path, tex
         ("*** PRELIMINARY REPORT ***", Reason.PRELIMINARY),
         ("Status: Pending", Reason.STATUS_NOT_FINAL),
         ("Status: Final", None),
+        ("Status: Outpatient", None),
+        ("PRELIMINARY SURGICAL PATHOLOGY REPORT", Reason.PRELIMINARY),
+        ("This report has been cancelled - wrong patient", Reason.CANCELLED_BY_LAB),
     ],
 )
 def test_a_status_in_the_heading_counts(tmp_path, line, problem):

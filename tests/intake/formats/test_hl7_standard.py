@@ -157,6 +157,19 @@ def test_the_reason_for_the_test_is_read_as_history_and_holds_nothing(hl7):
     assert (reading.texts, reading.problems) == ([f"{HEADING}{SKIN}\n\n{history}"], [None])
 
 
+def test_names_that_sound_like_tumors_hold_nothing(hl7):
+    segments = with_header(message(obr() + "|||1^MYELOMUS^JOHN", obx(SKIN), patient="7||Gleason^Paget"), 4, "BC Cancer")
+    reading = hl7(*segments, "OBX|2|XAD|A^Address||1 Long Lane^^Town||||||F", "NTE|1||Seen.", "GT1|1||Test^One")
+    assert (reading.texts, reading.problems) == ([f"{HEADING}{SKIN}\n\nCOMMENT:\nSeen."], [None])
+
+
+@pytest.mark.parametrize("name", ["^^^L1^Positive nodes", "Positive nodes"])
+def test_a_question_is_found_wherever_it_is_named(hl7, name):
+    assert hl7(*message(obr(), obx("3", name, "NM"), "NTE|1||Apex | 1 of 2")).texts == [
+        "SYNOPTIC REPORT:\nPositive nodes: 3\n\nCOMMENT:\nApex | 1 of 2"
+    ]
+
+
 def test_a_finding_in_an_unknown_segment_is_shown_and_named(hl7):
     reading = hl7(*message(obr(), obx(SKIN), f"ZDX|1|{COLON}"))
     assert reading.texts[0].endswith(COLON) and "outside the report's text, in ZDX-2" in reading.account.summary()

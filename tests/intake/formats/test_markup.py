@@ -20,6 +20,12 @@ STRUCK = [("Node: ", False), ("no ", True), ("metastasis seen.", False)]
     [
         (RTF % r"\b Skin:\b0\par S\'e9zary syndrome", "Skin:\nSézary syndrome"),
         (RTF % r"Node: {\strike no }\strike never \strike0 metastasis{\deleted  absent}.", "Node: metastasis."),
+        (RTF % r"Nevus{\v  melanoma}.{\header Lab}{\*\shpinst{\shptxt 3 nodes}}", "Lab\nNevus.\n3 nodes"),
+        ("<style>.a{text-decoration:line-through}</style><p>0<sup>1</sup> <b class=a>3</b>nodes</p>", "0^1 nodes"),
+        (
+            r"Colon.\nNo metastasis\.br\Size &lt;2&nbsp;mm, benign\normal",
+            "Colon.\nNo metastasis\nSize <2 mm, benign\\normal",
+        ),
         (f"Before. {RTF % 'One.'}{RTF % 'Two.'} After.", "Before.\nOne.\nTwo.\nAfter."),
         (
             "<p>Skin:</p><p>nevus &lt;2&nbsp;mm<br>margin <1 mm <see note></p>",
@@ -42,12 +48,13 @@ def test_markup_in_a_cell_becomes_text(tmp_path, written, text):
 @pytest.mark.parametrize(
     "written",
     [
-        RTF % r"Nevus.{\footnote On review, melanoma.}",
+        RTF % r"Nevus.{\*\unheardof On review, melanoma.}",
+        (RTF % "Nevus.")[:-1],
         RTF % (r"Nevus.{\pict\pngblip " + "00" * 20_000 + "}"),
         '<html><p>Nevus.</p><img src="page2.png"></html>',
         "<html><p>Nevus.</p><!-- On review, melanoma. --></html>",
     ],
-    ids=["footnote", "RTF picture", "HTML picture", "comment"],
+    ids=["unknown group", "cut short", "RTF picture", "HTML picture", "comment"],
 )
 def test_what_markup_hides_holds_the_report(tmp_path, written):
     reading = read(write_text(tmp_path / "a.txt", written))

@@ -65,7 +65,8 @@ def test_struck_out_words_are_dropped_and_underlined_ones_are_not(pdf):
     line = drawn("Node:", 50, 700) + drawn("no", 85, 700) + drawn("metastasis", 101, 700)
     assert pdf(f"{line}84 703 m 98 703 l S")[0] == "Node:\tmetastasis"
     assert pdf(line, annotations=["/Subtype/StrikeOut/Rect[84 697 98 710]"])[0] == "Node:\tmetastasis"
-    assert pdf(f"{line}84 698 m 98 698 l S 20 703 m 590 703 l S")[0] == "Node: no metastasis"
+    assert pdf(f"{line}84 698 m 98 698 l S") == ("Node: no metastasis", None)
+    assert pdf(f"{line}20 703 m 590 703 l S") == ("Node: no metastasis", Reason.PART_NOT_READ)
 
 
 @pytest.mark.parametrize("kind", ["FreeText", "Text", "Highlight"])
@@ -90,3 +91,18 @@ def test_a_scan_holds_the_report_however_much_is_typed_around_it(pdf, place):
 )
 def test_a_logo_or_pale_stationery_is_no_scan(pdf, picture):
     assert pdf(f"{picture} " + drawn(SKIN, 50, 500)) == (SKIN, None)
+
+
+def test_a_tables_wrapped_cell_is_read_whole_beside_its_value(pdf):
+    labels = column(["Nodes with metastatic", "carcinoma", "Margins involved by", "carcinoma"], 50)
+    text, _ = pdf(labels + drawn("Not identified", 250, 700) + drawn("Present", 250, 672))
+    assert text == "Nodes with metastatic\ncarcinoma\tNot identified\nMargins involved by\ncarcinoma\tPresent"
+
+
+def test_a_cross_in_a_grid_is_read_as_its_columns_name(pdf):
+    grid = column(["Finding", "Metastasis"], 50) + drawn("Present", 200, 700) + drawn("Absent", 300, 700)
+    assert pdf(grid + drawn("X", 312, 686))[0].endswith("Metastasis\tAbsent")
+
+
+def test_bullets_are_no_tick_boxes(pdf):
+    assert pdf("52 701 5 5 re S 50 686 9 9 re f " + column(["Involved", "Clear"], 68)) == ("Involved\nClear", None)

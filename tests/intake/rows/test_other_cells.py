@@ -17,12 +17,28 @@ def one_row(tmp_path, header, value, text=SKIN, **options):
     )
 
 
-@pytest.mark.parametrize("header", ["Addendum Notes", "Late remarks", "Col5"])
-@pytest.mark.parametrize("value", [LATER, LATER.upper(), "Stains were repeated, and agree."])
-def test_prose_in_any_column_is_read_under_its_header(tmp_path, header, value):
+@pytest.mark.parametrize(
+    ("header", "value", "heading", "is_held"),
+    [
+        ("Reason for addendum", LATER, "ADDENDUM", False),
+        ("Late remarks", LATER.upper(), "Late remarks", False),
+        ("Col5", "Stains were repeated, and agree.", "Col5", False),
+        ("Col5", "SENTINEL NODE POSITIVE", "Col5", False),
+        ("Col5", LATER, "Col5", True),
+        ("ICD-10 text", "Malignant neoplasm of breast", "CLINICAL HISTORY", False),
+        ("Indication", "Changing mole, rule out melanoma", "CLINICAL HISTORY", False),
+        ("Clinical notes", LATER, "CLINICAL HISTORY", True),
+    ],
+)
+def test_prose_in_any_column_is_read_and_held_if_its_meaning_is_unclear(tmp_path, header, value, heading, is_held):
     reading = one_row(tmp_path, header, value)
-    assert (reading.texts, reading.problems) == ([f"{SKIN}\n\n{header}:\n{value}"], [None])
+    assert reading.texts == [f"{SKIN}\n\n{heading}:\n{value}"]
+    assert reading.problems == [Reason.FINDING_IN_OTHER_COLUMN if is_held else None]
     assert f"added to the reports' text: {header}." in reading.account.summary()
+
+
+def test_the_specimen_is_read_however_short(tmp_path):
+    assert one_row(tmp_path, "Specimen type", "Liver", COLON).texts == [f"SPECIMEN:\nLiver\n\n{COLON}"]
 
 
 def test_a_column_that_is_empty_for_a_thousand_rows_is_read_too_and_changes_no_other_row(tmp_path):
@@ -37,7 +53,11 @@ def test_a_column_that_is_empty_for_a_thousand_rows_is_read_too_and_changes_no_o
         ("Requested by", "Dr Maria van der Tacoma"),
         ("Address", "Flat 2, behind the old mill, Long Lane, Oklahoma"),
         ("Location", "Northern Cancer Centre"),
-        ("Pathologist", "AML"),
+        ("Typed by", "AML"),
+        ("Patient", "Mary Ann Hodgkins Gleason"),
+        ("Misc", "Flat 2, 14 High Street, Little Hampton, West Sussex"),
+        ("Category", "Non-neoplastic"),
+        ("Priority", "Suspected cancer"),
         ("Test", "Lymphoma flow panel"),
         ("Summary", "benign nevus, margins clear"),
     ],
@@ -48,16 +68,21 @@ def test_names_places_and_repeats_are_neither_read_nor_a_reason_for_review(tmp_p
 
 
 @pytest.mark.parametrize("text", [SKIN, "Skin: no melanoma seen.", "Breast: fibroadenoma."])
-@pytest.mark.parametrize(("header", "value"), [("Flag", "Melanoma"), ("Flag", "Malignant"), ("Morphology", LATER)])
+@pytest.mark.parametrize(
+    ("header", "value"),
+    [("Flag", "Melanoma"), ("Malignant", "Yes"), ("SNOMED", "M-81403"), ("Morphology", LATER), ("Group", LATER)],
+)
 def test_a_tumor_that_only_another_column_names_holds_the_report(tmp_path, text, header, value):
     reading = one_row(tmp_path, header, value, text)
     assert (reading.texts, reading.problems) == ([text], [Reason.FINDING_IN_OTHER_COLUMN])
     assert f'Row 2: The column "{header}" names a tumor' in reading.account.summary()
 
 
-@pytest.mark.parametrize("value", ["Adenocarcinoma", "Malignant"])
+@pytest.mark.parametrize("value", ["Adenocarcinoma", "Malignant", "IDC", "M85003"])
 def test_a_tumor_that_the_text_affirms_too_holds_nothing(tmp_path, value):
-    assert one_row(tmp_path, "Flag", value, COLON).problems == [None]
+    assert one_row(tmp_path, "Flag", value, "Breast: carcinoma of no special type, margins negative.").problems == [
+        None
+    ]
 
 
 def test_words_that_the_text_has_only_to_deny_them_are_no_repeat(tmp_path):
@@ -137,13 +162,31 @@ def test_a_status_must_be_known_to_be_final(tmp_path, header):
     ] == expected
 
 
-@pytest.mark.parametrize(("header", "value"), [("Workflow", "Entered in error"), ("Deleted", "Y")])
+@pytest.mark.parametrize(
+    ("header", "value"), [("Workflow", "Entered in error"), ("Deleted", "-1"), ("Flag", "CANCELLED - duplicate")]
+)
 def test_a_withdrawal_counts_in_any_column(tmp_path, header, value):
     assert one_row(tmp_path, header, value).problems == [Reason.CANCELLED_BY_LAB]
 
 
 def test_a_status_column_can_be_turned_off(tmp_path):
     assert one_row(tmp_path, "Status", "Inpatient", **vars(layout_options(status_column="none"))).problems == [None]
+
+
+@pytest.mark.parametrize("first_cell", ['"', "Addendum", "B25-1 cont.", LATER])
+def test_a_row_with_no_id_of_its_own_holds_the_report_above(tmp_path, first_cell):
+    rows = [["B25-1", "7", SKIN], [first_cell, "", "" if first_cell == LATER else LATER]]
+    assert read(write_csv(tmp_path / "a.csv", [HEADERS, *rows])).problems[0] is Reason.MAY_CONTINUE_BELOW
+
+
+def test_a_second_table_may_have_its_columns_in_another_order(tmp_path):
+    rows = [HEADERS, ["B25-1", "7", SKIN], HEADERS[::-1], [COLON, "8", "B25-2"]]
+    assert read(write_xlsx(tmp_path / "a.xlsx", Data=rows)).rows[1] == ["B25-2", "8", "", COLON]
+
+
+def test_a_first_row_with_one_known_word_is_still_a_report(tmp_path):
+    rows = [["B25-11", "Addendum", COLON], ["B25-12", "Original", SKIN]]
+    assert read(write_csv(tmp_path / "a.csv", rows)).texts == [COLON, SKIN]
 
 
 def test_totals_are_no_reports_and_cast_no_doubt_on_the_row_above(tmp_path):

@@ -26,6 +26,7 @@ class _Order:
     patient: str
     shared: list[Segment]  # The patient's and the message's own, which belong to all of their orders.
     segments: list[Segment] = field(default_factory=list)
+    inherited: str = ""  # The accession in the ORC segment of the order above, if it has no ORC of its own.
 
     def named(self, name: str) -> list[Segment]:
         return [each for each in self.segments if each.name == name]
@@ -36,8 +37,10 @@ class _Order:
         numbers = [each.part(3) for name in ("OBR", "ORC") for each in self.named(name)]
         for specimen in self.named("SPM"):
             identifiers = (specimen.part(30), specimen.part(2, 1), specimen.part(2))
-            numbers += [each.split(specimen.syntax.subcomponent)[0] for each in identifiers]
-        return next(filter(None, numbers), "")
+            entities = (each.split(specimen.syntax.subcomponent)[0] for each in identifiers)
+            numbers += [each for each in entities if len(each) > 3]  # A shorter one only counts the jars.
+        numbers += [each.part(29, 1).split(each.syntax.subcomponent)[0] for each in self.named("OBR")]  # Its parent.
+        return next(filter(None, numbers), self.inherited)
 
     @property
     def collected(self) -> str:
@@ -83,7 +86,8 @@ def _orders(header: Segment, segments: list[Segment]) -> list[_Order]:
         if segment.name == "PID":
             patient, order, shared = _patient_id(segment), None, [*of_message]
         elif segment.name in ("ORC", "OBR") and (order is None or order.named("OBR")):
-            orders.append(order := _Order(patient, shared))
+            above = next((each.part(3) for each in order.named("ORC")), order.inherited) if order else ""
+            orders.append(order := _Order(patient, shared, inherited=above if segment.name == "OBR" else ""))
         (shared if order is None else order.segments).append(segment)
     whole = [each for each in orders if each.named("OBR")]
     for stray in (each for each in orders if not each.named("OBR")):

@@ -10,8 +10,10 @@ from pathlib import Path
 from regdesk.domain.messages import Message, Reason
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.hl7.segment import Segment, item
-from regdesk.intake.formats.markup import RTF_START, is_markup, plain_text
+from regdesk.intake.formats.markup import is_markup, plain_text
+from regdesk.intake.formats.rtf import RTF_START
 from regdesk.intake.formats.text import count_controls, tidy
+from regdesk.intake.prose import findings_in, is_prose
 
 HISTORY, COMMENT, _SYNOPTIC = "CLINICAL HISTORY", "COMMENT", "SYNOPTIC REPORT"
 _SECTIONS = {
@@ -30,6 +32,9 @@ _TYPE, _CODE, _SUB_ID, _VALUE, _UNITS, _STATUS = 2, 3, 4, 5, 6, 11  # Fields of 
 _STATUS_CODES = frozenset("ABCDFINOPRSUVWX")
 _WITHDRAWN, _UNCHANGED, _NOT_ASKED = ("D", "W"), "U", ("N", "O")
 _TEXT_TYPES, _CODED_TYPES = ("TX", "FT", "ST", ""), ("CE", "CWE", "CNE", "CF")
+PERSONAL_TYPES = ("XAD", "XPN", "XCN", "XTN", "AD", "PN", "TN")  # Addresses, names and telephone numbers.
+_SOCIAL_SECURITY = re.compile(r"\b\d{3}-\d\d-\d{4}\b")
+_RTF_LINE_END = re.compile(r"\\(par|line|tab|pard|plain|cell|row)$")
 _ENCODED_FILE = re.compile(r"[A-Za-z0-9+/]{200}")
 _WORD = re.compile(r"\w+")
 
@@ -84,12 +89,12 @@ class Observations:
         self.keeps_text = any(_status(each) == _UNCHANGED and each not in filled for each in standing)
         # If all is withdrawn, the text stays, to show what was.
         self.statuses = [
-            status
+            "N" if status == "X" and filled and each not in filled else status  # One result is missing, not the report.
             for each in (standing if filled or self.keeps_text else observations)
             if (status := _status(each)) != _UNCHANGED and (status not in _NOT_ASKED or each in filled)
         ]
         withdrawn = set(observations).difference(standing) if filled else set()
-        if withdrawn and {each.part(_CODE) for each in withdrawn} - {each.part(_CODE) for each in filled}:
+        if withdrawn and set(map(_subject, withdrawn)) - set(map(_subject, filled)):
             self.problem = Reason.PART_WITHDRAWN()
         self.read = [each for each in segments if each not in withdrawn]
         for run in _runs(self.read):
@@ -99,9 +104,11 @@ class Observations:
     def _add(self, run: list[Segment]) -> None:
         first = run[0]
         if first.name == "NTE":
-            self._add_narrative(COMMENT, [(each.narrative(3), "") for each in run])
+            self._add_narrative(COMMENT, [(_note(each), "") for each in run])
             return
-        code, name, value_type = first.part(_CODE), first.part(_CODE, 1), first.part(_TYPE).upper()
+        code, name, value_type = first.part(_CODE), name_of(first), first.part(_TYPE).upper()
+        if value_type in PERSONAL_TYPES:
+            return
         heading = _SECTIONS.get(code, name.upper())
         if value_type in ("ED", "RP"):
             self._add_payload(heading, run)
@@ -118,7 +125,9 @@ class Observations:
     def _add_narrative(self, heading: str, lines: list[tuple[str, str]]) -> None:
         whole = "\n".join(text for text, _ in lines)
         if is_markup(whole):  # One RTF document may be cut anywhere, and spread over many segments.
-            text, problem = plain_text("".join(text for text, _ in lines) if RTF_START in whole else whole)
+            text, problem = plain_text(
+                "".join(_RTF_LINE_END.sub(r"\g<0> ", text) for text, _ in lines) if RTF_START in whole else whole
+            )
             self.problem, lines = self.problem or problem, [(text, lines[0][1])]
         elif len(whole) > 200 and _ENCODED_FILE.search(whole):
             self.problem = self.problem or Reason.ATTACHMENT_UNREAD()
@@ -161,8 +170,30 @@ class Observations:
         """Adds the text of each PDF, unless it is a mere copy of the report."""
         for attached in self._attached:
             own = " ".join(_WORD.findall(str(self.text).lower()))
-            if " ".join(_WORD.findall(attached.lower())) not in own:
-                self.text.add("ATTACHMENT" if own else "", attached)
+            said = (line for line in attached.splitlines() if not own or is_prose(line) or findings_in(line, True))
+            if any(" ".join(_WORD.findall(line.rpartition(":")[2].lower())) not in own for line in said):
+                self.text.add("ATTACHMENT" if own else "", _SOCIAL_SECURITY.sub("", attached))
+
+
+def name_of(observation: Segment) -> str:
+    """The question or the section that an OBX segment answers. Some labs put it where its code should be."""
+    code = observation.part(_CODE)
+    return (
+        observation.part(_CODE, 1) or observation.part(_CODE, 4) or code * bool(re.search(r"[A-Za-z] [A-Za-z]", code))
+    )
+
+
+def _subject(observation: Segment) -> tuple[str, str]:
+    return observation.part(_CODE), observation.part(_SUB_ID)
+
+
+def _note(note: Segment) -> str:
+    """NTE-3, mended as in `_rejoin_value`. The fields after it hold only codes and names."""
+    fields, syntax = note.fields, note.syntax
+    wordy = [at for at, each in enumerate(fields) if at > 3 and " " in each and syntax.component not in each]
+    if wordy:
+        fields[3 : wordy[-1] + 1] = [syntax.separator.join(fields[3 : wordy[-1] + 1])]
+    return note.narrative(3)
 
 
 def _runs(segments: Sequence[Segment]) -> list[list[Segment]]:
@@ -226,7 +257,12 @@ def _files(pieces: list[str], encoding: str) -> list[bytes]:
     """The files that these pieces of Base64 or Hex make up. One that cannot be decoded is empty."""
     texts: list[str] = []
     for piece in ("".join(each.split()) for each in pieces):
-        if texts and not texts[-1].endswith("=") and not piece.startswith(("JVBERi", "255044462")):  # A PDF's start.
+        if (
+            texts
+            and len(texts[-1]) >= 60
+            and not texts[-1].endswith("=")
+            and not piece.startswith(("JVBERi", "255044462"))
+        ):  # A PDF's start.
             texts[-1] += piece
         else:
             texts.append(piece)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from regdesk.domain.messages import Message, Reason
-from regdesk.intake.formats.hl7.observations import COMMENT, HISTORY, ReportText
+from regdesk.intake.formats.hl7.observations import COMMENT, HISTORY, PERSONAL_TYPES, ReportText, name_of
 from regdesk.intake.formats.hl7.segment import Segment
-from regdesk.intake.prose import adds_a_finding, findings_in, is_denied_or_past, is_prose, is_repeated_in
+from regdesk.intake.prose import adds_a_finding, findings_in, is_denied_or_past, is_prose, is_repeated_in, is_statement
 
 # These hold names, addresses and routing, which must not reach the model.
 _PERSONAL_SEGMENTS = {"MSH", "SFT", "EVN", "PID", "PD1", "NK1", "PV1", "GT1", "IN1", "IN2", "ROL", "PRT", "CTD", "ORC"}
@@ -29,7 +29,7 @@ def add_other_fields(text: ReportText, segments: Iterable[Segment]) -> Message |
         heading = HISTORY if is_history else "SPECIMEN" if where in _SPECIMEN_FIELDS else COMMENT
         is_known = is_history or where in _SPECIMEN_FIELDS or segment.name == "NTE"
         is_personal = segment.name in _PERSONAL_SEGMENTS or (segment.name in _STANDARD_SEGMENTS and not is_known)
-        has_finding = bool(findings_in(value, not is_personal))
+        has_finding = bool(findings_in(value, is_personal))
         if not (has_finding or is_prose(value, is_personal)) or value in added:
             continue
         is_name = where == ("OBX", 3)
@@ -38,9 +38,11 @@ def add_other_fields(text: ReportText, segments: Iterable[Segment]) -> Message |
         if not is_personal:
             text.add(heading, value)
             added.add(value)
-        is_explained = (is_known and is_denied_or_past(value)) or (is_history and is_coded)
+        is_explained = (is_known and is_denied_or_past(value) and not is_statement(value.rstrip("."))) or (
+            is_history and is_coded
+        )
         said = re.sub(re.escape(value), "", own, flags=re.I) if is_name else own
-        if not problem and not is_explained and adds_a_finding(value, said, not is_personal):
+        if not problem and not is_explained and adds_a_finding(value, said, is_personal or (where in _SPECIMEN_FIELDS)):
             problem = Reason.FINDING_IN_OTHER_FIELD(field=f"{segment.name}-{position}" if segment.name else "a line")
     return problem
 
@@ -50,7 +52,7 @@ def _is_label(observation: Segment, value: str, text: str) -> bool:
     if value.endswith(".") or re.search(r": \w", value):
         return False
     is_answered = bool(observation.raw(5).strip('" '))
-    if value == observation.part(3, 1):
+    if value == name_of(observation):
         return not is_answered or f"{value.lower().rstrip(':')}:" in text.lower()
     return value == observation.part(3, 4) and bool(observation.part(3, 3))  # The name in a second coding system.
 
@@ -68,5 +70,6 @@ def _values(segments: Iterable[Segment]) -> Iterator[tuple[Segment, int, str, bo
 
 def _is_read_whole(segment: Segment, position: int) -> bool:
     if segment.name == "OBX":
-        return position == 5 and not segment.raw(2).upper().startswith("C")  # A code has components that are not.
+        value_type = segment.raw(2).upper()  # A code has components that are not read.
+        return position == 5 and not value_type.startswith("C") and value_type not in PERSONAL_TYPES
     return (segment.name, position) == ("NTE", 3)

@@ -35,6 +35,7 @@ class Syntax:
         self.separator = declared[1]
         self.component, self.repeat, escape, self.subcomponent = tuple(declared[2][:4])
         character_set = "".join(header.split(self.separator)[17:18]).split(self.repeat)[0].strip().upper()
+        character_set = re.sub(r"^ISO.?8859.", "8859/", character_set)
         self._encoding = _CHARACTER_SETS.get(character_set, "cp1252")
         self._codec = _codec(declared[0])
         self._mark, mark = escape, re.escape(escape)

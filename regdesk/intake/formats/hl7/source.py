@@ -18,6 +18,7 @@ from regdesk.intake.source import Source
 _ENVELOPE = re.compile(r"(MSH|FHS|BHS)(\||[^\w\s]{4})|[BF]TS([^\w\s]|$)")
 _SEGMENT = re.compile(
     r"(OB[RX]|ORC|NTE|P[IV][D12]|PD1|NK1|SPM|SAC|TQ[12]|CT[DI]|FT1|DSC|SFT|PRT|TXA|ADD|DG1|Z\w\w)[^\w\s/,.:-]|ADD$"
+    r"|[A-Z]{2}[A-Z0-9]\|\d+\|"
 )
 _FRAMING = "\r\n\v\x1c\x1a\ufeff"  # Left by network capture, and by joining files end to end.
 _CONTINUATION_POINTER = 13  # MSH-14, which names the DSC segment that a message goes on from.
@@ -65,7 +66,7 @@ class Hl7Source(Source):
                 line = raw.strip(_FRAMING).lstrip()
                 if not line:
                     continue
-                if segments and _ENVELOPE.match(line):
+                if segments and _ENVELOPE.match(line) and not (line[4:5].isalnum() and _stops_in_its_text(segments)):
                     self.fraction_read = min(stream.buffer.tell() / self.size, 1.0)
                     yield list(map("\n".join, segments)), False
                     segments = []
@@ -85,7 +86,7 @@ class Hl7Source(Source):
             if pointer in unfinished:
                 earlier, place = unfinished.pop(pointer)
                 segments = earlier + segments[1:]
-            elif _starts_midway(segments):
+            else:
                 problem = Reason.MESSAGE_IN_PIECES()
         if not segments[-1].startswith("DSC") or not (pointer := item(segments[-1].split(separator), 1)):
             yield from self._message(segments, place, problem)
@@ -141,11 +142,8 @@ def _may_run_on(lines: list[str]) -> bool:
     return not (_is_finished(lines[0]) or re.search(r"([^\w\s])\1{5}[A-Z](\1|$)", lines[-1]))
 
 
-def _starts_midway(segments: list[str]) -> bool:
-    first_result = next((each for each in segments if each.startswith("OBX")), "OBX|1")
-    return item(first_result.split(first_result[3:4] or "|"), 1) not in ("1", "") or not any(
-        each.startswith("OBR") for each in segments
-    )
+def _stops_in_its_text(segments: list[list[str]]) -> bool:
+    return segments[-1][0].startswith("OBX") and _may_run_on(segments[-1]) and segments[-1][0].count("|") == 5
 
 
 def _ends_abruptly(segments: list[str]) -> bool:

@@ -19,7 +19,7 @@ _MERE_MARKS = (
     *(raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT),
     *(raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_SQUIGGLY, raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_CARET),
 )
-_LINE_HEIGHT = 14.0  # In points. The text of a taller field starts at its top.
+_LINE_HEIGHT = 14.0  # In points.
 
 
 @dataclass
@@ -61,9 +61,7 @@ def _add_field(found: Annotations, form: Any, annotation: Any, turns: int) -> No
     if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
         found.is_whole &= not findings_in(text)
     elif text.strip():
-        box = _box(annotation).turned(turns)
-        box = box._replace(bottom=max(box.bottom, box.top - _LINE_HEIGHT)) if box.height > 2 * _LINE_HEIGHT else box
-        found.entries.append(word := Word(text.strip(), box.turned(-turns), turns))
+        found.entries.append(word := Word(text.strip(), _box(annotation), turns))
         found.names[word] = _entry(annotation, b"TU") or _entry(annotation, b"T")
     else:  # It may show text that is not its value.
         found.is_whole &= not _draws_text(annotation)
@@ -81,6 +79,9 @@ def _add_mark(found: Annotations, annotation: Any) -> None:
     kind, contents = raw.FPDFAnnot_GetSubtype(annotation), _entry(annotation, b"Contents").strip()
     if kind == raw.FPDF_ANNOT_STRIKEOUT:
         found.struck += _quadrilaterals(annotation) or [_box(annotation)]
+        found.is_whole &= not findings_in(contents)  # That may be a correction, or a copy of the words struck out.
+    elif kind == raw.FPDF_ANNOT_FREETEXT and contents and (box := _box(annotation)).height < 2 * _LINE_HEIGHT:
+        found.entries.append(Word(contents, box))  # Typed beside a printed label, perhaps.
     elif contents and kind != raw.FPDF_ANNOT_POPUP:
         found.notes.append(contents)
     found.is_whole &= kind in _MERE_MARKS or (kind == raw.FPDF_ANNOT_FREETEXT and bool(contents))

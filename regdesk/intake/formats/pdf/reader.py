@@ -49,15 +49,28 @@ def _read_pages(path: Path, pdf: pdfium.PdfDocument) -> Document:
         words = drawings.without_struck(words, turns)
         words = drawings.with_ticks([*words, *_labelled_entries(annotations, words)], turns)
         pages.append(text := "\n".join(filter(None, [reading_order(words), *annotations.notes])))
-        if has_more or not annotations.is_whole or _UNREADABLE_WORD.search(text):
+        if has_more or not annotations.is_whole or drawings.is_unclear or _UNREADABLE_WORD.search(text):
             problems[number] = Reason.PART_NOT_READ()
         if (length := length + len(text)) > limits.DOCUMENT_CHARACTERS:
             raise UnreadableFileError(path, FileProblem.DOCUMENT_TOO_LONG(limit=limits.DOCUMENT_CHARACTERS))
     return Document(pages or [""], problems, scans if any(map(str.strip, pages)) else range(max(len(pages), 1)))
 
 
+def _on_its_labels_line(entry: Word, printed: list[Word]) -> Word:
+    """A field may be much taller than a line. It then goes on the first printed line that it spans."""
+    turns = entry.turns or 0
+    box = entry.box.turned(turns)
+    beside = (each for word in printed if box.bottom < (each := word.box.turned(turns)).center[1] < box.top)
+    if label := max(beside, key=lambda each: (each.left < box.left, each.top), default=None):
+        return replace(entry, box=box._replace(bottom=label.bottom, top=label.top).turned(-turns))
+    return entry
+
+
 def _labelled_entries(annotations: Annotations, printed: list[Word]) -> list[Word]:
     """The form's entries. On a page with nothing printed, each field's name stands in for its label."""
     if printed:
-        return annotations.entries
-    return [replace(each, text=f"{annotations.names[each]}: {each.text}".lstrip(": ")) for each in annotations.entries]
+        return [_on_its_labels_line(each, printed) for each in annotations.entries]
+    return [
+        replace(each, text=f"{annotations.names.get(each, '')}: {each.text}".lstrip(": "))
+        for each in annotations.entries
+    ]
