@@ -64,7 +64,14 @@ def test_an_attached_pdf_is_read_unless_it_is_a_copy(hl7, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "attachment", [payload("AP^PDF", b"%PDF-broken"), payload("IM^TIFF", b"II*\0"), obx("12^^AP^PDF", kind="RP")]
+    "attachment",
+    [
+        payload("AP^PDF", b"%PDF-broken"),
+        payload("IM^TIFF", b"II*\0"),
+        obx("12^^AP^PDF", kind="RP"),
+        payload("TEXT^XML", b"<a b='c'/>"),
+        obx("^AP^PDF^^JVBERi0x", kind="ED"),
+    ],
 )
 def test_an_attachment_that_is_not_read_holds_the_report_and_is_named(hl7, attachment):
     reading = hl7(*message(obr(), obx(SKIN * 9), attachment))

@@ -140,7 +140,9 @@ class Observations:
         pieces = [each.raw(_VALUE).split(syntax.component, 4) for each in run if each.raw(_VALUE)]
         if not pieces:
             return
-        if run[0].part(_TYPE).upper() == "RP" or any(len(piece) < 5 for piece in pieces):
+        is_whole = all(len(piece) == 5 for piece in pieces)
+        is_unencoded_file = is_whole and pieces[0][3].upper() in ("A", "") and not _is_declared_text(run[0])
+        if run[0].part(_TYPE).upper() == "RP" or not is_whole or is_unencoded_file:
             self.problem = self.problem or Reason.ATTACHMENT_UNREAD()
         elif (encoding := pieces[0][3].upper()) in ("A", ""):
             texts = ["\n".join(map(syntax.unescape, piece[4].split(syntax.repeat))) for piece in pieces]
@@ -161,7 +163,7 @@ class Observations:
             else:
                 self._attached.append(document.text)
                 problem = problem if document.problem_on(set(range(len(document.pages)))) else None
-        elif _is_text(content, f"{segment.part(_VALUE, 1)} {segment.part(_VALUE, 2)}".upper()):
+        elif _is_declared_text(segment) and count_controls(content.replace(b"\r", b"")) < len(content) / 50:
             self._add_narrative(heading, [(segment.syntax.from_bytes(content), "")])
             problem = None
         self.problem = self.problem or problem
@@ -248,9 +250,9 @@ def _coded_answer(components: list[str]) -> str:
     return f"{name} ({original})" if original and original.lower() not in name.lower() else name or components[0]
 
 
-def _is_text(content: bytes, declared_type: str) -> bool:
-    is_declared = bool(re.search(r"\b(TEXT|TX|FT|PLAIN|RTF|HTML)\b", declared_type)) and "PDF" not in declared_type
-    return is_declared and count_controls(content.replace(b"\r", b"")) < len(content) / 50
+def _is_declared_text(payload: Segment) -> bool:
+    kind = (payload.part(_VALUE, 2) or payload.part(_VALUE, 1)).upper()
+    return kind in ("", "TEXT", "TXT", "TX", "FT", "PLAIN", "RTF", "HTML")
 
 
 def _files(pieces: list[str], encoding: str) -> list[bytes]:

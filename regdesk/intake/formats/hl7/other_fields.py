@@ -13,7 +13,7 @@ _PERSONAL_SEGMENTS = {"MSH", "SFT", "EVN", "PID", "PD1", "NK1", "PV1", "GT1", "I
 _CLINICAL_FIELDS = {("OBR", 13), ("OBR", 31), ("PV2", 3), ("DG1", 3), ("DG1", 4)}  # Why the test was ordered.
 _SPECIMEN_FIELDS = {("OBR", 15), ("OBR", 39), ("OBR", 44), *(("SPM", position) for position in (4, 5, 7, 8, 9, 14))}
 _STANDARD_SEGMENTS = {"OBR", "OBX", "SPM", "DG1", "PV2", "SAC", "TQ1", "FT1"}
-_LETTERS = re.compile("[A-Za-z]{3}")
+_LETTERS = re.compile(r"[A-Za-z]{3}|[89]\d{3}/[236]|M-?[89]\d{4}")
 
 
 def add_other_fields(text: ReportText, segments: Iterable[Segment]) -> Message | None:
