@@ -21,13 +21,17 @@ PADDING_MULTIPLE = 16  # An encoder that reads whole reports may count on a widt
 # A tokenizer that has these tokens is given a report's layout too. Each stands for its character of white space.
 LAYOUT_TOKENS = {"\n": "[LINE]", "\t": "[TAB]", OMISSION: "[OMITTED]"}
 _MAX_TABS = 3  # Their number tells which column of a table a tick stands in.
-# Tick boxes, as typists write them. The private characters are those of the Wingdings font.
+CHECK_MARK = "√"
+# Tick boxes, as typists write them. The private characters are those of the Wingdings font. A cross differs from a
+# check mark, because beside one it means "no".
 _PLAIN_TICKS = str.maketrans(
-    dict.fromkeys("☒☑■▣◼⬛✅⊠⌧🗹🗷\uf0fe\uf0fd\uf078", "[x]")
+    dict.fromkeys("☒■▣◼⬛⊠⌧🗷\uf0fd\uf078", "[x]")
+    | dict.fromkeys("☑✅🗹\uf0fe", f"[{CHECK_MARK}]")
     | dict.fromkeys("☐□▢◻⬜❏❑❒\uf0a8\uf06f\uf071", "[ ]")
     | dict.fromkeys("●◉⦿⚫🔘", "(*)")
     | dict.fromkeys("○◯⚪", "( )")
-    | dict.fromkeys("✓✔✗✘✕✖√\uf0fc\uf0fb", " x ")
+    | dict.fromkeys("✗✘✕✖❌\uf0fb", " x ")
+    | dict.fromkeys("✓✔√\uf0fc", f" {CHECK_MARK} ")
 )
 _ID_BYTES = 8
 _NO_TOKENS = np.array([PADDING], np.int64)

@@ -32,6 +32,8 @@ FORMS = [  # With the nodes involved, and without.
     ("Tumor in {nodes} nodes\tYes", "Tumor in {nodes} nodes\tNo"),
     ("Are any {nodes} nodes involved?\nYes", "Are any {nodes} nodes involved?\nNo"),
     ("Nodal metastasis  [X] Present  [ ] Absent", "Nodal metastasis  [ ] Present  [X] Absent"),
+    ("✓ Vascular invasion\n✓ Metastasis in {nodes} nodes", "✓ Vascular invasion\n✗ Metastasis in {nodes} nodes"),
+    ("[ ] Necrosis\n[x] Metastasis in {nodes} nodes", "[x] Necrosis\n[ ] Metastasis in {nodes} nodes"),
     ("Nodal metastasis:\n☐ Not identified\n☒ Present", "Nodal metastasis:\n☒ Not identified\n☐ Present"),
     (
         "___ All {nodes} nodes negative for tumor\n_X_ Tumor present in {nodes} nodes",
@@ -63,6 +65,8 @@ RARE_CANCERS = [
     "Chordoma",
     "Hypernephroma",
     "Malignant granular cell tumor",
+    "Uterus, hysterectomy: carcinofibroma",
+    "Carcinoma with osteoclast-like giant cells",
 ]
 
 
@@ -84,6 +88,12 @@ def test_a_cancer_among_benign_parts_is_never_auto_coded_as_anything_else(starte
     for prediction in predictions(starter, "tumor_group", reports):
         assert prediction.answer in (group, "")
         assert tumor.split()[-1] in prediction.evidence
+
+
+@pytest.mark.parametrize("heading", ["", "ADDENDUM:\n", "COMMENT:\n", "Late remarks:\n"])
+def test_a_cancer_above_a_benign_diagnosis_is_not_taken_for_history(starter, heading):
+    reports = [f"{heading}{site}: {tumor}.\n\nFINAL DIAGNOSIS:\n{BENIGN_PARTS[3]}" for _, site, tumor in CANCERS]
+    assert "NONE" not in [each.answer for each in predictions(starter, "tumor_group", reports)]
 
 
 @pytest.mark.parametrize("finding", ["metastatic carcinoma in one node (1/3)", "one of two nodes with carcinoma"])

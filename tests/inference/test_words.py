@@ -48,7 +48,7 @@ def test_tokens_depend_on_neither_the_batch_nor_the_cache(tokenize, batch):
         ("Margin\tno", "Margin        no"),
         ("A\n\nB", "A\n \n\n\nB"),
         ("[x] Yes [ ] No", "☒ Yes ☐ No"),
-        ("[x] Yes [ ] No", "\uf0fe Yes \uf0a8 No"),
+        ("☑ Yes [ ] No", "\uf0fe Yes \uf0a8 No"),
     ],
 )
 def test_two_spellings_of_one_layout_give_the_same_tokens(tokenize, one, other):
@@ -57,6 +57,7 @@ def test_two_spellings_of_one_layout_give_the_same_tokens(tokenize, one, other):
 
 def test_line_ends_tabs_and_ticks_give_different_tokens(tokenize):
     layouts = ["no nodes", "no\nnodes", "no\n\nnodes", "no\tnodes", "no\t\tnodes", "☒ no nodes", "☐ no nodes"]
+    layouts += ["☑ no nodes", "✓ no nodes", "✗ no nodes"]
     assert len({tuple(ids(tokenize, text)) for text in layouts}) == len(layouts)
 
 

@@ -48,6 +48,7 @@ class ReportAugmenter:
             lambda: nodes.add_nodes(self._solid_cancer(), True, rng): 7,
             self._among_benign_parts: 12,
             self._among_node_parts: 6,
+            self._beside_a_benign_diagnosis: 11,
             self._two_cancers: 3,
             self._benign_tumor: 2,
             self._real_benign: 4,
@@ -99,6 +100,15 @@ class ReportAugmenter:
             report = rng.choice(sources.short_cancers if kind < 0.94 else sources.flagged_parts)
         others = [part.without_marks() for part in rng.choices(sources.benign_parts, k=parts.draw_part_count(rng))]
         return parts.as_parts([report, *others], report.labels, rng)
+
+    def _beside_a_benign_diagnosis(self) -> Example:
+        """What stands above the diagnosis is not always the history."""
+        sources, rng = self.sources, self.rng
+        if rng.random() < 0.6:
+            finding = self._diagnosis().report(rng, "other_section", diagnoses.draw_result(rng))
+        else:
+            finding = rng.choice(sources.short_cancers if rng.random() < 0.75 else sources.benign_parts)
+        return as_structured(parts.as_sections(finding, rng.choice(sources.benign_parts), rng))
 
     def _among_node_parts(self) -> Example:
         rng = self.rng

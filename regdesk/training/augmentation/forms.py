@@ -40,26 +40,24 @@ class Form:
     ticks: Sequence[str]  # The ticked and the unticked box. Empty if answers are written out.
     tick_follows_option: bool
     between_options: str
+    is_checklist: bool  # Whether a question has one box of its own, in place of a box each for yes and no.
 
     @classmethod
     def draw(cls, rng: random.Random, cancer: str = "tumor") -> "Form":
         ticks = draw_phrase(rng, "tick_pair").split("|") if rng.random() < 0.4 else ()
         between = rng.choice(("\n", "\n", "\n", " ", "   ", "   ", "\t"))
-        return cls(rng, cancer, rng.choice(PHRASES["separator"]), ticks, rng.random() < 0.3, between)
+        is_checklist = bool(ticks) and rng.random() < 0.3
+        return cls(rng, cancer, rng.choice(PHRASES["separator"]), ticks, rng.random() < 0.3, between, is_checklist)
 
     def phrase(self, kind: str) -> str:
         return draw_phrase(self.rng, kind, cancer=self.cancer)
 
     def choice(self, question: str, answer: str, others: Sequence[str], brackets: str = "") -> str:
         """A question with its `answer` written out, or ticked among the `others`. `brackets` is "[[]]" or "{{}}"."""
-        opening, closing = (f"{brackets[:2]} ", f" {brackets[2:]}") if brackets else ("", "")
+        opening, closing = _halves(brackets)
         if not self.ticks or not others:
             return f"{opening}{question}{self.separator}{answer}{closing}"
-
-        def option(text: str, box: str) -> str:
-            return f"{text} {box}" if self.tick_follows_option else f"{box} {text}"
-
-        options = [opening + option(answer, self.ticks[0]) + closing, *(option(each, self.ticks[1]) for each in others)]
+        options = [opening + self._option(answer, True) + closing, *(self._option(each, False) for each in others)]
         self.rng.shuffle(options)
         separator = self.separator.rstrip() + "\n" if self.between_options == "\n" else self.separator
         if len(answer.split()) < 3:  # A bare yes or no means nothing without its question.
@@ -68,6 +66,8 @@ class Form:
 
     def yes_no(self, question: str, is_yes: bool, brackets: str = "", plainly: bool = False) -> str:
         """`plainly` is for a question that "present" or "negative" would not answer."""
+        if self.is_checklist and not plainly:
+            return self._option(question, is_yes).join(_halves(brackets))
         if self.ticks:
             yes, no = ("Yes", "No") if plainly else self.phrase("yes_no_pair").split("|")
         else:
@@ -94,6 +94,10 @@ class Form:
         if rng.random() < 0.1:
             lines.append(self.phrase("legend"))
         return lines
+
+    def _option(self, text: str, is_ticked: bool) -> str:
+        box = self.ticks[not is_ticked]
+        return f"{text} {box.rstrip(':')}" if self.tick_follows_option else f"{box} {text}"
 
     def _node_lines(self, is_positive: bool, brackets: str) -> str:
         rng, kind = self.rng, self.rng.random()
@@ -137,6 +141,10 @@ class Form:
             line = between.join(cells[column] for column in columns)
             lines.append(f"{{{{ {line} }}}}" if brackets and (involved or not is_positive) else line)
         return "\n".join(lines)
+
+
+def _halves(brackets: str) -> tuple[str, str]:
+    return (f"{brackets[:2]} ", f" {brackets[2:]}") if brackets else ("", "")
 
 
 def add_synoptic_list(

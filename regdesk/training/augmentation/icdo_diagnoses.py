@@ -16,17 +16,22 @@ from regdesk.training.data.example import Example
 from regdesk.training.data.screen import CLEAR
 from regdesk.training.data.written_reports import parse_marked_text
 
-_UNKNOWN_SITE = "C809"
+_UNKNOWN_SITE, _MANDIBLE = "C809", "C411"
+_ODONTOGENIC = range(9270, 9343)  # SEER has seen too few of these, and their neighbors in ICD-O are brain tumors.
 _BENIGN, _UNCERTAIN, _IN_SITU, _METASTATIC = 0, 1, 2, 6  # ICD-O's behavior codes.
 _GROUPS_OF_ANY_SITE = ("LY", "LK", "ME", "SA", "CNS")
 # Benign histologies that are reportable at their usual site, the pituitary or the nervous system, and not elsewhere.
 _GROUP_DEPENDS_ON_SITE = {*range(8270, 8282), 8300, *range(9490, 9510), 9560, 9582}
 _PRECURSOR = re.compile(
     r"(?i)^(?!.*(carcinoma|melanoma|leuk|myel|cytopenia|anemia|lymphoma))"
-    r".*(intraepithelial|dysplasia|borderline|\b[CVA]+IN\b|low malignant|uncertain)"
+    r".*(intraepithelial|dysplasia|borderline|\b[CVA]+IN\b|low malignant|uncertain|adenoma, high grade|high grade.* adenoma)"
 )
 _SPREAD = re.compile(r"(?i)\bmetasta|\bsecondary|carcinomatosis|krukenberg")
-_ASIDE = re.compile(r"\(C[\d._, C-]*\)|\[.*?\]|\(see .*?\)")
+_SOUNDS_MALIGNANT = re.compile(r"(?i)carcinoma|sarcoma|lymphoma|leuk[ae]+mia|melanoma|myeloma|blastoma|glioma")
+# Only its whole name tells a reportable tumor such as a cylindroma from a benign one, so both are drawn more often.
+_UNOBVIOUS_CANCER_DRAWS, _BENIGN_DRAWS = 4, 3
+_AMBIGUOUS_DRAWS = 50  # For a cancer's name whose every word is in some benign one.
+_ASIDE = re.compile(r"\(C[\d._, C-]*\)|\[.*?\]|\((see|except) .*?\)")
 
 Morphology = tuple[int, int]  # A histology and a behavior.
 
@@ -47,7 +52,7 @@ class IcdoNames:
 
     common: Sequence[IcdoEntry]  # Each pair of site and cancer that SEER has seen.
     cumulative_weights: Sequence[float]  # Of `common`.
-    every_name: Sequence[tuple[str, Sequence[IcdoEntry]]]  # Each name once, benign ones too, with where it may occur.
+    every_name: Sequence[tuple[str, Sequence[IcdoEntry]]]  # Benign ones too, with where each may occur. Some repeat.
 
     def draw_diagnosis(self, rng: random.Random) -> Diagnosis:
         """A primary cancer and its specimen, in proportion to the root of how common they are."""
@@ -60,8 +65,8 @@ class IcdoNames:
         """A one-line report of any name, however rare. Some leave the site out, so their group is only likely."""
         name, entries = rng.choice(self.every_name)
         (entry,) = rng.choices(entries, [each.weight for each in entries])
-        name = name.replace(", NOS", "") if rng.random() < 0.7 else name
-        specimen = _specimen(entry.site, rng) if rng.random() < 0.7 else draw_phrase(rng, "unnamed_specimen")
+        name = name.replace(", NOS", "") if rng.random() < 0.6 else name
+        specimen = _specimen(entry.site, rng) if rng.random() < 0.6 else draw_phrase(rng, "unnamed_specimen")
         if entry.group != "NONE" and _is_plain(name) and rng.random() < 0.3:
             return reworded(Diagnosis(specimen, name, entry.group), rng)
         is_spread = bool(_SPREAD.search(name)) and entry.group == "OTHER"
@@ -100,6 +105,8 @@ def read_icdo(folder: Path) -> IcdoNames:
             return [IcdoEntry("", (), group, 1)]
         if behavior == _BENIGN:
             return [] if histology in _GROUP_DEPENDS_ON_SITE else [IcdoEntry("", (), group, 1)]
+        if histology in _ODONTOGENIC:
+            return [IcdoEntry(sites[_MANDIBLE], (), group_of(_MANDIBLE, histology, behavior), 1)]
         # ICD-O keeps like tumors together, so one that SEER has not seen takes the sites of the nearest that it has.
         nearest = min(sites_seen, key=lambda seen: (seen[1] < _IN_SITU, abs(seen[0] - histology), seen[1] != behavior))
         return [
@@ -114,7 +121,9 @@ def read_icdo(folder: Path) -> IcdoNames:
         if (entries := where_it_occurs(*morphology))
         for name in names[morphology]
     }
-    return IcdoNames(common, list(accumulate(entry.weight for entry in common)), list(every_name.values()))
+    benign = [_words(name) for name, entries in every_name.values() if entries[0].group == "NONE"]
+    repeated = [each for each in every_name.values() for _ in range(_draws(each[0], each[1][0].group, benign))]
+    return IcdoNames(common, list(accumulate(entry.weight for entry in common)), repeated)
 
 
 def read_morphology_names(folder: Path) -> dict[Morphology, list[str]]:
@@ -123,6 +132,21 @@ def read_morphology_names(folder: Path) -> dict[Morphology, list[str]]:
     for histology, behavior, name, *_ in _rows(folder, "histologicTypeIcdO3_allTerms"):
         names[int(histology), int(behavior)].append(_ASIDE.sub("", name).strip())
     return dict(names)
+
+
+def _draws(name: str, group: str, benign_names: Sequence[set[str]]) -> int:
+    """How often a name is drawn, relative to one that is plainly a cancer's."""
+    if group == "NONE":
+        return _BENIGN_DRAWS
+    if _SOUNDS_MALIGNANT.search(name):
+        return 1
+    words = _words(name)
+    is_ambiguous = group != "CNS" and any(words <= each for each in benign_names)
+    return _AMBIGUOUS_DRAWS if is_ambiguous else _UNOBVIOUS_CANCER_DRAWS
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name.lower())) - {"nos"}
 
 
 def _is_plain(name: str) -> bool:

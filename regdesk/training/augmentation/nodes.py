@@ -25,7 +25,11 @@ def add_nodes(report: Example, at_end: bool, rng: random.Random) -> Example:
         nodes = Example.from_text(draw_phrase(rng, "nodes_negative"))
     if at_end:
         heading = Example.from_text(draw_phrase(rng, rng.choice(("addendum_heading", "part", "harmless_negative"))))
-        return Example.stack([report, heading, nodes], labels, rng.choice(("", "\n")))
+        sections = [report, heading, nodes]
+        if rng.random() < 0.25:  # Many labs print the latest addendum first.
+            above, below = (Example.from_text(draw_phrase(rng, each)) for each in ("note_heading", "final_heading"))
+            sections = [above, nodes, below, report]
+        return Example.stack(sections, labels, rng.choice(("", "\n")))
     cut = rng.choice(report.sentence_starts())
     return Example.concatenate([report[:cut], nodes, report[cut:]], labels)
 

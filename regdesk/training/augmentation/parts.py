@@ -9,6 +9,8 @@ from regdesk.training.augmentation.phrases import PHRASES, draw_phrase
 from regdesk.training.data.example import DIAGNOSIS_CHANNEL, SCREEN_CHANNEL, Example
 from regdesk.training.data.written_reports import parse_marked_text
 
+_DIAGNOSIS_HEADINGS = ("diagnosis_heading", "final_heading")
+
 
 def draw_part_count(rng: random.Random) -> int:
     """From 1 to 25, and most often few."""
@@ -25,6 +27,15 @@ def as_parts(parts: Sequence[Example], labels: Mapping[str, str], rng: random.Ra
         for index, part in enumerate(rng.sample(parts, len(parts)))
     ]
     return Example.stack(lettered, labels, rng.choice(("\n", "\n", "\n\n", "")))
+
+
+def as_sections(finding: Example, benign: Example, rng: random.Random) -> Example:
+    """Sets `finding` under a heading of its own, above or below a `benign` part that is headed as the diagnosis."""
+    sections = [
+        Example.stack([Example.from_text(draw_phrase(rng, heading)), part], {}, rng.choice(("\n", "\n", "")))
+        for heading, part in (("other_heading", finding), (rng.choice(_DIAGNOSIS_HEADINGS), benign.without_marks()))
+    ]
+    return Example.stack(sections if rng.random() < 0.7 else sections[::-1], finding.labels, rng.choice(("\n", "\n\n")))
 
 
 def with_node_parts(report: Example, cancer: str, is_positive: bool, rng: random.Random) -> Example:

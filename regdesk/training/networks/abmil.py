@@ -19,7 +19,7 @@ _MAX_STEPS, _EXTRA_STEPS_PER_CLASS = 450, 5
 _LEARNING_RATE = 3e-3
 # A penalty on the classifier's squared distance from where it started. Without it, a few reports, or one wrong code,
 # can undo what a trained head knows.
-_DRIFT_PENALTY = 0.005
+_DRIFT_PENALTY = 0.02
 
 
 class GatedAttentionHead(nn.Module):

@@ -1,6 +1,7 @@
 """The training loop of the built-in networks."""
 
 import logging
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from regdesk.atomic_file import staged_file
 from regdesk.domain.progress import Monitor
 from regdesk.training.data.batches import Batch
+from regdesk.training.networks.muon import FlatteningMuon
 from regdesk.training.networks.optimization import MAX_GRADIENT_NORM, Hyperparameters
 
 log = logging.getLogger(__name__)
@@ -22,6 +24,7 @@ SECONDS_BETWEEN_CHECKPOINTS = 60
 # Factors on the learning rate, by part of a weight's name. The first match counts. Word vectors move fast, since most
 # words are rare. A pretrained backbone moves slowly, so as to keep what it knows.
 _LEARNING_RATE_FACTORS = {".words.": 5.0, ".whole_words.": 30.0, ".word_embeddings.": 0.3, ".backbone.": 0.2}
+_HIDDEN_MATRIX = re.compile(r"\.(convolve|query|key|value|dense)\.weight$")
 
 
 def fit_network(
@@ -40,16 +43,13 @@ def fit_network(
         monitor: Gets the progress, and each epoch's mean loss.
         checkpoint: A file to resume from, if it exists, and to keep up to date.
     """
-    weights_by_factor = defaultdict(list)
-    for name, weight in network.named_parameters():
-        factor = next((factor for part, factor in _LEARNING_RATE_FACTORS.items() if part in name), 1.0)
-        weights_by_factor[factor].append(weight)
-    optimizer = hyperparameters.create_optimizer([{"params": weights} for weights in weights_by_factor.values()])
+    optimizers = _optimizers(network, hyperparameters)
     epochs, saved_at = range(hyperparameters.epochs), time.monotonic()
     if checkpoint and checkpoint.exists():
         state = torch.load(checkpoint, "cpu", weights_only=True)
         network.load_state_dict(state["network"])
-        optimizer.load_state_dict(state["optimizer"])
+        for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
         epochs = epochs[state["epochs_done"] :]
         log.info("Resuming after epoch %d", state["epochs_done"])
 
@@ -64,19 +64,38 @@ def fit_network(
             accumulated_reports += len(batch.ids)
             if accumulated_reports >= hyperparameters.reports_per_step:
                 fraction_done = (epoch + number / len(batches)) / hyperparameters.epochs
-                for group, factor in zip(optimizer.param_groups, weights_by_factor, strict=True):
-                    group["lr"] = factor * hyperparameters.learning_rate_at(fraction_done)
                 nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
-                optimizer.step()
-                optimizer.zero_grad()
+                for optimizer in optimizers:
+                    for group in optimizer.param_groups:
+                        group["lr"] = group["factor"] * hyperparameters.learning_rate_at(fraction_done)
+                    optimizer.step()
+                network.zero_grad()
                 accumulated_reports = 0
                 monitor.progress("Learning", fraction_done)
         mean_loss = torch.stack(losses).sum().item() / sum(len(batch.ids) for batch in batches)
         monitor.measured(TRAINING_LOSS, epoch + 1, mean_loss)
         log.info("Epoch %d of %d: loss %.3f", epoch + 1, hyperparameters.epochs, mean_loss)
         if checkpoint and (epoch == epochs[-1] or time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS):
-            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "epochs_done": epoch + 1}
+            state = {"network": network.state_dict(), "epochs_done": epoch + 1}
+            state["optimizers"] = [optimizer.state_dict() for optimizer in optimizers]
             with staged_file(checkpoint) as staged:
                 torch.save(state, staged)
             saved_at = time.monotonic()
     network.eval()
+
+
+def _optimizers(network: nn.Module, hyperparameters: Hyperparameters) -> list[torch.optim.Optimizer]:
+    """Between them they train every weight. Each parameter group has a "factor" on the learning rate."""
+    matrices, weights_by_factor = [], defaultdict(list)
+    for name, weight in network.named_parameters():
+        if hyperparameters.muon_learning_rate and _HIDDEN_MATRIX.search(name):
+            matrices.append(weight)
+        else:
+            factor = next((factor for part, factor in _LEARNING_RATE_FACTORS.items() if part in name), 1.0)
+            weights_by_factor[factor].append(weight)
+    groups = [{"params": weights, "factor": factor} for factor, weights in weights_by_factor.items()]
+    optimizers: list[torch.optim.Optimizer] = [hyperparameters.create_optimizer(groups)]
+    if matrices:
+        optimizers.append(muon := FlatteningMuon(matrices, hyperparameters.weight_decay))
+        muon.param_groups[0]["factor"] = hyperparameters.muon_learning_rate / hyperparameters.learning_rate
+    return optimizers

@@ -14,13 +14,14 @@ LABEL_NOISE = 0.01  # The share of labels that may have nothing to do with their
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The settings of one run of AdamW."""
+    """The settings of one run of training, which uses AdamW."""
 
     epochs: int
     learning_rate: float  # The peak.
     reports_per_step: int = 48  # Gradients accumulate over batches until they cover this many reports.
     weight_decay: float = 0.05
     batch_tokens: int = BATCH_TOKENS  # The most tokens in a batch, padding included.
+    muon_learning_rate: float = 0.0  # If it is given, the hidden layers' matrices learn by Muon, with this peak.
 
     def with_effort(self, effort: float) -> Self:
         """Multiplies the epochs by `effort`, rounding up."""

@@ -6,7 +6,7 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 from torch import Tensor
 
-from regdesk.inference.tokens import LAYOUT_TOKENS, PADDING, batches_of_like_length
+from regdesk.inference.tokens import CHECK_MARK, LAYOUT_TOKENS, PADDING, batches_of_like_length
 from regdesk.training.networks.encoders import PretrainedEncoder
 
 
@@ -22,7 +22,12 @@ def train_subword_tokenizer(texts: Iterable[str], size: int = 16_000) -> Tokeniz
     )
     special_tokens = ["[PAD]", "[UNK]", *LAYOUT_TOKENS.values()]
     trainer = trainers.BpeTrainer(
-        vocab_size=size, min_frequency=6, special_tokens=special_tokens, limit_alphabet=100, show_progress=False
+        vocab_size=size,
+        min_frequency=6,
+        special_tokens=special_tokens,
+        limit_alphabet=100,
+        initial_alphabet=[CHECK_MARK],
+        show_progress=False,
     )
     tokenizer.train_from_iterator(texts, trainer)
     return tokenizer

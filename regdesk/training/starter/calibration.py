@@ -23,15 +23,15 @@ from regdesk.training.validation.thresholds import STARTER_TARGET, thresholds_by
 # For each task and kind of report, the confidence from which the first stage answers alone. The second stage gains most
 # on structured reports, costs little on short ones, and costs most on long prose.
 _SETTLED_ABOVE = {
-    "tumor_group": {SHORT: 0.999, LONG: 0.99, STRUCTURED: 0.9995},
-    "metastasis": {SHORT: 0.999, LONG: 0.95, STRUCTURED: 0.9995},
+    "tumor_group": {SHORT: 0.995, LONG: 0.97, STRUCTURED: 0.9995},
+    "metastasis": {SHORT: 0.995, LONG: 0.935, STRUCTURED: 0.9995},
     "screen": {SHORT: 0.99, LONG: 0.9, STRUCTURED: 0.99},
 }
 # The detector's logits from which it objects. A false alarm costs a second reading.
 _FOUND_ABOVE = {"tumor_group": -2.0, "metastasis": 0.0}
 # Factors on the blended logits. The held-out reports of these kinds have the same writer as the training text, so a
 # lab's own will be harder than they are.
-_CAUTION = {SHORT: 0.8, LONG: 1.0, STRUCTURED: 0.7}
+_CAUTION = {SHORT: 0.8, LONG: 1.0, STRUCTURED: 0.8}
 _SCREEN_THRESHOLD = 0.3
 _FLOORS = {"tumor_group": 0.95, "metastasis": 0.9}  # The targets alone would let too much through, for that reason too.
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import psutil
 import torch
 from torch.utils.data import DataLoader, Dataset
 
@@ -41,5 +42,6 @@ class Epochs(Dataset[list[Batch]]):
 
     def draw(self, numbers: range) -> Iterable[list[Batch]]:
         """The epochs of these `numbers`, in order. A GPU learns faster than one core can draw."""
-        workers = torch.get_num_threads() - 1 if torch.cuda.is_available() else 0
+        threads = torch.get_num_threads()
+        workers = threads - 1 if torch.cuda.is_available() else int((psutil.cpu_count(logical=False) or 1) > threads)
         return DataLoader(self, batch_size=None, sampler=numbers, num_workers=workers, collate_fn=list)

@@ -30,10 +30,12 @@ from regdesk.training.starter.second_stage import SecondStageExamples
 log = logging.getLogger(__name__)
 
 # An epoch is a small sample, so that one process draws it in a second or two.
-_FIRST_MIX = EpochMix(written=3000, generated=2600, icdo=700, real=700)
-_SECOND_MIX = EpochMix(written=3000, generated=2200, icdo=500, real=550)  # About half of these are kept.
-_FIRST_HYPERPARAMETERS = Hyperparameters(epochs=150, learning_rate=2e-3, reports_per_step=96, batch_tokens=4096)
-_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=80, learning_rate=8e-4, reports_per_step=48, batch_tokens=2048)
+_FIRST_MIX = EpochMix(written=3000, generated=2900, icdo=1000, real=700)
+_SECOND_MIX = EpochMix(written=3000, generated=2400, icdo=600, real=550)  # About half of these are kept.
+_FIRST_HYPERPARAMETERS = Hyperparameters(
+    epochs=220, learning_rate=4e-3, muon_learning_rate=2.5e-3, reports_per_step=96, weight_decay=0.03, batch_tokens=4096
+)
+_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=52, learning_rate=1.2e-3, muon_learning_rate=8e-4, batch_tokens=2048)
 _GPU_BATCH_FACTOR = 8  # A CPU is fastest on batches that fit in its cache, and a GPU on far larger ones.
 
 
@@ -92,7 +94,7 @@ class StarterBuild:
     def _first_tokenizer(self, is_resuming: bool) -> WordTokenizer:
         """Learning a vocabulary breaks ties by chance, so a checkpoint needs the very one that it started with."""
         if not is_resuming:
-            icdo_names = (name for name, _ in self.sources.icdo.every_name) if self.sources.icdo else ()
+            icdo_names = dict(self.sources.icdo.every_name) if self.sources.icdo else {}
             reports = (example.text for example in (*self.sources.written, *self.sources.real))
             write_tokenizer(
                 WordTokenizer(train_subword_tokenizer([*reports, *[*icdo_names] * 3])), FIRST_ENCODER, self.folder

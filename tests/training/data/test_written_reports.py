@@ -24,10 +24,9 @@ def test_marks_become_evidence_and_leave_the_text():
     assert spans == ["melanoma (1/2).", "suspicious for melanoma (1/2).", "suspicious for melanoma (1/2)."]
 
 
-def test_no_report_is_in_both_splits_and_none_but_a_stock_line_comes_twice(splits):
-    train, dev = (Counter(report.text.lower() for report in splits[name]) for name in ("train", "dev"))
-    assert not train.keys() & dev.keys()
-    assert [text for text, count in (train + dev).items() if count > 1 and len(text.split()) > 7] == []
+def test_no_report_comes_twice_within_or_across_the_splits(splits):
+    texts = Counter(report.text.lower() for reports in splits.values() for report in reports)
+    assert [text for text, count in texts.items() if count > 1] == []
 
 
 def test_both_splits_cover_every_group_and_about_a_third_is_benign(splits):
