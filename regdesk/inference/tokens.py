@@ -37,6 +37,8 @@ _ID_BYTES = 8
 _NO_TOKENS = np.array([PADDING], np.int64)
 _CACHED_WORDS = 200_000
 _LONGEST_WORD = 5_000  # Only an encoded attachment runs on for longer with no space.
+# Around words, these are mere quotes. The networks would take them for an empty tick box.
+_ANGLE_BRACKET = re.compile(r"^<(?=[^\W\d]{3})|(?<=[^\W\d]{2}[^\s\d])>(?=\W?$)")
 _RULED_LINE = re.compile(r"([\W_])\1{2,}")  # A row of dashes would otherwise be dozens of tokens.
 
 
@@ -109,7 +111,10 @@ class WordTokenizer:
         if word.isalnum():  # Most are, and need nothing more.
             return word
         plain = _RULED_LINE.sub(r"\1\1", word.encode(errors="ignore").decode())
-        return plain.translate(_PLAIN_TICKS) if self.keeps_layout and not plain.isascii() else plain
+        if not self.keeps_layout:
+            return plain
+        plain = _ANGLE_BRACKET.sub("", plain) if "<" in plain or ">" in plain else plain
+        return plain if plain.isascii() else plain.translate(_PLAIN_TICKS)
 
     def _layout(self, white_space: str) -> bytes:
         """The packed ids for the white space after a word. Any wide gap within a line counts as a tab."""

@@ -47,6 +47,7 @@ def test_tokens_depend_on_neither_the_batch_nor_the_cache(tokenize, batch):
         ("Margin: no\nNodes: yes", "Margin: no \r\n   Nodes: yes\n"),
         ("Margin\tno", "Margin        no"),
         ("A\n\nB", "A\n \n\n\nB"),
+        ("Invasive carcinoma. Size <2 mm", "<Invasive carcinoma.> Size <2 mm"),
         ("[x] Yes [ ] No", "☒ Yes ☐ No"),
         ("☑ Yes [ ] No", "\uf0fe Yes \uf0a8 No"),
     ],

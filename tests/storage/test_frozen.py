@@ -166,7 +166,8 @@ def test_files_with_problems_imported_again_change_only_what_is_now_read_otherwi
             ]
             for half in (history[: len(weeks)], history[len(weeks) :])
         )
-        assert len(first) == 32 and again == [each for each in first if each[0] not in now_read]
+        # To an import, a table with no rows is now a quiet day.
+        assert len(first) == 32 and again == [each for each in first if each[0] not in (*now_read, "no-rows.csv")]
         assert [sum(getattr(each, name) for each in history[: len(weeks)]) for name in ("new", "amended")] == [2, 1]
 
 

@@ -48,7 +48,7 @@ class _Document:
         self.words: list[str] = []
         self.end, self.is_closed = start, False
         kept: list[str] = []
-        above, below = [], []
+        above, below = list[str](), list[str]()
         groups: list[tuple[int, bool, str]] = []  # Each open one's start in `kept`, whether it is hidden, and its kind.
         for token in _TOKEN.finditer(written, start):
             piece, word, self.end = token[0], token["word"], token.end()

@@ -24,7 +24,8 @@ _GROUPS_OF_ANY_SITE = ("LY", "LK", "ME", "SA", "CNS")
 _GROUP_DEPENDS_ON_SITE = {*range(8270, 8282), 8300, *range(9490, 9510), 9560, 9582}
 _PRECURSOR = re.compile(
     r"(?i)^(?!.*(carcinoma|melanoma|leuk|myel|cytopenia|anemia|lymphoma))"
-    r".*(intraepithelial|dysplasia|borderline|\b[CVA]+IN\b|low malignant|uncertain|adenoma, high grade|high grade.* adenoma)"
+    r".*(intraepithelial|dysplasia|borderline|\b[CVA]+IN\b|low malignant|uncertain"
+    r"|adenoma, high grade|high grade.* adenoma)"
 )
 _SPREAD = re.compile(r"(?i)\bmetasta|\bsecondary|carcinomatosis|krukenberg")
 _SOUNDS_MALIGNANT = re.compile(r"(?i)carcinoma|sarcoma|lymphoma|leuk[ae]+mia|melanoma|myeloma|blastoma|glioma")

@@ -20,7 +20,7 @@ class FlatteningMuon(torch.optim.Muon):
         self._matrices = [weight.detach().view(len(weight), -1) for weight in weights]  # These share their memory.
         super().__init__(self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
 
-    def step(self, closure: None = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         for weight, matrix in zip(self._weights, self._matrices, strict=True):
             assert weight.grad is not None
             matrix.grad = weight.grad.reshape(matrix.shape)

@@ -48,7 +48,7 @@ class Drawings:
 
     def without_struck(self, words: list[Word], turns: int) -> list[Word]:
         """`words`, less those with a line through their middle."""
-        boxes, struck = [word.box.turned(turns) for word in words] if self._lines else [], set()
+        boxes, struck = [word.box.turned(turns) for word in words] if self._lines else [], set[int]()
         for line in (each.turned(turns) for each in self._lines):
             if line.width < _SHORTEST_STRIKE or line.height > max(line.width / 8, _THICKEST_LINE):
                 continue
