@@ -100,7 +100,8 @@ def is_repeated_in(value: str, text: str) -> bool:
     """Whether the report's `text` has these words already, and in the same sense."""
     if " ".join(value.lower().split()) not in " ".join(text.lower().split()):
         return False
-    return _affirmed_findings(value) <= _affirmed_findings(text)
+    affirmed = _affirmed_findings(value)
+    return not affirmed or affirmed <= _affirmed_findings(text)
 
 
 def is_denied_or_past(value: str) -> bool:

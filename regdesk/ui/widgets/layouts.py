@@ -44,14 +44,14 @@ def form_layout(*controls: QWidget) -> QFormLayout:
 
 
 def captioned_grid(*controls: QWidget) -> QGridLayout:
-    """A grid of controls, four to a row, each under a caption that is its accessible name."""
-    grid = QGridLayout()
+    """A grid of controls, four to a row or else in two rows, each under a caption that is its accessible name."""
+    grid, columns = QGridLayout(), max(4, (len(controls) + 1) // 2)
     grid.setSpacing(8)
     for index, control in enumerate(controls):
         caption = label(control.accessibleName(), "quiet")
         caption.setBuddy(control)
-        grid.addLayout(vbox(caption, control, spacing=2), *divmod(index, 4))
-        grid.setColumnStretch(index % 4, 1)
+        grid.addLayout(vbox(caption, control, spacing=2), *divmod(index, columns))
+        grid.setColumnStretch(index % columns, 1)
     return grid
 
 
