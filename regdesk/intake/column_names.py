@@ -7,6 +7,7 @@ from enum import Enum
 from functools import lru_cache
 
 ACCESSION_VALUE = re.compile(r"[A-Za-z]{1,4}[-_ ]?\d{2,4}[-_:/ ][A-Za-z]{0,2}\d{2,}[-\w]*")  # S25-0142
+SOCIAL_SECURITY_VALUE = re.compile(r"\b\d{3}-\d\d-\d{4}\b")
 LINE_NUMBER_VALUE = re.compile(r"\d{1,9}(\.\d*)?([eE]\+?0?\d)?")
 PART_VALUE = re.compile(r"(?:part |specimen )?([a-z]\d?|\d\d?)[.):]?", re.I | re.A)  # A, Part B, 2.
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from regdesk.intake.column_names import ACCESSION_VALUE, ColumnKind, squeeze
+from regdesk.intake.column_names import ACCESSION_VALUE, SOCIAL_SECURITY_VALUE, ColumnKind, squeeze
 
 _NAME = "name"
 _DATES = (ColumnKind.COLLECTED, ColumnKind.PROCEDURE_DATE, ColumnKind.LATER_DATE)  # The best first.
@@ -38,7 +38,6 @@ SECTION = re.compile(
 ANOTHER_REPORTS = re.compile(r"(?i)\b(previous|prev|prior|earlier|related|outside|original|referring|see|compare)\b")
 _NOT_THE_REPORTS = re.compile(r"(?i)\b(clia|signed|authori[sz]ed|verified|printed)\b")
 REPORT_END = re.compile(r"(?i)end of (the )?report|^\s*([-=*_#~])\2{9,}\s*$")
-_SOCIAL_SECURITY = re.compile(r"\d{3}-\d\d-\d{4}")
 _LINES_BETWEEN_FIELDS, _LABEL_WORDS = 8, 4
 
 
@@ -172,4 +171,4 @@ def _fits(kind: object, label: str, value: re.Match[str]) -> bool:
     digits = sum(map(str.isdecimal, value[0]))
     if kind is ColumnKind.ACCESSION:
         return digits >= 3
-    return digits >= 1 + 3 * (label == "patient") and not _SOCIAL_SECURITY.fullmatch(value[0])
+    return digits >= 1 + 3 * (label == "patient") and not SOCIAL_SECURITY_VALUE.fullmatch(value[0])

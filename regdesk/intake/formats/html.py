@@ -1,11 +1,9 @@
 """Turns HTML into plain text, without what is struck out."""
 
 import re
-from typing import Any
 
+from regdesk.intake.formats.archives import Element
 from regdesk.intake.prose import findings_in
-
-Element = Any  # lxml ships no types.
 
 _LINE_TAGS = (
     "p|div|br|hr|tr|li|ul|ol|dl|dt|table|caption|pre|blockquote|h1|h2|h3|h4|h5|h6|section|article|header|footer|title"

@@ -6,7 +6,8 @@ from pathlib import Path
 from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.failures import parser_errors
-from regdesk.intake.formats.html import Element, html_text, is_read_whole, parse_html
+from regdesk.intake.formats.archives import Element
+from regdesk.intake.formats.html import html_text, is_read_whole, parse_html
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.formats.text import read_whole
 

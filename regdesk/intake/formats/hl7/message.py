@@ -7,6 +7,7 @@ from pathlib import Path
 from regdesk.domain.dates import read_date
 from regdesk.domain.messages import FileProblem, Message, Reason
 from regdesk.domain.report import Report
+from regdesk.intake.column_names import SOCIAL_SECURITY_VALUE
 from regdesk.intake.formats.hl7.observations import Observations
 from regdesk.intake.formats.hl7.other_fields import add_other_fields
 from regdesk.intake.formats.hl7.segment import Hl7MessageError, Segment, Syntax
@@ -134,7 +135,7 @@ def _patient_id(segment: Segment) -> str:
         for value, *about in segment.repetitions(position):
             labels = {word.upper() for part in about for word in part.split(segment.syntax.subcomponent)}
             rank = next((rank for rank, id_type in enumerate(_PATIENT_ID_TYPES) if id_type in labels), None)
-            looks_social = value == social_security or re.fullmatch(r"\d{3}-\d\d-\d{4}", value)
+            looks_social = value == social_security or SOCIAL_SECURITY_VALUE.fullmatch(value)
             if value.strip('"') and not labels & _NEVER_STORED and not (looks_social and rank is None):
                 nine_digits = bool(re.fullmatch(r"\d{9}", value))
                 ranked.append((len(_PATIENT_ID_TYPES) + nine_digits if rank is None else rank, value))

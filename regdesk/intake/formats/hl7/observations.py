@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from regdesk.domain.messages import Message, Reason
+from regdesk.intake.column_names import SOCIAL_SECURITY_VALUE
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.hl7.segment import Segment, item
 from regdesk.intake.formats.markup import is_markup, plain_text
@@ -33,7 +34,6 @@ _STATUS_CODES = frozenset("ABCDFINOPRSUVWX")
 _WITHDRAWN, _UNCHANGED, _NOT_ASKED = ("D", "W"), "U", ("N", "O")
 _TEXT_TYPES, _CODED_TYPES = ("TX", "FT", "ST", ""), ("CE", "CWE", "CNE", "CF")
 PERSONAL_TYPES = ("XAD", "XPN", "XCN", "XTN", "AD", "PN", "TN")  # Addresses, names and telephone numbers.
-_SOCIAL_SECURITY = re.compile(r"\b\d{3}-\d\d-\d{4}\b")
 _RTF_LINE_END = re.compile(r"\\(par|line|tab|pard|plain|cell|row)$")
 _ENCODED_FILE = re.compile(r"[A-Za-z0-9+/]{200}")
 _WORD = re.compile(r"\w+")
@@ -174,7 +174,7 @@ class Observations:
             own = " ".join(_WORD.findall(str(self.text).lower()))
             said = (line for line in attached.splitlines() if not own or is_prose(line) or findings_in(line, True))
             if any(" ".join(_WORD.findall(line.rpartition(":")[2].lower())) not in own for line in said):
-                self.text.add("ATTACHMENT" if own else "", _SOCIAL_SECURITY.sub("", attached))
+                self.text.add("ATTACHMENT" if own else "", SOCIAL_SECURITY_VALUE.sub("", attached))
 
 
 def name_of(observation: Segment) -> str:
