@@ -26,7 +26,8 @@ from regdesk.intake.opening import find_files
 from regdesk.intake.options import ARGUMENT_NAMES, LayoutOptions, Role, Setting, layout_options
 from regdesk.intake.rows.frame_source import FrameSource, header_text
 from regdesk.intake.source import Source
-from regdesk.services.pipeline.classify import ExportOptions, classify_reports
+from regdesk.services.pipeline.classify import classify_reports
+from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.services.pipeline.reading import open_sources
 
 __all__ = [
@@ -65,6 +66,7 @@ def classify(
     by_patient: bool = False,
     with_text: bool = False,
     keep_columns: bool = False,
+    with_names: bool = False,
     sheet: str | Sequence[str] | None = None,
     id_column: Hashable | None = None,
     patient_column: Hashable | None = None,
@@ -73,6 +75,9 @@ def classify(
     text_column: Hashable | Iterable[Hashable] | None = None,
     line_column: Hashable | None = None,
     status_column: Hashable | None = None,
+    name_column: Hashable | Iterable[Hashable] | None = None,
+    birth_column: Hashable | None = None,
+    sex_column: Hashable | None = None,
     date_order: Literal["day-first", "month-first", "year-first"] | None = None,
 ) -> pd.DataFrame:
     """Codes pathology reports, as the `regdesk classify` command does. Needs no workspace and no network.
@@ -88,6 +93,7 @@ def classify(
         by_patient: One row per patient, not per report.
         with_text: Adds `text` and `earlier_text` to each report's row.
         keep_columns: Adds the input's other columns to each report's row, as text.
+        with_names: Adds the patient's name, birth date and sex to each row.
         sheet: The sheet or sheets to read from a workbook.
         id_column: The column of accession numbers.
         patient_column: The column of patient ids.
@@ -96,6 +102,9 @@ def classify(
         text_column: The column of report text, or a list of them. No other column is then read.
         line_column: Where each row is one line of a report: the column of line numbers, or "row-order".
         status_column: The column that says whether a report is final.
+        name_column: The column of patients' names, or a list of two: the surname and the given name.
+        birth_column: The column of birth dates.
+        sex_column: The column of the patient's sex.
         date_order: How to read dates such as 03/04/2025, where the input's own dates leave it open.
 
     Returns:
@@ -116,7 +125,7 @@ def classify(
     """
     if isinstance(reports, pd.DataFrame):
         named = (id_column, patient_column, date_column, lab_column, text_column, line_column, status_column)
-        _refuse_positions(reports, *named)
+        _refuse_positions(reports, *named, name_column, birth_column, sex_column)
     options = layout_options(
         sheet=_names(sheet),
         id_column=_name(id_column),
@@ -126,13 +135,16 @@ def classify(
         text_column=_names(text_column),
         line_column=_name(line_column),
         status_column=_name(status_column),
+        name_column=_names(name_column),
+        birth_column=_name(birth_column),
+        sex_column=_name(sex_column),
         date_order=_date_order(date_order),
     )
     account = ReadAccount()
     with _advice_on_errors(), _opened(reports, options, account) as sources:
         loaded = starter_model() if model is None else Model(Path(model).expanduser())
         classified = classify_reports(
-            sources, loaded, account, ExportOptions(by_patient, with_text, keep_columns), silent
+            sources, loaded, account, ExportOptions(by_patient, with_text, keep_columns, with_names), silent
         )
         layout, columns = classified.layout, classified.columns
         frame_source = sources[0] if sources and isinstance(sources[0], FrameSource) and not by_patient else None
@@ -225,7 +237,7 @@ def _dtypes(columns: Columns, by_patient: bool) -> dict[str, Any]:
     dtypes = {f"{task.name}_confidence": "float64" for task in columns.tasks}
     if by_patient:
         return dtypes | {"reports": "int64", "possible_second_primary": "bool"}
-    return dtypes | {"decided_at": "datetime64[us, UTC]"}
+    return dtypes | {"report_entry": "int64", "decided_at": "datetime64[us, UTC]"}
 
 
 def _to_frame(headers: list[str], rows: list[list[Cell]], dtypes: Mapping[str, Any]) -> pd.DataFrame:

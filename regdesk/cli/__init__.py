@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from regdesk import __version__, faults
-from regdesk.cli import classify, evaluate, models, self_test, train, tumors, workspace
+from regdesk.cli import classify, evaluate, imports, models, patients, self_test, train, tumors, workspace
 from regdesk.cli.wording import ADVICE
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import Message
@@ -29,6 +29,9 @@ app.command()(workspace.import_decisions)
 app.command()(workspace.backup)
 app.command()(workspace.restore)
 app.command()(workspace.recovery_key)
+app.add_typer(imports.app, name="imports")
+app.add_typer(patients.app, name="patients")
+app.command()(patients.erase)
 app.add_typer(models.app, name="models")
 app.command()(train.train)
 app.command()(tumors.match)

@@ -15,6 +15,7 @@ def classify(
     by_patient: common.ByPatient = False,
     with_text: common.WithText = False,
     keep_columns: common.KeepColumns = False,
+    with_names: common.WithNames = False,
     rejects: common.RejectsFile = None,
     *,
     choices: LayoutOptions,
@@ -22,10 +23,11 @@ def classify(
     """Code reports into a spreadsheet. Needs no workspace."""
     from regdesk.export.tables import further_sheets
     from regdesk.inference.model import Model
-    from regdesk.services.pipeline.classify import ExportOptions, classify_to_file
+    from regdesk.services.pipeline.classify import classify_to_file
+    from regdesk.services.pipeline.export_options import ExportOptions
 
     account = ReadAccount()
-    wanted = ExportOptions(by_patient, with_text, keep_columns)
+    wanted = ExportOptions(by_patient, with_text, keep_columns, with_names)
     with common.open_reports(files, choices, account, output, rejects) as sources, common.progress_bar() as progress:
         counts = classify_to_file(sources, Model(model or STARTER_MODEL), account, output, wanted, progress)
     common.print_account(sources, account, rejects)

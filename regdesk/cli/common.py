@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from regdesk.cli.wording import ADVICE, OPTIONS, UsageProblem
+from regdesk.cli.wording import ADVICE, OPTIONS, READMIT, UsageProblem
 from regdesk.domain.errors import UserError
 from regdesk.domain.messages import FileProblem
 from regdesk.domain.progress import Progress, silent
@@ -32,9 +32,17 @@ ModelFolder = Annotated[
 ByPatient = Annotated[bool, typer.Option("--by-patient", help="One row per patient, not per report.")]
 WithText = Annotated[bool, typer.Option("--with-text", help="Add each report's full text.")]
 KeepColumns = Annotated[bool, typer.Option("--keep-columns", help="Add the other columns of your files.")]
+WithNames = Annotated[bool, typer.Option("--with-names", help="Add each patient's name, birth date and sex.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Go ahead. Without it, this only says what it would do.")]
 RejectsFile = Annotated[
     Path | None, typer.Option("--rejects", metavar="FILE", help="Save each rejected row's place and reason.")
 ]
+
+
+def require_yes(yes: bool) -> None:
+    """For what cannot be undone."""
+    if not yes:
+        raise UserError(UsageProblem.NOT_CONFIRMED())
 
 
 @contextmanager
@@ -68,7 +76,7 @@ def open_reports(
     """Refuses, before any work is done, an open question or an output that would replace an input.
 
     A file's name can hold a patient's id, so an error gives only names that the user typed.
-    `unattended` is as in `open_sources`.
+    `unattended` is for `import`, and as in `open_sources`.
     """
     from regdesk.export.tables import check_destination
     from regdesk.intake.failures import FileError, UnreadableFileError
@@ -80,7 +88,7 @@ def open_reports(
     for position, path in enumerate(written):
         check_destination(path, [*inputs, *written[:position]])
     try:
-        sources = open_sources(files, choices, account, unattended)
+        sources = open_sources(files, choices, account, unattended, to_store=unattended)
         for source in sources:
             source.check_settled()
         yield sources
@@ -107,6 +115,8 @@ def print_account(sources: list["Source"], account: ReadAccount, rejects_file: P
             numbers = [str(number) for path, number in account.file_numbers.items() if path in lacking]
             where = f" in file {', '.join(numbers)}" if numbers else ""
             print(f"No {what} column was read{where}. If there is one, name it with {OPTIONS[role]}.")
+    if account.kept_out:
+        print(f"Kept out, since they or their patients were erased: {account.kept_out:,}. {READMIT}")
     for reject in sorted(account.rejects, key=lambda each: not each.is_of_a_file)[:_REJECTS_SHOWN]:
         if reject.reason.code is FileProblem.OPEN_QUESTIONS:
             name = f" ({reject.file})" if reject.file in account.quotable_files else ""

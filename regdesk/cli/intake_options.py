@@ -34,6 +34,12 @@ LineColumnOption = Annotated[
 StatusColumnOption = Annotated[
     str | None, _option(Role.STATUS, f"The column that says whether a report is final, or {NO_COLUMN}.")
 ]
+NameColumnOption = Annotated[
+    list[str] | None,
+    _option(Role.NAME, f"The column of patients' names, or {NO_COLUMN}. Repeat it for surname and given name."),
+]
+BirthColumnOption = Annotated[str | None, _option(Role.BIRTH_DATE, f"The column of birth dates, or {NO_COLUMN}.")]
+SexColumnOption = Annotated[str | None, _option(Role.SEX, f"The column of the patient's sex, or {NO_COLUMN}.")]
 DateOrderOption = Annotated[DateOrder | None, _option(Setting.DATE_ORDER, "For files whose dates leave it open.", None)]
 
 
@@ -46,6 +52,9 @@ def _declared_options(
     text_column: TextColumnOption = None,
     line_column: LineColumnOption = None,
     status_column: StatusColumnOption = None,
+    name_column: NameColumnOption = None,
+    birth_column: BirthColumnOption = None,
+    sex_column: SexColumnOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
     """Only this signature is used. It declares the arguments of `layout_options` to typer."""

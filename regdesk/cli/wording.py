@@ -23,6 +23,9 @@ OPTIONS: Mapping[Role | Setting | LabelSetting, str] = {
     Role.TEXT: "--text-column",
     Role.LINE: "--line-column",
     Role.STATUS: "--status-column",
+    Role.NAME: "--name-column",
+    Role.BIRTH_DATE: "--birth-column",
+    Role.SEX: "--sex-column",
     Setting.SHEET: "--sheet",
     Setting.DATE_ORDER: "--date-order",
     LabelSetting.SITE: "--site-column",
@@ -30,6 +33,7 @@ OPTIONS: Mapping[Role | Setting | LabelSetting, str] = {
     LabelSetting.BEHAVIOR: "--behavior-column",
     LabelSetting.GROUP: "--group-column",
 }
+READMIT = "To bring them back, do the same again with --readmit-erased."
 
 
 class UsageProblem(MessageCode):
@@ -46,8 +50,17 @@ class UsageProblem(MessageCode):
     TUNING_WITHOUT_ENCODER = "The fine-tuning options need a Hugging Face name or folder. Give one as --encoder."
     KEEP_LARGE_ALONE = "--keep-large goes with --to-compact. Without either, the model holds the fine-tuned encoder."
     BAD_THRESHOLD = "--threshold takes guaranteed, knee, or a confidence from 0.5 to 1, such as 0.97."
-    EXPORT_KINDS_CLASH = "Give one of --by-patient, --queue, --late-metastasis and --log; the last two take no filter."
+    EXPORT_KINDS_CLASH = (
+        "Give one of --by-patient, --queue, --late-metastasis, --patients-to-check and --log; the last three take no "
+        "filter."
+    )
     EXPORT_EXISTS = "{file} exists, and --queue and --changed never replace a file. Choose another name."
+    NOT_CONFIRMED = "Nothing was changed. To go ahead, add --yes."
+    ONE_THING_TO_ERASE = "Give one of --patient, --patient-number and --report-entry."
+    ID_OF_SEVERAL = (
+        'The patients with the numbers {numbers} all have that id. "regdesk patients find" shows who they are. '
+        "Choose one with --patient-number."
+    )
     UNKNOWN_TASK_FILTER = "Filter by one of this workspace's tasks: {tasks}."
     UNKNOWN_CODE_FILTER = "{task} is one of: {codes}."
 
@@ -77,6 +90,7 @@ ADVICE: Advice = {
     FileProblem.NO_TEXT_COLUMN: "If one does, name it with --text-column.",
     FileProblem.SHEET_NOT_READ: "Choose it as the sheet (--sheet).",
     FileProblem.TUMORS_NOT_REPORTS: "Give it as the labels (--labels).",
+    FileProblem.OWN_QUEUE: "To take in its decisions, use: regdesk import-decisions",
     FileProblem.NO_CODE_COLUMNS: "If some do, name them with --group-column, or --site-column and --histology-column.",
     FileProblem.WHICH_TUMOR_SHEET: "Add --labels-sheet NAME.",
     FileProblem.NO_JOIN_ID: "Name it with --join-on.",

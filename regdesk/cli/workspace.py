@@ -10,7 +10,7 @@ import typer
 
 from regdesk.cli import common
 from regdesk.cli.intake_options import with_layout_options
-from regdesk.cli.wording import UsageProblem
+from regdesk.cli.wording import READMIT, UsageProblem
 from regdesk.domain.errors import UserError
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Status
@@ -29,6 +29,7 @@ Folder = Annotated[
     Path | None, typer.Option("--workspace", "-w", metavar="FOLDER", help="By default, the one in your data folder.")
 ]
 _PARTLY_DONE = 3  # The exit code when a file was not imported, or some rows of a spreadsheet were not applied.
+_Readmit = Annotated[bool, typer.Option("--readmit-erased", help="Bring back reports and patients that were erased.")]
 _FILTERS = "Only some reports"
 _Day = Annotated[
     datetime | None,
@@ -62,6 +63,7 @@ def import_(
     workspace: Folder = None,
     model: common.ModelFolder = None,
     rejects: common.RejectsFile = None,
+    readmit_erased: _Readmit = False,
     *,
     choices: LayoutOptions,
 ) -> None:
@@ -70,6 +72,7 @@ def import_(
 
     from regdesk.inference.model import Model, starter_model
     from regdesk.services.models.library import active_model
+    from regdesk.services.patients.merging import count_doubts
     from regdesk.services.pipeline.importing import import_reports
 
     account, waiting = ReadAccount(), 0
@@ -80,11 +83,13 @@ def import_(
             opened = open_workspace(workspace, create=True)
         with opened, common.progress_bar() as progress:
             if sources:  # An empty inbox leaves no record.
-                waiting = import_reports(
-                    opened, sources, chosen or active_model(opened), account, progress, unattended=True
-                ).waiting
+                model_in_use = chosen or active_model(opened)
+                waiting = import_reports(opened, sources, model_in_use, account, progress, True, readmit_erased).waiting
+            doubts = count_doubts(opened)
     common.print_account(sources, account, rejects)
     print(f"For review: {waiting:,}.")
+    if doubts:
+        print(f"Possible duplicates and ids that two patients have, to check under Patients: {doubts:,}.")
     if account.files_all_rejected or any(each.is_of_a_file for each in account.rejects):
         raise typer.Exit(_PARTLY_DONE)
 
@@ -95,15 +100,19 @@ def export(
     by_patient: common.ByPatient = False,
     with_text: common.WithText = False,
     keep_columns: common.KeepColumns = False,
+    with_names: common.WithNames = False,
     queue: Annotated[bool, typer.Option("--queue", help="The review queue instead, with drop-downs.")] = False,
     late_metastasis: Annotated[
         int | None, typer.Option(metavar="DAYS", min=0, help="The late metastasis list instead; usually 120.")
     ] = None,
+    patients_to_check: Annotated[
+        bool, typer.Option("--patients-to-check", help="Possible duplicates and conflicts instead, with names.")
+    ] = False,
     log: Annotated[bool, typer.Option("--log", help="The log instead.")] = False,
     changed: Annotated[
         bool, typer.Option("--changed", help="What changed since the last such export.", rich_help_panel=_FILTERS)
     ] = False,
-    search: Annotated[str, _only("Words of the text, or an id.")] = "",
+    search: Annotated[str, _only("Words of the text, an id or a name.")] = "",
     group: Annotated[str, _only("A tumor group, such as BR.")] = "",
     metastasis: Annotated[str, _only("positive or negative.")] = "",
     code: Annotated[list[str] | None, _only("Any task's answer, as TASK=CODE. It may be given more than once.")] = None,
@@ -115,7 +124,7 @@ def export(
     """Write a workspace's results to a spreadsheet."""
     from regdesk.export.tables import further_sheets
     from regdesk.services import exports
-    from regdesk.services.pipeline.classify import ExportOptions
+    from regdesk.services.pipeline.export_options import ExportOptions
     from regdesk.services.review.browsing import overview
     from regdesk.services.review.spreadsheet import export_queue
 
@@ -123,8 +132,10 @@ def export(
     typed |= dict(each.partition("=")[::2] for each in code or ())
     first, last = (f"{day:%Y-%m-%d}" if day else "" for day in (since, until))
     chosen = Filter(search, typed, status, lab, first, last, changed_only=changed)
-    whole_list = log or late_metastasis is not None
-    if sum((by_patient, queue, log, late_metastasis is not None)) > 1 or (whole_list and chosen != Filter()):
+    whole_list = log or patients_to_check or late_metastasis is not None
+    if sum((by_patient, queue, log, patients_to_check, late_metastasis is not None)) > 1 or (
+        whole_list and chosen != Filter()
+    ):
         raise UserError(UsageProblem.EXPORT_KINDS_CLASH())
     if (queue or changed) and output.exists():  # It may hold answers, or changes, that exist nowhere else.
         raise UserError(UsageProblem.EXPORT_EXISTS(file=output.name))
@@ -137,12 +148,16 @@ def export(
             rows = exports.export_log(opened, output)
         elif late_metastasis is not None:
             rows = exports.export_late_metastasis(opened, output, late_metastasis)
+        elif patients_to_check:
+            rows = exports.export_patient_doubts(opened, output)
         elif queue:
             rows = export_queue(opened, output, chosen, progress)
         else:
-            wanted = ExportOptions(by_patient, with_text, keep_columns)
+            wanted = ExportOptions(by_patient, with_text, keep_columns, with_names)
             rows = exports.export_results(opened, output, chosen, wanted, progress)
     print(f"Rows: {rows:,}. Saved in {output}.{further_sheets(output, rows)}")
+    if changed and not queue and (withdrawn := exports.withdrawn_path(output)).exists():
+        print(f"Some reports that were exported before no longer stand. They are listed in {withdrawn}.")
 
 
 def _code(tasks: list[Task], name: str, typed: str) -> tuple[str, str]:
@@ -190,14 +205,27 @@ def backup(
         print("That is a file, as no folder has its name. For a backup each night, give a folder that exists.")
 
 
-def restore(file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: Folder = None) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="BACKUP")], workspace: Folder = None, readmit_erased: _Readmit = False
+) -> None:
     """Make a new workspace from a backup. On another PC, set REGDESK_RECOVERY_KEY first."""
+    from regdesk.services.patients import erasure
     from regdesk.storage.workspace import Workspace
 
     folder = workspace or default_folder()
-    with common.progress_bar() as progress:
-        Workspace.restore(file, folder, Credentials.from_environment(), progress).close()
+    with (
+        common.progress_bar() as progress,
+        Workspace.restore(file, folder, Credentials.from_environment(), progress) as restored,
+    ):
+        erased = erasure.erased_since_backup(restored)
+        if erased and readmit_erased:
+            erasure.readmit(restored, erased.values())
+        elif erased:
+            erasure.erase_again(restored, erased, progress)
     print(f"Checked the backup and restored it to {folder}.")
+    if erased:
+        outcome = "They are back." if readmit_erased else f"They were erased from the restored copy too. {READMIT}"
+        print(f"Reports in it that were erased after it was made: {len(erased):,}. {outcome}")
 
 
 def recovery_key(workspace: Folder = None) -> None:

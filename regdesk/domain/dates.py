@@ -27,7 +27,7 @@ _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _COMPACT = re.compile(r"(\d{4})(\d\d)?(?:(\d\d)(?:t?(?:\d\d){1,3}(?:\.\d+)?)?(?:z|[+-]\d{4})?)?")
 _SPREADSHEET_DAY = re.compile(r"([2-6]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
-_EMPTY_DATES = ("1899-12-30", "1899-12-31", "1900-01", "1900-01-01")  # What databases store for no date.
+EMPTY_DATES = ("1899-12-30", "1899-12-31", "1900-01", "1900-01-01")  # What databases store for no date.
 
 
 @lru_cache(maxsize=8192)
@@ -65,13 +65,34 @@ def read_date(written: str, order: DateOrder | None = None) -> tuple[str, Messag
         return "", Note.AMBIGUOUS_DATE() if possible_orders(written) else Note.UNREADABLE_DATE()
     except ValueError:
         return "", Note.UNREADABLE_DATE()
-    if iso_date in _EMPTY_DATES:
+    if iso_date in EMPTY_DATES:
         return "", None
     return ("", Note.FUTURE_DATE()) if is_in_the_future(iso_date) else (iso_date, None)
 
 
 def is_in_the_future(iso_date: str) -> bool:
     return iso_date > date.today().isoformat()
+
+
+def first_day(partial: str) -> date:
+    """The first day that a whole or partial ISO date can stand for."""
+    return date.fromisoformat(f"{partial}-01-01"[:10])
+
+
+def last_day(partial: str) -> date:
+    if len(partial) == 10:
+        return date.fromisoformat(partial)
+    in_next_period = first_day(partial) + timedelta(366 if len(partial) == 4 else 31)
+    return in_next_period.replace(day=1) - timedelta(1)
+
+
+def days_apart(one: str, other: str) -> int:
+    """The fewest days that can lie between two whole or partial dates."""
+    return max((first_day(one) - last_day(other)).days, (first_day(other) - last_day(one)).days, 0)
+
+
+def are_day_and_month_swapped(one: str, other: str) -> bool:
+    return len(one) == 10 and other == f"{one[:4]}-{one[8:]}-{one[5:7]}"
 
 
 def settled_order(dates: Iterable[str]) -> DateOrder | None:

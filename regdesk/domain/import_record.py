@@ -9,6 +9,7 @@ class ImportState(StrEnum):
     RUNNING = "running"
     FINISHED = "finished"
     STOPPED = "stopped"
+    UNDONE = "undone"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class ImportRecord:
     duplicate: int
     amended: int
     rejected: int
-    erased: int  # How many of the new and amended ones have been erased since.
+    erased: int  # How many of the new and amended ones have been erased or undone since.
     first_file: str
     waiting: int  # How many of its reports wait for review now.
 

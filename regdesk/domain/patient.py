@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 from typing import Self
 
+from regdesk.domain.dates import first_day, last_day
+from regdesk.domain.identity.person import PatientRecord
 from regdesk.domain.messages import Message, Reason
 from regdesk.domain.result import Answer, Result, Status, softmax
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, UNDETERMINED, Task
@@ -36,19 +37,26 @@ class LateMetastasis:
 
 @dataclass(frozen=True)
 class Patient:
-    patient_id: str
+    record: PatientRecord  # Its key is 0 for a report that names nobody, and so stands alone.
     results: Sequence[Result]  # Oldest first; undated ones last.
     answers: dict[str, PatientAnswer]
     tasks: Mapping[str, Task]  # By name. A registry's own model may have other groups than the starter.
     registry_diagnosed: str = ""
+    shares_an_id: bool = False  # With another patient.
 
     @classmethod
-    def of(cls, results: Sequence[Result], tasks: Sequence[Task], registry_diagnosed: str = "") -> Self:
+    def of(
+        cls, results: Sequence[Result], tasks: Sequence[Task], registry_diagnosed: str = "", shares_an_id: bool = False
+    ) -> Self:
         ordered = sorted(results, key=lambda result: result.report.collected or "9999")
         answers = {task.name: _pool(task, ordered) for task in tasks}
-        return cls(
-            ordered[0].report.patient_id, ordered, answers, {task.name: task for task in tasks}, registry_diagnosed
-        )
+        record = results[0].patient or PatientRecord(0, (results[0].report.person,))
+        return cls(record, ordered, answers, {task.name: task for task in tasks}, registry_diagnosed, shares_an_id)
+
+    @property
+    def patient_id(self) -> str:
+        """The first id that the patient came with, or else what the report had in its place."""
+        return self.record.patient_id or self.results[0].report.patient_id
 
     @property
     def waiting(self) -> bool:
@@ -76,7 +84,7 @@ class Patient:
         """The first metastasis collected that long after diagnosis, even if there was one at diagnosis too."""
         for result in self._finding(METASTASIS) if self.diagnosed else ():
             if result.report.collected:
-                days = (_last_day(result.report.collected) - _first_day(self.diagnosed)).days
+                days = (last_day(result.report.collected) - first_day(self.diagnosed)).days
                 is_the_diagnosis = not self.registry_diagnosed and result is self._finding(TUMOR_GROUP)[0]
                 if days > after_days and not is_the_diagnosis:
                     return LateMetastasis(result, days)
@@ -136,14 +144,3 @@ def _scores(task: Task, answer: Answer) -> Sequence[float]:
     if answer.valid_decision or not answer.prediction.scores:
         return [_DECIDED_SCORE * (code == answer.likely) for code in task.classes]
     return answer.prediction.scores
-
-
-def _first_day(partial: str) -> date:
-    return date.fromisoformat(f"{partial}-01-01"[:10])
-
-
-def _last_day(partial: str) -> date:
-    if len(partial) == 10:
-        return date.fromisoformat(partial)
-    in_next_period = _first_day(partial) + timedelta(366 if len(partial) == 4 else 31)
-    return in_next_period.replace(day=1) - timedelta(1)

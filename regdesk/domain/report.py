@@ -1,24 +1,39 @@
 """A pathology report as it was read, and what makes it the same as another."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from hashlib import blake2b
 
+from regdesk.domain.identity.ids import PatientId, id_key, lab_key, names_a_patient, names_a_report
+from regdesk.domain.identity.masking import without_identifiers
+from regdesk.domain.identity.names import name_words
+from regdesk.domain.identity.person import Person
 from regdesk.domain.messages import Message
 
 WHOLE_FILE, REST_OF_FILE = "whole file", "everything after"  # As places.
-# What people and spreadsheets leave where an accession should be. 1.23E+11 is a long number that lost its digits.
-_PLACEHOLDER = re.compile(r"[-?.0 ]*|n/?a|<na>|null|nan|none|unknown|pending|#[a-z/0]+[!?]?|\d([.,]\d+)?e\+\d+", re.I)
-_NOBODY = re.compile(
-    rf"{_PLACEHOLDER.pattern}|\W*|x+|9{{6,}}|unk|nil|tbd|missing|not? ?(known|given|available|provided|id|mrn)",
-    re.I,
-)
+KEY_BYTES = 16
 
 
-def names_a_patient(patient_id: str) -> bool:
-    """Strangers share an id such as UNKNOWN or 0. A bare NA is somebody's id."""
-    return patient_id == "NA" or not _NOBODY.fullmatch(patient_id)
+class Change(Enum):
+    """What a newly read report is to those that were read before."""
+
+    NEW = auto()
+    AMENDED = auto()  # A version with other text or another status.
+    MENDED = auto()  # A version with only another date or patient.
+    SUPERSEDED = auto()  # A version that the lab had replaced before it arrived. It is kept as an earlier one.
+    COMPLETED = auto()  # A duplicate that fills in a detail, such as the patient's name.
+    DUPLICATE = auto()
+    UNDECIDED = auto()  # An earlier wording. The rest of what is read may show whether it is a duplicate.
+    REFUSED = auto()  # The report has too many versions.
+
+    @property
+    def alters_report(self) -> bool:
+        return self not in (Change.DUPLICATE, Change.UNDECIDED, Change.REFUSED)
+
+    @property
+    def becomes_current(self) -> bool:
+        return self in (Change.NEW, Change.AMENDED, Change.MENDED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +51,29 @@ class Report:
     note: Message | None = None  # Worth telling, but no reason for review, such as a date that could not be read.
     rows: int = 1  # How many rows of a table were joined to make it.
     named_by_file: bool = False  # report_id is a file name such as "scan1", which another report may have too.
-    # These three matter only while it is imported, and are not stored.
+    # The rest of what it says of its patient. See Person.
+    name: str = ""
+    born: str = ""
+    sex: str = ""
+    id_issuer: str = ""
+    other_ids: tuple[PatientId, ...] = ()
+    # How it stands to the report's other versions.
+    issued: str = ""  # The lab's own time for this version, as `read_time` gives it.
+    is_correction: bool = False  # By its status.
+    is_addendum: bool = False  # By its status.
     keeps_text: bool = False  # It gives a new status to the text of its earlier version, and does not repeat that.
-    former_identity: bytes = b""  # The identity that 0.3.0 gave it, where that is known to differ.
-    stored_identity: bytes = b""  # Takes the place of its own, if a workspace has it under another.
+    doubt: Message | None = None  # Why a person must look at what this version changed.
+    # The dates of collection and birth as they were written, where the user's word decided how to read them.
+    written_dates: tuple[str, str] = ("", "")
+    dates_corrected: bool = False  # They have since been read in another order.
+    # These two matter only while it is imported, and are not stored.
+    former_identity: bytes = b""  # The identity of what 0.3.0 read in its place, where that is known to differ.
+    stored_key: int = 0  # The stored report that it is a version of, if its ids do not show that.
 
     @property
     def accession(self) -> str:
         """report_id, where it can be trusted to name one report."""
-        return "" if self.named_by_file or _PLACEHOLDER.fullmatch(self.report_id) else self.report_id
+        return self.report_id if not self.named_by_file and names_a_report(self.report_id) else ""
 
     @property
     def patient(self) -> str:
@@ -52,15 +81,33 @@ class Report:
         return self.patient_id if names_a_patient(self.patient_id) else ""
 
     @property
-    def identity(self) -> bytes:
-        """Equal for every version of one report. Equal text alone is not enough, since labs use canned wording."""
-        if self.stored_identity:
-            return self.stored_identity
+    def person(self) -> Person:
+        ids = (PatientId(self.patient_id, self.id_issuer), *self.other_ids) if self.patient else self.other_ids
+        return Person(ids, self.name, self.born, self.sex, self.lab)
+
+    @property
+    def text_for_model(self) -> str:
+        """The text without the patient's identifiers, which no model may read or learn."""
+        return without_identifiers(self.text, self.person)
+
+    @property
+    def accession_key(self) -> bytes:
+        """Equal for reports that may be versions of one. Equal text is not enough, since labs use canned wording."""
         if self.accession:
-            return _digest("accession", self.lab, self.report_id, self.patient_id)
+            return _digest("accession", lab_key(self.lab), id_key(self.report_id))
         if self.patient:
-            return _digest("patient", self.patient_id, self.collected, self.text)
+            return _digest("patient", id_key(self.patient_id), self.text)
         return _digest("place", self.file_digest, self.place, self.report_id)
+
+    @property
+    def patient_key(self) -> bytes:
+        """Tells apart the patients that one accession was used for."""
+        return _digest(id_key(self.patient) or " ".join(sorted(name_words(self.name))))[:8]
+
+    @property
+    def identity(self) -> bytes:
+        """Its lab, accession and patient. `versions.matching` has the last word: it weighs dates and names too."""
+        return self.accession_key + self.patient_key
 
     @property
     def version(self) -> bytes:
@@ -95,4 +142,5 @@ class Reject:
 
 
 def _digest(*parts: str) -> bytes:
-    return blake2b("".join(f"{len(part)}:{part}" for part in parts).encode(errors="replace"), digest_size=16).digest()
+    joined = "".join([f"{len(part)}:{part}" for part in parts])
+    return blake2b(joined.encode(errors="replace"), digest_size=KEY_BYTES).digest()

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
+from regdesk.domain.identity.person import PatientRecord
 from regdesk.domain.messages import Message, Note, Reason, code_of
 from regdesk.domain.prediction import Prediction
-from regdesk.domain.report import Report
+from regdesk.domain.report import Change, Report
 from regdesk.domain.task import Task
 
 
@@ -119,6 +120,7 @@ class Result:
     notes: str = ""
     key: int = 0  # Its row in a workspace.
     earlier_texts: tuple[str, ...] = ()  # Oldest first, wherever the report has its own text.
+    patient: PatientRecord | None = None  # None if it names nobody, or if patients were not asked for.
 
     @property
     def earlier_text(self) -> str:
@@ -148,24 +150,37 @@ class Result:
         """What is worth telling besides the reasons."""
         amended = Note.AMENDED(version=self.versions) if self.versions > 1 else None
         shared = Note.SHARED_ACCESSION() if self.shared_accession else None
-        problem = self.report.problem if self.report.problem and self.report.problem not in self.reasons else None
-        return list(filter(None, (amended, shared, problem, self.report.note)))
+        problems = (each for each in (self.report.problem, self.report.doubt) if each and each not in self.reasons)
+        return list(filter(None, (amended, shared, *problems, self.report.note)))
 
 
 def result_for_version(
-    report: Report, predictions: Mapping[str, Prediction], model: str, earlier: Result | None
+    report: Report,
+    predictions: Mapping[str, Prediction],
+    model: str,
+    earlier: Result | None,
+    change: Change = Change.AMENDED,
 ) -> Result:
-    """The result for a new report, or for a new version of `earlier`, whose decisions it keeps."""
+    """The result for a new report, or for `earlier` after this `change`. It keeps the decisions.
+
+    A change that leaves the current version in place needs no `predictions`.
+    """
     if earlier is None:
-        return Result(report, {task: Answer(each, report.problem) for task, each in predictions.items()}, model)
-    if not report.collected:  # An amendment often comes without the date.
-        report = replace(report, collected=earlier.report.collected)
+        hold = report.doubt or report.problem
+        return Result(report, {task: Answer(each, hold) for task, each in predictions.items()}, model)
+    if change is Change.COMPLETED:
+        return replace(earlier, report=report)
+    if change is Change.SUPERSEDED:
+        superseded = (*earlier.earlier_texts, report.text) if report.text else earlier.earlier_texts
+        return replace(earlier, versions=earlier.versions + 1, earlier_texts=superseded)
     answers = dict(earlier.answers)
     for task, prediction in predictions.items():
         before = answers.get(task, Answer(prediction))
         still_held = None if before.hold == earlier.report.problem else before.hold
-        # A change that nobody has seen outranks the new version's problem, which the next version would clear.
-        hold = _amendment_hold(before, prediction) or still_held or report.problem
+        if change is Change.MENDED and before.valid_decision:  # The person has read this very text.
+            hold = report.doubt
+        else:  # A change that nobody has seen outranks the new version's problem, which the next version would clear.
+            hold = _amendment_hold(before, prediction) or still_held or report.doubt or report.problem
         answers[task] = replace(before, prediction=prediction, hold=hold)
     texts = (*earlier.earlier_texts, earlier.report.text) if earlier.report.text else earlier.earlier_texts
     return replace(

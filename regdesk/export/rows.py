@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Generic, TypeVar
 
-from regdesk.domain.messages import Advice, joined_text, text_of
+from regdesk.domain.identity.person import PatientRecord
+from regdesk.domain.messages import Advice, Note, joined_text, text_of
 from regdesk.domain.patient import Patient
 from regdesk.domain.report import Reject, Report
 from regdesk.domain.result import Result
@@ -14,6 +15,7 @@ from regdesk.export.tables import Cell, OutputTable
 
 Coded = TypeVar("Coded", Result, Patient)
 _TASK_SUFFIXES = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence")
+NAME_HEADERS = ("patient_name", "birth_date", "sex")
 _TEXT_COLUMNS = ("earlier_text", "text")
 
 
@@ -24,6 +26,7 @@ class Columns:
     tasks: Sequence[Task]
     extra: Sequence[str] = ()  # The user's other columns, which are copied from the input.
     text: bool = False  # Whether to add each report's full text, and that of its earlier versions.
+    names: bool = False  # Whether to add the patient's name, birth date and sex.
 
     def task_headers(self, *more_suffixes: str) -> list[str]:
         """The headers of every task's columns: its name, and its name with each suffix."""
@@ -49,7 +52,8 @@ class RowLayout(Generic[Coded]):
 
 def _report_headers(columns: Columns) -> list[str]:
     headers = ["report_id", "patient_id", "collected", *columns.task_headers()]
-    headers += ["model_version", "decided_by", "decided_at", "lab", "flags", "notes", "source"]
+    headers += ["model_version", "decided_by", "decided_at", "lab", "flags", "notes", "source", "report_entry"]
+    headers += NAME_HEADERS if columns.names else ()
     taken = {*headers, *_TEXT_COLUMNS}
     for header in columns.extra:
         while header.casefold() in taken:  # The file's own tumor_group must never pass for regdesk's.
@@ -70,14 +74,16 @@ def _report_row(result: Result, columns: Columns) -> list[Cell]:
     decisions = [answer.decision for answer in result.answers.values() if answer.decision]
     deciders = "; ".join(dict.fromkeys(decision.user for decision in decisions))
     row += [result.model, deciders, max((decision.at for decision in decisions), default=None)]
-    row += [report.lab, joined_text(result.flags), result.notes, source(report)]
+    row += [report.lab, joined_text(result.flags), result.notes, source(report), result.key]
+    row += name_cells(result.patient or PatientRecord(0, (report.person,))) if columns.names else ()
     row += [report.extra.get(header, "") for header in columns.extra]
     return [*row, result.earlier_text, report.text] if columns.text else row
 
 
 def _patient_headers(columns: Columns) -> list[str]:
     headers = ["patient_id", "reports", "first_collected", "last_collected", *columns.task_headers("_reports")]
-    return [*headers, "possible_second_primary", "first_metastasis", "model_version"]
+    headers += ["possible_second_primary", "first_metastasis", "model_version", "other_ids", "labs", "flags"]
+    return [*headers, *NAME_HEADERS] if columns.names else headers
 
 
 def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
@@ -89,7 +95,15 @@ def _patient_row(patient: Patient, columns: Columns) -> list[Cell]:
         row.append(answer.explaining[0].answers[task.name].prediction.evidence)
         row.append("; ".join(result.report.report_id or source(result.report) for result in answer.explaining))
     models = "; ".join(dict.fromkeys(result.model for result in patient.results))
-    return [*row, "yes" if patient.possible_second_primary else "no", _first_metastasis(patient), models]
+    row += ["yes" if patient.possible_second_primary else "no", _first_metastasis(patient), models]
+    row += ["; ".join(patient.record.ids[1:]), "; ".join(patient.record.labs)]
+    row.append(str(Note.SHARED_PATIENT_ID()) if patient.shares_an_id else "")
+    return [*row, *name_cells(patient.record)] if columns.names else row
+
+
+def name_cells(record: PatientRecord) -> list[Cell]:
+    """The cells under NAME_HEADERS. Excel has no dates before 1900."""
+    return [record.name, date_cell(record.born) if record.born > "1900-03" else record.born, record.sex]
 
 
 def _first_metastasis(patient: Patient) -> Cell:

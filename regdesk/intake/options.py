@@ -21,6 +21,12 @@ class Role(StrEnum):
     TEXT = "text"  # The only role that is required. It may take several columns.
     LINE = "line"
     STATUS = "status"  # Whether the report is final. It takes several columns too.
+    NAME = "name"  # The patient's. It may take two columns, for the surname and the given names.
+    BIRTH_DATE = "birth_date"
+    SEX = "sex"
+
+
+PATIENT_ROLES = (Role.NAME, Role.BIRTH_DATE, Role.SEX)  # Their columns stay among the user's other columns too.
 
 
 class Setting(StrEnum):
@@ -48,6 +54,9 @@ ARGUMENT_NAMES: Mapping[Role | Setting, str] = {
     Role.TEXT: "text_column",
     Role.LINE: "line_column",
     Role.STATUS: "status_column",
+    Role.NAME: "name_column",
+    Role.BIRTH_DATE: "birth_column",
+    Role.SEX: "sex_column",
     Setting.SHEET: "sheet",
     Setting.DATE_ORDER: "date_order",
 }
@@ -106,12 +115,15 @@ def layout_options(
     text_column: Sequence[str] | None = None,
     line_column: str | None = None,
     status_column: str | None = None,
+    name_column: Sequence[str] | None = None,
+    birth_column: str | None = None,
+    sex_column: str | None = None,
     date_order: DateOrder | None = None,
 ) -> LayoutOptions:
     """Builds LayoutOptions from the arguments that the command line and `regdesk.classify` share.
 
     A column is a header or a number. None leaves it to be guessed, and NO_COLUMN or "" says that there is none.
-    `sheet` and `text_column` are lists. Naming the text columns sets the others aside.
+    `sheet`, `text_column` and `name_column` are lists. Naming the text columns sets the others aside.
     `date_order` applies only to files whose own dates leave the order open.
     """
     single = {
@@ -121,12 +133,16 @@ def layout_options(
         Role.LAB: lab_column,
         Role.LINE: line_column,
         Role.STATUS: status_column,
+        Role.BIRTH_DATE: birth_column,
+        Role.SEX: sex_column,
     }
     columns: dict[Role, tuple[str, ...]] = {
         role: () if name.lower() in (NO_COLUMN, "") else (name,) for role, name in single.items() if name is not None
     }
     if text_column:
         columns[Role.TEXT] = tuple(text_column)
+    if name_column:
+        columns[Role.NAME] = tuple(name for name in name_column if name.lower() not in (NO_COLUMN, ""))
     first, *more = dict.fromkeys(sheet or [""])
     return LayoutOptions(
         first or None, columns, more_sheets=tuple(more), usual_date_order=date_order, only_named_text=bool(text_column)

@@ -35,6 +35,7 @@ class Source(ABC):
     doubts: Sequence[LayoutQuestion] = ()  # Questions that matter only if the reports are to be stored.
     report_sheets: Sequence[str] = ()  # The other sheets that may hold reports, whether or not they are read.
     continued_on: Sequence[str] = ()  # Sheets with the rest of the same table.
+    not_to_import: Message | None = None  # Why it must not be stored, if it is one of regdesk's own exports.
 
     def __init__(self, path: Path, format_name: str, size: int | None = None) -> None:
         self.path = path
@@ -51,6 +52,11 @@ class Source(ABC):
             row[self.headers.index(each)] for each in self.columns.get(Role.PATIENT_ID, ()) for row in self.preview
         }
         return len(patients) > 1 and not any(word.isdecimal() or word in cells for word in words)
+
+    @property
+    def content_key(self) -> str:
+        """Equal for a file, or a sheet of it, that is read twice, under any name."""
+        return f"{self.digest} {self.sheet}"
 
     def remarks(self) -> list[Message]:
         """What the user should know of how the file was read, with no patient data."""
@@ -80,7 +86,7 @@ class Source(ABC):
         """Gives each report or reject in the file's order, and keeps `fraction_read` up to date."""
 
     @cached_property
-    def _digest(self) -> str:
-        """The hash of the file's content, which identifies reports that have no ids."""
+    def digest(self) -> str:
+        """The hash of the file's content. It identifies reports that have no ids, and a file that was read before."""
         with self.path.open("rb") as stream:
             return file_digest(stream, "sha256").hexdigest()

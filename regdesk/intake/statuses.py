@@ -14,6 +14,7 @@ _FINAL_WORD = (
 )
 _FILLER = r"report|results?|out|off|and|with|electronically|e|status|case|f|c|\d+"
 _FINAL = re.compile(rf"[fc]|(({_FILLER}) )*({_FINAL_WORD})( ({_FINAL_WORD}|{_FILLER}))*( (by|on) .*)?")
+_CORRECTION, _ADDENDUM = re.compile(r"\b(c\b|corr|amend|revis|modif|edited)"), re.compile("addend|supplement|append")
 _NOT_GIVEN = re.compile(r"|n a|na|null|nan|none")
 _WITHDRAWN = (
     r"cancel(l?ed|lation)?\b|void(ed)?\b(?! urine)|retracted|withdrawn|deleted"
@@ -48,6 +49,12 @@ def gravest_problem(statuses: list[str]) -> Message | None:
     """The `status_problem` of a report that has several statuses."""
     problems = set(map(status_problem, statuses))
     return next((reason for reason in _GRAVEST_FIRST if reason in problems), None)
+
+
+def version_kind(statuses: Sequence[str]) -> tuple[bool, bool]:
+    """Whether these statuses make a report a correction, and whether they make it an addendum."""
+    words = " ".join(statuses).lower()
+    return bool(words and _CORRECTION.search(words)), bool(words and _ADDENDUM.search(words))
 
 
 def unmistakable_problem(value: str) -> Message | None:

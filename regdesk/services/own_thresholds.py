@@ -1,9 +1,10 @@
 """The confidence thresholds that a registry has set in place of a model's own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
-from regdesk.domain.prediction import needed_confidence
+from regdesk.domain.prediction import Prediction, needed_confidence
+from regdesk.domain.task import Task
 from regdesk.inference.manifest import MANIFEST_FILE, Manifest
 from regdesk.paths import STARTER_MODEL
 from regdesk.storage.repositories import Repositories
@@ -39,3 +40,10 @@ def _inherited_by_starter(saved: Mapping[str, dict[str, float]]) -> dict[str, di
 def _starter() -> tuple[Manifest, str]:
     manifest = Manifest.parse((STARTER_MODEL / MANIFEST_FILE).read_bytes())
     return manifest, manifest.version
+
+
+def with_own_thresholds(
+    predictions: Mapping[str, Prediction], tasks: Sequence[Task], thresholds: Mapping[str, float]
+) -> dict[str, Prediction]:
+    """`thresholds` are one model's, by task."""
+    return {task.name: predictions[task.name].with_threshold(task, thresholds.get(task.name)) for task in tasks}

@@ -1,6 +1,6 @@
 """What the repositories need from a database beyond standard SQL. sqlite/dialect.py provides it for SQLite."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Insert, Select, Table
@@ -15,6 +15,12 @@ class SearchIndex(Protocol):
 
     def add(self, db: Connection, version_keys: Sequence[int]) -> None:
         """Indexes versions that were just stored."""
+
+    def replace_ids(self, db: Connection, by_version: Mapping[int, str], index_now: bool = True) -> None:
+        """Changes `versions.ids`. Without `index_now`, `rebuild` must follow, which is quicker for very many."""
+
+    def rebuild(self, db: Connection) -> None:
+        """Indexes every version anew."""
 
     def matches(self, typed: str) -> ColumnElement[bool]:
         """Every word must begin a word of the text or the ids. Words in quotes stand together. None is an operator."""

@@ -63,6 +63,11 @@ class Secret:
     def database_key(self) -> bytes:
         return hashlib.sha256(b"database" + self.raw).digest()
 
+    def keyed_hash(self, *parts: str) -> bytes:
+        """Only someone who has this secret can tell whether it is of given `parts`."""
+        key = hashlib.sha256(b"marks" + self.raw).digest()
+        return hashlib.blake2b(json.dumps(parts).encode(), key=key, digest_size=16).digest()
+
     @property
     def name(self) -> str:
         """Tells the right secret from a wrong one, and names it in the keyring."""

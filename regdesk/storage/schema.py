@@ -51,6 +51,12 @@ def _table_with_key(name: str, *columns: Any) -> Table:
     return Table(name, metadata, Column("key", Integer, primary_key=True), *columns, sqlite_autoincrement=True)
 
 
+def _table_by(name: str, key: dict[str, Any], *columns: Any) -> Table:
+    """A table that is stored in the order of its primary key, whose columns and types are in `key`."""
+    keys = (Column(column, kind, primary_key=True) for column, kind in key.items())
+    return Table(name, metadata, *keys, *columns, sqlite_with_rowid=False)
+
+
 def _required(**types: Any) -> list[Column[Any]]:
     return [Column(name, kind, nullable=False) for name, kind in types.items()]
 
@@ -92,7 +98,13 @@ rejects = _table_with_key(
 _FILTER_COLUMNS = ("confirmed", "corrected", "codes", "collected", "lab", "import_key")
 reports = _table_with_key(
     "reports",
-    Column("identity", LargeBinary, nullable=False, unique=True),  # Report.identity
+    Column("token", LargeBinary, nullable=False, unique=True),  # Random. An exported queue's keys hold its start.
+    *(
+        Column(name, LargeBinary, nullable=False, server_default=text("x''"))
+        for name in ("accession_key", "patient_key")
+    ),
+    Column("patient", Integer),  # Null if it names nobody.
+    Column("diagnosed", Text, nullable=False, server_default=""),  # The registry's date of diagnosis for its patient.
     *_required(report_id=Text, patient_id=Text, lab=Text, collected=Text, shared_accession=Boolean),
     Column("versions", Integer, nullable=False),  # How many it has.
     Column("version", Integer, nullable=False),  # The key of the current one.
@@ -102,8 +114,8 @@ reports = _table_with_key(
     Column("codes", Text, nullable=False, server_default=""),
     *_flags("confirmed", "corrected"),
     Column("import_key", Integer, nullable=False, server_default=text("0")),  # Derived: that of the current version.
-    Index("reports_by_accession", "report_id", "lab", "patient_id"),
-    Index("reports_by_patient", "patient_id", "collected"),
+    Index("reports_by_accession", "accession_key", "patient_key", "patient_id", "shared_accession"),
+    Index("reports_by_patient", "patient", "collected"),
     Index("reports_by_lab", "lab"),
     Index("reports_to_filter", "version", "queue_place", *_FILTER_COLUMNS),
     _partial_index("reports_in_queue", "queue_place", "version", *_FILTER_COLUMNS, where="queue_place IS NOT NULL"),
@@ -113,11 +125,26 @@ versions = _table_with_key(
     "versions",
     _report_column(index=True),
     Column("import_key", ForeignKey("imports.key"), nullable=False, index=True),
-    Column("digest", LargeBinary, nullable=False),  # Report.version
+    Column("digest", LargeBinary, nullable=False),  # Version.digest
     Column("details", JSON, nullable=False),  # The fields of Report that have no column.
-    Column("ids", Text, nullable=False),  # The accession and the patient's id, for the search index.
+    Column("ids", Text, nullable=False),  # The accession and the patient's ids and names, for the search index.
     Column("text", Text, nullable=False),  # It comes last, so that the other columns can be read without it.
 )
+# What may be mended in a version. It is kept apart, since changing a row of `versions` writes all its text again.
+version_facts = Table(
+    "version_facts",
+    metadata,
+    Column("version", ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True),
+    *_required(facts=Text),  # JSON (repositories/reports/rows.py).
+)
+imported_files = _table_by("imported_files", {"digest": Text, "import_key": Integer})
+# Ranges of the keys of versions that an import brought again. Undoing the import that stored them leaves them to it.
+repeated_versions = _table_by("repeated_versions", {"import_key": Integer, "first": Integer}, *_required(last=Integer))
+withdrawals = _table_with_key(
+    "withdrawals",
+    *_required(report=Integer, cause=Text, entry=Integer, at=_Timestamp, report_id=Text, patient_id=Text, lab=Text),
+)
+erasure_marks = _table_by("erasure_marks", {"mark": LargeBinary, "erasure": LargeBinary})
 embeddings = Table(
     "embeddings",
     metadata,
@@ -179,8 +206,27 @@ audits = Table(
     Column("drawn", Integer, nullable=False),  # The log entry of its sample.
 )
 
-# The registry's own date of diagnosis for a patient.
-diagnoses = Table("diagnoses", metadata, Column("patient_id", Text, primary_key=True), *_required(diagnosed=Text))
+# These three tables are derived from the reports that are linked to each patient (repositories/patients/records.py).
+patients = _table_with_key(
+    "patients",
+    *_required(sort_key=Text, words=Text, people=Text),
+    Index("patients_in_order", "sort_key", "key", "words"),
+)
+patient_blocks = _table_by("patient_blocks", {"block": BigInteger, "patient": Integer})
+_PAIR = {"first": Integer, "second": Integer}  # The keys of two patients, the lower first.
+patient_doubts = _table_by(
+    "patient_doubts", _PAIR, *_required(kind=Text, likeness=Integer), Index("patient_doubts_by_second", "second")
+)
+# What people have decided about patients, by log entry. These hold only numbers, so erasure leaves them.
+patient_changes = Table(
+    "patient_changes",
+    metadata,
+    Column("entry", Integer, primary_key=True),
+    *_required(kind=Text, source=Integer, target=Integer, last_report=Integer, undone=Boolean),
+)
+moved_reports = _table_by("moved_reports", {"entry": Integer, "report": Integer})
+kept_apart = _table_by("kept_apart", {**_PAIR, "entry": Integer}, Index("kept_apart_by_second", "second"))
+
 backups = _table_with_key("backups", *_required(at=_Timestamp, path=Text, last_report=Integer))
 
 models = _table_with_key(

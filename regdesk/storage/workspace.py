@@ -23,6 +23,7 @@ from regdesk.storage.location import (
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.sqlite import database
 from regdesk.storage.sqlite.dialect import SqliteDialect
+from regdesk.storage.upgrade_identities import FIRST_FORMAT_WITH_PATIENTS, fill_identities
 
 _DIALECT = SqliteDialect()
 
@@ -30,8 +31,8 @@ _DIALECT = SqliteDialect()
 class Workspace:
     """One process holds it until `close`. Any of that process's threads may read and write."""
 
-    def __init__(self, folder: Path, secret: Secret) -> None:
-        self.folder, self.secret = folder, secret
+    def __init__(self, folder: Path, secret: Secret, is_throwaway: bool = False) -> None:
+        self.folder, self.secret, self.is_throwaway = folder, secret, is_throwaway
         self._write_lock = threading.Lock()  # A thread would wait for SQLite's own lock only until a timeout.
         with ExitStack() as opening:
             opening.enter_context(locked(folder))
@@ -57,7 +58,7 @@ class Workspace:
                     Repositories(db, _DIALECT).log.record("created")
             finally:
                 engine.dispose()
-        return cls(folder, secret)
+        return cls(folder, secret, throwaway)
 
     @classmethod
     def open(cls, folder: Path, credentials: Credentials) -> Self:
@@ -154,6 +155,8 @@ class Workspace:
         with database.user_errors(), self._writer.begin() as db:
             migrations.upgrade(db, found_format)
             database.store_format(db, migrations.CURRENT_FORMAT)
+            if found_format < FIRST_FORMAT_WITH_PATIENTS:
+                fill_identities(db, _DIALECT)
             store = Repositories(db, _DIALECT)
             store.backups.add(safety_copy)
             store.log.record("upgraded", f"From format {found_format} to {migrations.CURRENT_FORMAT}")

@@ -27,6 +27,7 @@ ADVICE: Advice = {
     FileProblem.NO_TEXT_COLUMN: 'If one does, name it "Report text" in the file, and try again.',
     FileProblem.SHEET_NOT_READ: "Import the file again, and choose that sheet.",
     FileProblem.TUMORS_NOT_REPORTS: "Load it under Patients, or teach with it under Models.",
+    FileProblem.OWN_QUEUE: "To take in its decisions, choose Workspace, Import decisions.",
     FileProblem.NO_CODE_COLUMNS: 'If some do, name them "Tumor group", or "Site" and "Histology", in the file.',
     FileProblem.WHICH_TUMOR_SHEET: "Save the one that you want as a file of its own, and load that.",
     ExportProblem.NO_PATIENT_IDS: "Export one row per report instead.",

@@ -13,7 +13,7 @@ from regdesk.evaluation.result_table import EvaluationReport
 from regdesk.export.tables import OutputTable, check_destination, further_sheets
 from regdesk.services import exports
 from regdesk.services.evaluation.stored_models import export_evaluation_report
-from regdesk.services.pipeline.classify import ExportOptions
+from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.storage.workspace import Workspace
 from regdesk.ui.session import Session
 from regdesk.ui.widgets import dialogs
@@ -22,11 +22,16 @@ from regdesk.ui.widgets.layouts import vbox
 
 
 def save_table(
-    parent: QWidget, session: Session, description: str, write: Callable[[Workspace, Path, Progress], int]
+    parent: QWidget,
+    session: Session,
+    description: str,
+    write: Callable[[Workspace, Path, Progress], int],
+    afterwards: Callable[[QWidget, Path], None] | None = None,
 ) -> None:
     """Asks for a file name, calls `write` in the background, and shows the row count that it returns.
 
-    `description`, such as "review queue", goes into the dialog's title and the suggested file name.
+    `description`, such as "review queue", goes into the dialog's title and the suggested file name. `afterwards` is
+    called once the file is saved.
     """
 
     def on_chosen(path: Path) -> None:
@@ -36,6 +41,8 @@ def save_table(
 
         def on_saved(rows: int) -> None:
             session.status_message.emit(f"Saved {counted(rows, 'row')} in {path}.{further_sheets(path, rows)}")
+            if afterwards:
+                afterwards(parent, path)
 
         session.run_long(f"Saving the {description}", work, on_saved)
 
@@ -60,7 +67,13 @@ def export_results(parent: QWidget, session: Session, listed: Filter | None = No
         scopes = {QRadioButton(listed_label): listed} | scopes
     next(iter(scopes)).setChecked(True)
     options = [
-        QCheckBox(text) for text in ("One row per &patient", "With the full &text", "With your files' &other columns")
+        QCheckBox(text)
+        for text in (
+            "One row per &patient",
+            "With the full &text",
+            "With your files' &other columns",
+            "With &names, birth dates and sex",
+        )
     ]
 
     def on_accept() -> None:
@@ -73,6 +86,7 @@ def export_results(parent: QWidget, session: Session, listed: Filter | None = No
             lambda workspace, path, progress: exports.export_results(
                 workspace, path, chosen_filter, export_options, progress
             ),
+            _withdrawn_note if chosen_filter.changed_only else None,
         )
 
     warning = label("The file is not encrypted. It holds ids and a passage of each report.", "quiet", wrap=True)
@@ -80,6 +94,12 @@ def export_results(parent: QWidget, session: Session, listed: Filter | None = No
         groups = (("Which reports", scopes), ("Options", options))
         sections = [vbox(label(title, "heading"), *controls, spacing=4) for title, controls in groups]
         dialogs.Dialog(parent, "Export results", [*sections, warning], "Save as…", on_accept)
+
+
+def _withdrawn_note(parent: QWidget, path: Path) -> None:
+    if (withdrawn := exports.withdrawn_path(path)).exists():
+        message = f"They were erased, cancelled, moved to another patient or undone. Send this on too:\n{withdrawn}"
+        dialogs.show_message(parent, "Some exported reports no longer stand", message)
 
 
 def save_evaluation_report(

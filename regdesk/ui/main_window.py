@@ -216,7 +216,7 @@ class MainWindow(QMainWindow):
         exports.export_results(self, self.session, listed)
 
     def _update_workspace_state(self) -> None:
-        """Brings the title, the banner, the Review badge and the menus up to date."""
+        """Brings the title, the banner, the badges and the menus up to date."""
         session = self.session
         name = "Samples" if session.is_practice else str(session.workspace.folder) if session.workspace else ""
         self.setWindowTitle(f"regdesk – {name}" if name else "regdesk")
@@ -224,6 +224,8 @@ class MainWindow(QMainWindow):
         self._banner.set_text(_NOT_OPEN_BANNER if not_open else _PRACTICE_BANNER if session.is_practice else "")
         self._banner_button.setText("Open &my workspace" if not_open else "&Leave the samples")
         self._sidebar.set_badge("Review", f"{session.overview.waiting:,}" if session.overview.waiting else "")
+        doubts = session.overview.patient_doubts
+        self._sidebar.set_badge("Patients", f"{doubts:,}" if doubts else "")
         for action in self._actions_needing_reports:
             action.setEnabled(bool(session.overview.reports))
         for action in self._actions_needing_workspace:

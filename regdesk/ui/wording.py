@@ -1,5 +1,6 @@
 """Formats codes, answers and statuses for display. A status is always given in words, never by color alone."""
 
+from regdesk.domain.identity.person import PatientRecord
 from regdesk.domain.patient import PatientAnswer
 from regdesk.domain.result import Answer, Result, Status
 from regdesk.domain.task import Task
@@ -41,6 +42,19 @@ def report_name(result: Result) -> str:
     """The report's id, or its file and place in that file if it has none."""
     report = result.report
     return report.report_id or f"{report.file}, {report.place}"
+
+
+def patient_name(record: PatientRecord | None) -> str:
+    """For a table cell: the name, or else the id."""
+    return (record.name or record.patient_id) if record else ""
+
+
+def patient_line(record: PatientRecord | None) -> str:
+    """All that is known of a patient on one line: the name, sex, birth date and ids."""
+    if not record:
+        return "No patient id"
+    ids = f"{'id' if record.name else 'Patient'} {', '.join(record.ids)}" if record.ids else "no id"
+    return "  ·  ".join(filter(None, (record.name, record.sex, record.born and f"born {record.born}", ids)))
 
 
 def percent(fraction: float) -> str:

@@ -18,7 +18,7 @@ from regdesk.services.models import library
 from regdesk.services.patients import erasure, lists
 from regdesk.services.patients.lists import PatientFilter, PatientList
 from regdesk.services.pipeline import importing
-from regdesk.services.pipeline.classify import ExportOptions
+from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.services.review import browsing, decisions
 from regdesk.storage.keys import Credentials
 from regdesk.storage.workspace import Workspace
@@ -117,7 +117,7 @@ def time_long_work(workspace, scratch):
     timed("back up", workspace.back_up, scratch / "backup")
     credentials = Credentials.from_environment()
     timed("restore", Workspace.restore, scratch / "backup", scratch / "restored", credentials).close()
-    timed("erase a patient", erasure.erase_patient, workspace, first.report.patient_id)
+    timed("erase a patient", erasure.erase_patient, workspace, first.patient.key)
 
 
 def main():

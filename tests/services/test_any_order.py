@@ -1,6 +1,7 @@
 """Imports, amendments, decisions, undos, audits and thresholds in any order, against a plain record of them."""
 
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ from regdesk.domain.progress import silent
 from regdesk.domain.task import TUMOR_GROUP
 from regdesk.services import exports
 from regdesk.services.audit import sampling, thresholds
-from regdesk.services.pipeline.classify import ExportOptions
+from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.services.review import decisions
 from regdesk.storage.workspace import Workspace
 from tests.support.session import ScriptedSession, reconciles, row
@@ -37,6 +38,7 @@ class AnyOrder(RuleBasedStateMachine):
         self.folder = TemporaryDirectory()
         self.workspace = Workspace.create(Path(self.folder.name, "workspace"), throwaway=True)
         self.session = ScriptedSession(self.workspace, Path(self.folder.name))
+        self.blanks = count(1)
         self.known, self.threshold, self.downstream = {}, 0.9, {}
 
     def teardown(self):
@@ -49,10 +51,20 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(rows=st.lists(st.tuples(NAMES, TEXTS), min_size=1, max_size=3))
     def take(self, rows):
-        self.session.take(*(row(name, " ".join(text)) for name, text in rows))
+        sent = []
         for name, text in rows:
             texts = self.known.setdefault(name, Known()).texts
-            texts += [text] * (text not in texts)
+            if text not in texts[:-1] or text == texts[-1]:  # An earlier wording has a rule of its own.
+                sent.append(row(name, " ".join(text)))
+                texts += [text] * (text not in texts)
+        if sent:
+            self.session.take(*sent)
+
+    @rule(name=NAMES)
+    def send_the_first_wording_again(self, name):
+        texts = self.known[name].texts
+        self.session.take(row(name, " ".join(texts[0])), [""] * next(self.blanks))  # So that the file is a new one.
+        texts += [texts[0]] * (texts[0] != texts[-1])
 
     @rule(name=NAMES, code=GROUPS)
     def decide(self, name, code):

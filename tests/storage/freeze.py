@@ -50,7 +50,7 @@ def work_a_week(session):
     session.take(*WEDNESDAY)
     decisions.add_note(session.workspace, session.result("A-4").key, "Asked the lab")
     with session.workspace.writing() as store:
-        store.patients.set_diagnosed({"0042": "2023-12-01"})
+        store.patient_lists.set_diagnosed({session.patient("0042"): "2023-12-01"})
         store.log.record("diagnoses loaded", "1 patients")
 
 

@@ -130,8 +130,9 @@ def test_the_week_imported_again_gives_only_duplicates(thaw, regdesk, folder, ex
 
 
 def comparable(rows):
-    """Exports give the time of a decision in the local zone."""
-    return [each | {"decided_at": each["decided_at"] and datetime.fromisoformat(each["decided_at"])} for each in rows]
+    """Exports give the time of a decision in the local zone. Those releases had no `report_entry`."""
+    times = (each["decided_at"] and datetime.fromisoformat(each["decided_at"]) for each in rows)
+    return [each | {"decided_at": time, "report_entry": ""} for each, time in zip(rows, times, strict=True)]
 
 
 @either_kind

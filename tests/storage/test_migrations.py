@@ -39,9 +39,12 @@ STORED_CODES = {
         amended_after_decision(decided) amended_before_review amended_during_audit earlier_model_differs(earlier)
         recorded_reason(text) status_not_final part_withdrawn status_without_text struck_out several_reports
         text_cut_off(length) finding_in_other_column(column) finding_in_other_field(field) part_not_read
-        attachment_unread message_in_pieces cells_shifted
+        attachment_unread message_in_pieces cells_shifted earlier_wording_again addendum_may_revise
+        moved_to_other_patient same_report_for_other_patient
     """,
-    Note: "attachment_not_read unreadable_date met_once(note,place) met_several_times(more,note,place)",
+    Note: """
+        attachment_not_read unreadable_date met_once(note,place) met_several_times(more,note,place) birth_years_only
+    """,
     ProvenanceNote: "no_code rare_code read_as(codes) others_read_as(codes) no_reports no_usable_reports",
     FileProblem: """
         hl7_header_damaged hl7_not_a_result hl7_no_order hl7_batch_miscounted(declared,found) hl7_no_header
@@ -52,7 +55,7 @@ STORED_CODES = {
         row_above_header header_repeated too_many_columns(limit) file_changed no_sheets
         wrong_cell_count(cells,columns) column_names(headers) columns_unnamed(columns) tumors_not_reports
         results_without_text no_text_column(columns) empty_table table_without_rows empty_sheet(sheet)
-        sheet_without_rows(sheet) sheet_not_read
+        sheet_without_rows(sheet) sheet_not_read own_queue own_export own_list too_many_versions(limit) erased_before
     """,
 }
 
@@ -130,7 +133,11 @@ def test_an_upgrade_keeps_every_row_every_used_key_and_the_log_as_written(copy_f
         after = contents(db)
         assert rows(db, "PRAGMA foreign_key_check") == []
         assert rows(db, "PRAGMA integrity_check") == [("ok",)]
-    assert after["settings"].pop() == ("last_earlier_reading", max(row[0] for row in before["versions"]))
+    added = dict(after["settings"][len(before["settings"]) :])
+    last_version = max(row[0] for row in before["versions"])
+    assert (added["last_earlier_reading"], added["last_version_of_unknown_file"]) == (last_version, last_version)
+    after["settings"] = after["settings"][: -len(added)]
+    assert before.pop("diagnoses") == []  # They move to the reports, as test_frozen.py shows.
     after["shelved"] = after["staged_predictions"]
     assert {name: len(after[name]) for name in before} == {name: len(each) for name, each in before.items()}
     assert after["sqlite_sequence"] == before["sqlite_sequence"]

@@ -15,6 +15,8 @@ from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.inference.model import ModelOutput
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.options import LayoutOptions
+from regdesk.services.patients import merging
+from regdesk.services.patients.lists import PatientFilter, find_patients, stream_patients
 from regdesk.services.pipeline import importing
 from regdesk.services.pipeline.reading import open_sources
 from regdesk.services.review import browsing, decisions
@@ -23,6 +25,7 @@ from regdesk.storage.schema import answers, imports, rejects, reports, versions
 from tests.intake.files import write_csv, write_text
 
 HEADERS = ["report_id", "patient_id", "collected", "text", "lab"]
+PEOPLE_HEADERS = [*HEADERS, "Patient name", "DOB", "Sex"]
 BREAST = "Right breast, core biopsy: invasive ductal carcinoma, grade 3."
 BENIGN = "Gallbladder, cholecystectomy: chronic cholecystitis and cholelithiasis."
 
@@ -52,6 +55,10 @@ def row(report_id, text, patient="P1", collected="2025-01-31", lab=""):
     return [report_id, patient, collected, text, lab]
 
 
+def person_row(report_id, patient, name, born="1957-07-06", sex="F", text="BR", lab="Bay", collected="2025-01-31"):
+    return [*row(report_id, text, patient, collected, lab), name, born, sex]
+
+
 def cancel_at(step):
     def progress(doing, fraction):
         if doing.startswith(step):
@@ -60,10 +67,22 @@ def cancel_at(step):
     return progress
 
 
-def hl7_message(accession, text, patient="P1", status="F", lab="Bay Lab", collected="20250131"):
+def hl7_message(
+    accession,
+    text,
+    patient="P1",
+    status="F",
+    lab="Bay Lab",
+    collected="20250131",
+    issued="",
+    who="",
+    issuer="",
+    section="33746-9",
+):
+    """`who` is PID-5 and what follows it, such as "Ash^Ida||19570706|F"."""
     return (
-        f"MSH|^~\\&||{lab}|||20250201||ORU^R01|1|P|2.5.1\rPID|1||{patient}^^^^MR\r"
-        f"OBR|1||{accession}||||{collected}{'|' * 18}{status}\rOBX|1|TX|33746-9||{text}||||||F\r"
+        f"MSH|^~\\&||{lab}|||20250201||ORU^R01|1|P|2.5.1\rPID|1||{patient}^^^{issuer}^MR{who and '||'}{who}\r"
+        f"OBR|1||{accession}||||{collected}{'|' * 15}{issued}|||{status}\rOBX|1|TX|{section}||{text}||||||F\r"
     )
 
 
@@ -94,13 +113,29 @@ class ScriptedSession:
         path = write_csv(self.folder / f"week{next(self._numbers)}.csv", [HEADERS, *rows])
         return self.take_files(path, model=model, progress=progress)
 
+    def take_people(self, *rows, **how):
+        """Each row is `row`'s, followed by a name, a birth date and a sex."""
+        path = self.folder / f"people{next(self._numbers)}.csv"
+        return self.take_files(write_csv(path, [PEOPLE_HEADERS, *rows]), **how)
+
+    def patients(self):
+        """Each patient's accessions, as one sorted string, in order."""
+        with self.workspace.reading() as store:
+            found = stream_patients(store, PatientFilter())
+            return sorted(" ".join(sorted(each.report.report_id for each in one.results)) for one in found)
+
+    def doubts(self):
+        return [(each.kind, each.first.key, each.second.key) for each in merging.doubt_page(self.workspace, None).rows]
+
     def take_hl7(self, *messages):
         return self.take_files(write_text(self.folder / f"feed{next(self._numbers)}.hl7", "".join(messages)))
 
-    def take_files(self, *paths, model=None, progress=silent):
+    def take_files(self, *paths, model=None, progress=silent, readmit=False, **options):
         account = ReadAccount()
-        sources = open_sources(paths, LayoutOptions(), account)
-        return importing.import_reports(self.workspace, sources, model or ScriptedModel(), account, progress)
+        sources = open_sources(paths, LayoutOptions(**options), account, to_store=True)
+        return importing.import_reports(
+            self.workspace, sources, model or ScriptedModel(), account, progress, readmit_erased=readmit
+        )
 
     def listed(self, **wanted):
         page = browsing.report_page(self.workspace, Filter(**wanted), None)
@@ -137,6 +172,11 @@ class ScriptedSession:
     def result(self, report_id):
         (found,) = (each for each in self.listed() if each.report.report_id == report_id)
         return found
+
+    def patient(self, patient_id):
+        """The number of the one patient who has this id."""
+        (record,) = find_patients(self.workspace, patient_id)
+        return record.key
 
     def group(self, report_id):
         return self.result(report_id).answers["tumor_group"]

@@ -146,9 +146,9 @@ class WindowDriver:
         write_csv(self.folder / name, [headers, *rows])
         return self.folder / name
 
-    def import_reports(self, rows):
+    def import_reports(self, rows, headers=HEADERS):
         """Imports the rows as a CSV file, accepting the guessed columns."""
-        self.drop(self.write_csv(rows))
+        self.drop(self.write_csv(rows, headers=headers))
         self.press("Return")
         if "Your recovery key" in self.visible_text():
             self.press("Return")

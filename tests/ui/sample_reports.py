@@ -23,3 +23,13 @@ METASTATIC_REPORTS = [
 def blank_reports(count):
     """Rows with no text. Both of their answers wait for review under any model, and they queue in this order."""
     return [(f"B-{number}", f"Q{number}", "2025-04-13", "") for number in range(1, count + 1)]
+
+
+PEOPLE_HEADERS = (*HEADERS, "Lab", "Patient name", "DOB", "Sex")
+# One person under two ids, and a second person under one of those.
+PEOPLE = [
+    ("N-1", "0417", "2025-01-10", BREAST, "North", "Ashdown, Ida", "1957-07-06", "F"),
+    ("N-2", "417", "2025-02-03", BENIGN, "North", "ASHDOWN, IDA", "1957-07-06", "F"),
+    ("S-1", "9002", "2025-03-14", BREAST, "South", "Ashdwon, Ida M", "1957-07-06", "F"),
+    ("S-2", "417", "2025-03-20", COLON, "South", "Birchall, Udo", "1940-01-13", "M"),
+]

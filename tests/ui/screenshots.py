@@ -24,6 +24,7 @@ from regdesk.ui.widgets.report import pane
 from tests.conftest import MemoryKeyring
 from tests.ui.driver import WindowDriver
 from tests.ui.models.teaching.helpers import import_patients, open_wizard, wait_for_teaching
+from tests.ui.sample_reports import PEOPLE, PEOPLE_HEADERS
 from tests.ui.tour import TOURS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -70,6 +71,14 @@ def manual_screenshots(size):
         user.press("Esc")
 
 
+def patients_screenshot(size):
+    with new_user(size) as (user, _):
+        user.import_reports(PEOPLE, PEOPLE_HEADERS)
+        user.press("Ctrl+4")
+        user.click("Check them")
+        save_screenshot(user, DOCS / "patients.png")
+
+
 def models_screenshot(size):
     """Teaches a model from a made-up registry, in which some tumors have the wrong code, and pictures the result."""
     from tests.training.registry import patients
@@ -113,4 +122,5 @@ if __name__ == "__main__":
         tour_screenshots(arguments.size, arguments.tour)
     else:
         manual_screenshots(arguments.size)
+        patients_screenshot(arguments.size)
         models_screenshot(arguments.size)

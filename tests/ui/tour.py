@@ -22,7 +22,7 @@ from regdesk.ui.models.teaching import hardware_step
 from tests.intake.files import write_xlsx
 from tests.support.word_model import SIDE, write_model
 from tests.ui.models.teaching.helpers import CODES, import_patients, open_wizard, wait_for_teaching
-from tests.ui.sample_reports import BENIGN, BREAST, CLEAR_REPORTS, COLON, HEADERS, blank_reports
+from tests.ui.sample_reports import BENIGN, BREAST, CLEAR_REPORTS, COLON, HEADERS, PEOPLE, PEOPLE_HEADERS, blank_reports
 
 MARKUP = "<b>R&D</b>"
 _PLOT = Plot("Group", "Auto-coded", [Series("New", CODES, [0.9, 0.8, 0.7]), Series("Old", CODES, [0.8, 0.8, 0.5])])
@@ -120,6 +120,21 @@ def first_month(user, monkeypatch):
     yield "about"
 
 
+def who_is_who(user, monkeypatch):
+    user.import_reports(PEOPLE, PEOPLE_HEADERS)
+    yield from _visit(user, named_reports=["Ctrl+3"], erase_report="Erase this report", named_patients=["Ctrl+4"])
+    yield from _visit(user, pick_to_merge=["M", "Down", "M"], duplicate="Check them", conflict=["M"])
+    user.choose("List", "Merges")
+    yield "merges"
+    user.press("Ctrl+3")
+    user.click("Neuroendocrine")
+    yield from _visit(user, import_mending=["Ctrl+1"], undo_import="Undo this import")
+    user.drop(user.write_csv([("D-1", "5", "03/04/2025", BENIGN)]))
+    for name in ("Day first", "Code these reports"):
+        user.click(name)
+    yield from _visit(user, correct_dates="Correct the dates")
+
+
 def teaching(user, monkeypatch):
     """With a stand-in for the training itself."""
 
@@ -182,4 +197,4 @@ def teaching(user, monkeypatch):
     yield from _visit(user, three_tasks=["Ctrl+2"], class_search=["F3"], three_filters=["Ctrl+3"])
 
 
-TOURS = (first_day, first_month, teaching)
+TOURS = (first_day, first_month, who_is_who, teaching)

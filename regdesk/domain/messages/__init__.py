@@ -7,10 +7,10 @@ from regdesk.domain.messages.models import ModelProblem
 from regdesk.domain.messages.reasons import Note, Reason
 from regdesk.domain.messages.system import SystemProblem
 from regdesk.domain.messages.training import EvaluationProblem, ProvenanceNote, TrainingProblem
-from regdesk.domain.messages.workspace import DecisionProblem, WorkspaceProblem
+from regdesk.domain.messages.workspace import DecisionProblem, ImportProblem, PatientProblem, WorkspaceProblem
 
 __all__ = [
-    "Advice", "DecisionProblem", "EvaluationProblem", "ExportProblem", "FileProblem", "Message", "MessageCode",
-    "ModelProblem", "Note", "ProvenanceNote", "Reason", "SystemProblem", "TrainingProblem", "WorkspaceProblem",
-    "code_of", "joined_text", "text_of",
+    "Advice", "DecisionProblem", "EvaluationProblem", "ExportProblem", "FileProblem", "ImportProblem", "Message",
+    "MessageCode", "ModelProblem", "Note", "PatientProblem", "ProvenanceNote", "Reason", "SystemProblem",
+    "TrainingProblem", "WorkspaceProblem", "code_of", "joined_text", "text_of",
 ]  # fmt: skip

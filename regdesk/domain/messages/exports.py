@@ -15,3 +15,4 @@ class ExportProblem(MessageCode):
     WRONG_SUFFIX = "Cannot write {file}: end its name in .xlsx or .csv."
     NAME_IS_A_FOLDER = "Cannot write {file}: a folder has that name. Choose another."
     WOULD_REPLACE_INPUT = "Cannot write {file}: this run reads or writes that file already. Choose another name."
+    WITHDRAWN_LIST_EXISTS = "{file} exists, and a list of withdrawn reports is never replaced. Choose another name."

@@ -81,6 +81,11 @@ class FileProblem(MessageCode):
     )
     TUMORS_NOT_REPORTS = "This file holds coded tumors, not report text."
     RESULTS_WITHOUT_TEXT = "These are results that were saved without the report text. Choose the lab's file instead."
+    OWN_QUEUE = "This is a review queue that regdesk exported, and no lab's file."
+    OWN_EXPORT = "These are results that regdesk exported. Choose the lab's files, or restore a backup."
+    OWN_LIST = "This is a list that regdesk exported, and holds no reports. Choose the lab's file instead."
+    TOO_MANY_VERSIONS = "Its report has the limit of {limit} versions already. Check the column of accessions."
+    ERASED_BEFORE = "This report or its patient was erased, so it was kept out."
     NO_TEXT_COLUMN = "No column holds report text. {columns}"
     WHICH_SHEET = "Several sheets hold reports. Which is to be read?"
     EMPTY_TABLE = "The table is empty. Check the export, or choose another."

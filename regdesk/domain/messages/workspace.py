@@ -34,7 +34,7 @@ class WorkspaceProblem(MessageCode):
     RECOVERY_KEY_DOES_NOT_OPEN = "That recovery key does not open this workspace. Check it and try again."
     BACKUP_EXISTS = "{file} exists already, and a backup never replaces a file. Choose another name."
     NEWER_WORKSPACE = "This workspace was saved by a newer regdesk. Upgrade regdesk to open it."
-    NO_SUCH_PATIENT = "No report in the workspace has that patient id."
+    NO_SUCH_PATIENT = "The workspace has no such patient."
 
 
 class DecisionProblem(MessageCode):
@@ -44,7 +44,9 @@ class DecisionProblem(MessageCode):
     JUST_RECODED = "Another model recoded this report a moment ago. Look again, then decide."
     UNKNOWN_ANSWER = "That is not one of the answers that this workspace knows. Choose one of those on offer."
     CANNOT_UNDO = "The report has changed since, so that cannot be undone."
-    REPORT_ERASED = "That report is no longer in the workspace: its patient was erased. Go on to the next."
+    REPORT_ERASED = (
+        "That report is no longer in the workspace: it was erased, or its import was undone. Go on to the next."
+    )
     NOT_A_QUEUE = "{file} has no {column} column. Choose a review queue that regdesk exported."
     QUEUE_COLUMN_LOST = "{file} has lost its {column} column. Put it back, or export again."
     TASK_RETIRED = "It answers a task that the active model lacks. Roll back, or empty that column."
@@ -53,3 +55,29 @@ class DecisionProblem(MessageCode):
     ROW_KEY_MISMATCH = "Its {column} and {key_column} do not belong together. Were only some columns sorted?"
     AMENDED_AFTER_EXPORT = "The report was amended after the export. Review the new version."
     UNKNOWN_CODE = "Its {task} is none of: {codes}."
+
+
+class PatientProblem(MessageCode):
+    """Why patients cannot be merged or split, or why that cannot be undone."""
+
+    SAME_PATIENT = "That is one patient already. Choose two."
+    NOT_ONE_PATIENTS_REPORTS = "Those reports are not all of one patient. Choose some of one patient's reports."
+    NOTHING_LEFT = "That would leave the patient with no report. Choose only the reports of the other person."
+    NOTHING_TO_UNDO = "No merge or split is left to undo."
+    CANNOT_UNDO_YET = (
+        "That is no merge or split that stands, or a later one involves the same patient. Undo the later one first."
+    )
+
+
+class ImportProblem(MessageCode):
+    """Why an import cannot be undone or mended."""
+
+    NO_SUCH_IMPORT = "The workspace has no import with that number."
+    NOT_UNDOABLE = "That import is still running, or was undone already."
+    WORK_SINCE_LISTED = (
+        "Someone has decided on one of its reports since the list was made, so nothing was undone. Try again."
+    )
+    NO_ASSUMED_DATES = (
+        "No date in that import rests on an answer about the order of day and month. If an earlier regdesk made the "
+        "import, import its files again with the right order."
+    )

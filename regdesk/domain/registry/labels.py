@@ -22,7 +22,8 @@ _METASTASIS = {
 _TAKEN = (
     "collected", "decided_at", "decided_by", "earlier_text", "first_collected", "first_metastasis", "flags", "lab",
     "last_collected", "model", "model_version", "note", "notes", "patient_id", "possible_second_primary", "reason",
-    "report_id", "reports", "reviewer", "screen", "source", "text",
+    "report_id", "reports", "reviewer", "screen", "source", "text", "birth_date", "labs", "other_ids", "patient_name",
+    "report_entry",
 )  # fmt: skip
 _TASK_COLUMNS = ("", "_suggested", "_confidence", "_status", "_reason", "_evidence", "_reports")
 _SITE, _SUBSITE, _HISTOLOGY = "site", ("subsite", "primary_site", "topography"), ("histology", "morphology")

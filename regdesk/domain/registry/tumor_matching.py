@@ -1,11 +1,10 @@
 """Joins the registry's tumors to reports by one id."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from regdesk.domain.identity.ids import id_key
 from regdesk.domain.registry.tumor import ReportField, Tumor
 from regdesk.domain.report import Report
 from regdesk.domain.wording import counted
@@ -40,9 +39,9 @@ def join(reports: Sequence[Report], tumors: Sequence[Tumor], key: str, field: Re
     for position, tumor in enumerate(tumors):
         for value in set(tumor.keys.get(key, ())) - {""}:
             positions[value].append(position)
-    # A spreadsheet drops zeros from one file and not the other. That is forgiven only where no two ids collide.
+    # A spreadsheet drops zeros from one file and not the other. That is forgiven unless two tumors' ids collide.
     theirs, ours = _by_bare_form(positions), _by_bare_form(ids)
-    twins = {ours[bare][0]: theirs[bare][0] for bare in ours if len(ours[bare]) == len(theirs.get(bare, ())) == 1}
+    twins = {value: theirs[bare][0] for bare in ours if len(theirs.get(bare, ())) == 1 for value in ours[bare]}
     found = [positions.get(twins.get(value, value), []) for value in ids]
     matched = {position for each in found for position in each}
     return TumorMatch(
@@ -58,7 +57,7 @@ def join(reports: Sequence[Report], tumors: Sequence[Tumor], key: str, field: Re
 def _by_bare_form(ids: Iterable[str]) -> dict[str, list[str]]:
     spellings = defaultdict(list)
     for value in set(ids):
-        if bare := re.sub(r"\.0$|\s|[,.](?=\d{3}\b)", "", unicodedata.normalize("NFKC", value)).casefold().lstrip("0"):
+        if bare := id_key(value):
             spellings[bare].append(value)
     return spellings
 

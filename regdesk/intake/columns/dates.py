@@ -28,9 +28,10 @@ class DateColumn:
 
     def __init__(self, table: InputTable, column: int, order: DateOrder | None, usual: DateOrder | None = None) -> None:
         """`order` outranks what the dates show, and `usual` counts only where they leave it open."""
-        usual = next((each for each, hint in _HINTS.items() if hint.search(table.headers[column])), usual)
-        self._table, self._column, self._usual = table, column, usual
+        hinted = next((each for each, hint in _HINTS.items() if hint.search(table.headers[column])), None)
+        self._table, self._column, self._usual = table, column, (usual := hinted or usual)
         self.order = order
+        self.is_order_shown = bool(hinted and not order)  # By the file itself. Else it rests on the user's word.
         self.question: LayoutQuestion | None = None
         self._is_packed = _are_packed(table.values(column))
         written = list(map(self._unpacked, table.values(column)))
@@ -56,6 +57,13 @@ class DateColumn:
                 raise open_questions(self._table.sheet.path, [self.question])
         return read_date(written, self.order)
 
+    def assumed(self, cell: str) -> str:
+        """The date as it is written, if only the user's word told how to read it. Else ""."""
+        if self.is_order_shown or not self.order or isinstance(cell, DateCell):
+            return ""
+        written = self._unpacked(cell).strip()
+        return written if possible_orders(written) or _YEAR_MAY_BE_FIRST.match(written) else ""
+
     def _unpacked(self, cell: str) -> str:
         if self._is_packed and _PACKED.fullmatch(digits := cell.strip()):
             return _with_slashes(digits)
@@ -76,7 +84,8 @@ class DateColumn:
 
     def _find_order(self) -> None:
         """Sets `order`, or else `question`. One date that fits a single order decides, if none contradicts it."""
-        self.order = settled_order(self._unpacked(row.cells[self._column]) for row in self._all_rows()) or self._usual
+        shown = settled_order(self._unpacked(row.cells[self._column]) for row in self._all_rows())
+        self.order, self.is_order_shown = shown or self._usual, self.is_order_shown or bool(shown)
         if not self.order:
             is_mixed = any(len(possible_orders(row.cells[self._column])) == 1 for row in self._all_rows())
             self._ask(FileProblem.DATE_ORDERS_MIXED if is_mixed else FileProblem.DATE_ORDER_UNCLEAR, _ORDERS)

@@ -7,7 +7,8 @@ from itertools import dropwhile, pairwise
 from regdesk.domain.dates import parse_date, possible_orders
 from regdesk.domain.messages import FileProblem, Message
 from regdesk.intake.column_names import ACCESSION_VALUE, LINE_NUMBER_VALUE, PART_VALUE, ColumnKind, squeeze
-from regdesk.intake.options import NO_COLUMN, ROW_ORDER, LayoutQuestion, Role
+from regdesk.intake.columns.patient_details import guess_detail_columns
+from regdesk.intake.options import NO_COLUMN, PATIENT_ROLES, ROW_ORDER, LayoutQuestion, Role
 from regdesk.intake.statuses import is_status_word
 from regdesk.intake.tables.table import InputTable
 
@@ -53,6 +54,9 @@ class ColumnGuess:
         for role, guess in guesses.items():
             if role not in given:
                 self.columns[role] = self._results_column(role) if table.is_results else tuple(guess())
+        for role in PATIENT_ROLES:
+            if role not in given:
+                self.columns[role] = tuple(guess_detail_columns(table, role, self._unassigned(*ColumnKind, None)))
 
     @property
     def has_text(self) -> bool:

@@ -10,8 +10,9 @@ from regdesk.intake.column_names import ColumnKind
 from regdesk.intake.columns.guessing import BY_ROW_ORDER, ColumnGuess, ColumnPositions
 from regdesk.intake.columns.saved_layouts import load_layout
 from regdesk.intake.failures import UnreadableFileError
-from regdesk.intake.options import ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting
+from regdesk.intake.options import PATIENT_ROLES, ROW_ORDER, LayoutOptions, LayoutQuestion, Role, Setting
 from regdesk.intake.prose import findings_in
+from regdesk.intake.tables.own_exports import is_own_list
 from regdesk.intake.tables.table import InputTable, choose_sheet
 
 _PATHOLOGY = re.compile(r"oma\b|osis\b|itis\b|ectomy|biops|benign|malignan|metasta|excision|dysplas|leuka?emia", re.I)
@@ -40,6 +41,8 @@ class TableLayout:
             self.table = self._find_sheet(tables, options)
         if not self.table.sample and not any(self.table.rows()):
             raise UnreadableFileError(self.table.sheet.path, _why_empty(self.table, len(tables) > 1))
+        if is_own_list(self.table):
+            raise UnreadableFileError(self.table.sheet.path, FileProblem.OWN_LIST())
         guess = _guess(self.table, options)
         if not guess.has_text:
             raise UnreadableFileError(self.table.sheet.path, _why_no_text(self.table))
@@ -63,10 +66,11 @@ class TableLayout:
         }
 
     def _set_aside(self, options: LayoutOptions) -> set[int]:
+        read = [columns for role, columns in self.columns.items() if role not in PATIENT_ROLES]
         if options.only_named_text or self.table.is_results:
-            return set(range(self.table.width)).difference(*self.columns.values())
+            return set(range(self.table.width)).difference(*read)
         saved = () if Role.TEXT in options.columns else load_layout(self.table).set_aside
-        return _positions(self.table, options.set_aside).union(saved).difference(*self.columns.values())
+        return _positions(self.table, options.set_aside).union(saved).difference(*read)
 
     def _find_sheet(self, tables: list[InputTable], options: LayoutOptions) -> InputTable:
         """Picks the likeliest sheet. Adds a question if several hold reports, so that none is lost in silence."""

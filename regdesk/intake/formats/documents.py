@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from regdesk.domain.dates import DateOrder, read_date, settled_order
+from regdesk.domain.dates import DateOrder, possible_orders, read_date, settled_order
+from regdesk.domain.identity.details import read_birth_date, read_sex
 from regdesk.domain.messages import FileProblem, Message, Reason
 from regdesk.domain.report import WHOLE_FILE, Reject, Report
 from regdesk.intake import limits
@@ -12,6 +13,7 @@ from regdesk.intake.column_names import ACCESSION_VALUE
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.document_parts import split_reports
 from regdesk.intake.formats.heading import DATE_IN_TEXT
+from regdesk.intake.formats.heading_details import heading_details, issued_time
 from regdesk.intake.formats.markup import is_markup, without_markup
 from regdesk.intake.formats.text import read_whole, tidy
 from regdesk.intake.source import Source
@@ -59,28 +61,37 @@ class DocumentSource(Source):
         if len(parts) == 1 and sum(map(len, document.pages)) > limits.REPORT_CHARACTERS:
             raise UnreadableFileError(self.path, FileProblem.REPORT_TOO_LONG(limit=limits.REPORT_CHARACTERS))
         name = tidy(self.path.stem.encode(errors="replace").decode())
-        order = settled_order(each[0] for each in DATE_IN_TEXT.finditer(document.text)) or self._usual_order
+        shown_order = settled_order(each[0] for each in DATE_IN_TEXT.finditer(document.text))
+        order = shown_order or self._usual_order
         for number, part in enumerate(parts, 1):
             self.fraction_read = number / len(parts)
             heading, is_alone = part.heading, len(parts) == 1
             collected, note = read_date(heading.date, order)
+            own_lines = [lines[at] for at in part.lines]
+            patient_name, born, sex = heading_details(own_lines)
+            assumed = [each if possible_orders(each) and not shown_order else "" for each in (heading.date, born)]
             yield Report(
-                tidy("".join(lines[at] for at in part.lines)),
+                tidy("".join(own_lines)),
                 report_id=heading.accession or name,
                 patient_id=heading.patient,
                 collected=collected,
                 file=self.path.name,
                 place=WHOLE_FILE if is_alone else f"report {number}",
-                file_digest=self._digest,
+                file_digest=self.digest,
                 problem=part.problem or document.problem_on({page_of_line[at] for at in part.lines}),
                 note=note,
                 named_by_file=not (heading.accession or (is_alone and ACCESSION_VALUE.fullmatch(name))),
+                name=patient_name,
+                born=read_birth_date(born, order),
+                sex=read_sex(sex),
+                issued=issued_time(own_lines, order),
+                written_dates=(assumed[0], assumed[1]),
                 former_identity=self._former_identity(name) if number == 1 else b"",
             )
 
     def _former_identity(self, name: str) -> bytes:
         is_named = not ACCESSION_VALUE.fullmatch(name)
-        return Report("", name, place=WHOLE_FILE, file_digest=self._digest, named_by_file=is_named).identity
+        return Report("", name, place=WHOLE_FILE, file_digest=self.digest, named_by_file=is_named).identity
 
 
 def read_text_document(path: Path, encoding: str) -> Document:

@@ -11,7 +11,7 @@ from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.failures import damaged, password_protected
 from regdesk.intake.formats.archives import Element, open_zip, xml_events
-from regdesk.intake.formats.sheet import DateCell, Row, Sheet, number_text
+from regdesk.intake.formats.sheet import Row, Sheet, date_cell, number_text
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text", "style")
@@ -105,7 +105,7 @@ def _cells(row: Element, struck: Set[str]) -> list[str]:
 
 def _value(cell: Element, struck: Set[str]) -> str:
     if day := cell.get(f"{_OFFICE}date-value"):
-        return DateCell(day[:10])
+        return date_cell(day)
     shown = "\n".join(_words(paragraph, struck) for paragraph in cell.iterchildren(f"{_TEXT}p"))
     number = cell.get(f"{_OFFICE}value")
     if number and (not shown or any(mark in shown for mark in (",", ".", "#", "\xa0"))):

@@ -19,6 +19,21 @@ class DateCell(str):
     __slots__ = ()
 
 
+class TimeCell(DateCell):
+    """A DateCell that has a time of day too. Only a report's lab time needs that."""
+
+    time: str
+
+
+def date_cell(iso: str) -> DateCell:
+    """The cell for a date in ISO form, with or without a time."""
+    if not iso[11:19].strip("0:"):
+        return DateCell(iso[:10])
+    cell = TimeCell(iso[:10])
+    cell.time = iso[11:19]
+    return cell
+
+
 class StruckCell(str):
     """A text that is struck out from end to end. It is kept, for a person to judge."""
 
@@ -84,7 +99,7 @@ def date_text(days: float, from_1904: bool) -> str:
         return number_text(days)
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
     moment = epoch + timedelta(milliseconds=round(days * 86_400_000))  # Whole seconds would end 23:59:59.9 a day late.
-    return moment.time().isoformat("seconds") if days < 1 else DateCell(moment.date().isoformat())
+    return moment.time().isoformat("seconds") if days < 1 else date_cell(moment.isoformat())
 
 
 def number_text(number: float, number_format: str = "") -> str:

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from regdesk.domain.messages import Reason
 from regdesk.intake import limits
 from regdesk.intake.formats.archives import Element, open_zip, xml_events
-from regdesk.intake.formats.sheet import DateCell, Row, Sheet, StruckCell, date_text, number_text
+from regdesk.intake.formats.sheet import Row, Sheet, StruckCell, date_cell, date_text, number_text
 from regdesk.intake.prose import findings_in
 from regdesk.storage.sqlite.spool import Spool
 
@@ -78,7 +78,7 @@ class _Book:
         if cell_type == "b":
             return "TRUE" if value in ("1", "true") else "FALSE"
         if cell_type == "d":
-            return DateCell(value[:10]) if value[4:5] == "-" else value.removeprefix("T")
+            return date_cell(value) if value[4:5] == "-" else value.removeprefix("T")
         style = int(cell.get("s") or 0)
         number_format, is_date, _ = self._styles[style] if style < len(self._styles) else _CellStyle()
         number = int(value) if value.isdecimal() else float(value)

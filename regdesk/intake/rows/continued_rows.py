@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from regdesk.domain.identity.ids import names_a_patient
 from regdesk.domain.messages import Reason
-from regdesk.domain.report import Reject, Report, names_a_patient
+from regdesk.domain.report import Reject, Report
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.sheet import Row, Sheet
 from regdesk.intake.prose import is_prose

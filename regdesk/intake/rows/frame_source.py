@@ -23,7 +23,7 @@ _NAME = "DataFrame"  # Stands where a file's name would, in messages and in the 
 class FrameSource(TableSource):
     """The reports in a DataFrame, which is left unchanged. Its rows are numbered from 0, as `iloc` takes them."""
 
-    _digest = ""  # A run reads one frame, so the row alone identifies a report that has no ids.
+    digest = ""  # A run reads one frame, so the row alone identifies a report that has no ids.
 
     def __init__(self, frame: pd.DataFrame, options: LayoutOptions) -> None:
         self._sheet = _FrameSheet(frame)

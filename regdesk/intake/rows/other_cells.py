@@ -9,7 +9,7 @@ from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.guessing import ColumnPositions
 from regdesk.intake.formats.markup import plain_text
 from regdesk.intake.formats.sheet import Row
-from regdesk.intake.options import Role
+from regdesk.intake.options import PATIENT_ROLES, Role
 from regdesk.intake.prose import adds_a_finding, findings_in, is_denied_or_past, is_prose, is_repeated_in, is_statement
 from regdesk.intake.rows.cut_off import CutOffCheck
 from regdesk.intake.statuses import flag_problem, unmistakable_problem
@@ -62,7 +62,10 @@ class OtherCells:
     def __init__(self, table: InputTable, roles: ColumnPositions, set_aside: set[int], answers: set[int]) -> None:
         """`answers` are the columns with the right answers, which are no part of any report."""
         self._table, self._text = table, roles[Role.TEXT]
-        self._ids = {column for role, columns in roles.items() if role is not Role.TEXT for column in columns}
+        self._ids = {
+            column for role, columns in roles.items() if role not in (Role.TEXT, *PATIENT_ROLES) for column in columns
+        }
+        self._details = {column for role in PATIENT_ROLES for column in roles[role]}
         self._contents = [self._content(column) for column in range(table.width)]
         self._columns = sorted(set(range(table.width)).difference(self._text, set_aside - self._ids, answers))
         self._flags = table.named(ColumnKind.WITHDRAWN_FLAG, ColumnKind.FINAL_FLAG)
@@ -111,6 +114,8 @@ class OtherCells:
         kind, header = self._table.kinds[column], squeeze(self._table.written_headers[column])
         if column in self._ids or kind in (*_CODE_KINDS, ColumnKind.SOCIAL_SECURITY):
             return _Content.CODES
+        if column in self._details:
+            return _Content.PERSONAL
         found = next((content for content, words in _HEADERS.items() if re.search(words, header)), _Content.UNKNOWN)
         is_personal = kind is ColumnKind.NOT_A_REPORT and found not in (_Content.ADDENDUM, _Content.ORDER)
         return _Content.PERSONAL if is_personal else found

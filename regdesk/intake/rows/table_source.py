@@ -10,12 +10,14 @@ from regdesk.domain.report import Reject, Report
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.intake.column_names import ColumnKind, squeeze
 from regdesk.intake.columns.dates import DateColumn
+from regdesk.intake.columns.lab_times import LabTimeColumns
 from regdesk.intake.columns.layout import TableLayout
+from regdesk.intake.columns.patient_details import PatientColumns
 from regdesk.intake.failures import UnreadableFileError
 from regdesk.intake.formats.markup import plain_text
 from regdesk.intake.formats.sheet import Row, StruckCell
 from regdesk.intake.formats.text import tidy
-from regdesk.intake.options import LayoutOptions, Role
+from regdesk.intake.options import PATIENT_ROLES, LayoutOptions, Role
 from regdesk.intake.prose import findings_in, is_prose, is_statement, sounds_like_a_diagnosis
 from regdesk.intake.rows.continued_rows import fill_merged_cells, flag_rows_without_ids
 from regdesk.intake.rows.cut_off import CutOffCheck, rejoined
@@ -23,10 +25,12 @@ from regdesk.intake.rows.footers import FOOTER_START, is_footer
 from regdesk.intake.rows.other_cells import OtherCells
 from regdesk.intake.rows.report_lines import LineJoiner, ReportRows
 from regdesk.intake.source import Source
-from regdesk.intake.statuses import gravest_problem, unmistakable_problem
+from regdesk.intake.statuses import gravest_problem, unmistakable_problem, version_kind
+from regdesk.intake.tables.own_exports import exported_status, why_not_to_import
 from regdesk.intake.tables.table import InputTable
 
 _PREVIEW_ROWS = 20
+_ALSO_KEPT = (Role.STATUS, *PATIENT_ROLES)  # Among the other columns.
 _SLIPPED_ID = re.compile(r"\d{3,}\n\n")  # A bare number where the text should be, and prose in another column.
 _SPOILED_ID = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 
@@ -44,7 +48,11 @@ class TableSource(Source):
         self._positions = positions = self.layout.columns
         dated = positions[Role.COLLECTED]
         self._dates = DateColumn(table, dated[0], options.date_order, options.usual_date_order) if dated else None
-        taken = {column for role, columns in positions.items() if role is not Role.STATUS for column in columns}
+        self._patient, self._lab_times = PatientColumns(table, positions), LabTimeColumns(table)
+        self._given_order = options.date_order or options.usual_date_order
+        self._is_results = table.is_results
+        self.not_to_import = why_not_to_import(table)
+        taken = {column for role, columns in positions.items() if role not in _ALSO_KEPT for column in columns}
         self._extra = {
             header: column
             for column, header in enumerate(table.headers)
@@ -96,7 +104,8 @@ class TableSource(Source):
         if self._table.is_results:
             return []
         named = ((Note.COLUMNS_ALSO_READ, self._others.read), (Note.COLUMNS_SET_ASIDE, self._others.passed_over))
-        return [note(headers=tuple(map(self._table.quotable, sorted(columns)))) for note, columns in named if columns]
+        notes = [note(headers=tuple(map(self._table.quotable, sorted(columns)))) for note, columns in named if columns]
+        return notes + [Note.BIRTH_YEARS_ONLY()] * self._patient.kept_years_only
 
     def _read(self) -> Iterator[Report | Reject]:
         items = map(_without_footer, self._joined_lines() if self._positions[Role.LINE] else self._single_rows())
@@ -172,9 +181,15 @@ class TableSource(Source):
             cells = [next((cell for cell in column if cell.strip()), "") for column in columns]
             place = f"rows {min(numbers)}-{max(numbers)}"
         report_id, patient_id = self._cell(cells, Role.REPORT_ID), self._cell(cells, Role.PATIENT_ID)
-        collected, note = self._dates.read(cells[self._positions[Role.COLLECTED][0]]) if self._dates else ("", None)
+        collected, note, assumed, order = "", None, "", self._given_order
+        if dates := self._dates:
+            collected, note = dates.read(written := cells[self._positions[Role.COLLECTED][0]])
+            assumed, order = dates.assumed(written), dates.order or order
+        born, born_assumed = self._patient.born(cells, order)
+        statuses = [row.cells[column] for row in rows for column in self._positions[Role.STATUS]]
+        is_correction, is_addendum = version_kind(statuses)
         problems = (
-            gravest_problem([row.cells[column] for row in rows for column in self._positions[Role.STATUS]]),
+            exported_status(self._table, cells) if self._is_results else gravest_problem(statuses),
             self._title_problem,
             report_rows.problem,
             Reason.SPOILED_ID() if _SPOILED_ID.fullmatch(report_id) or _SPOILED_ID.fullmatch(patient_id) else None,
@@ -197,10 +212,17 @@ class TableSource(Source):
             problem=next(filter(None, problems), None),
             note=note,
             rows=len(rows),
+            name=self._patient.name(cells),
+            born=born,
+            sex=self._patient.sex(cells),
+            issued=self._lab_times.read(cells, order),
+            is_correction=is_correction,
+            is_addendum=is_addendum,
+            written_dates=(assumed, "" if dates and dates.is_order_shown else born_assumed),
         )
         if report.patient or report.accession:
             return report
-        return replace(report, file_digest=f"{self._digest} {self.sheet}")
+        return replace(report, file_digest=self.content_key)
 
     def _text(self, rows: list[Row]) -> tuple[str, Message | None]:
         """Joins the text columns of a report's rows, under their headings. Also gives any reason for review."""

@@ -100,7 +100,7 @@ def predict_by_task(
 ) -> list[list[Prediction]]:
     """For each task name in order, the model's predictions for its reports. Each distinct text is read only once."""
     texts = dict.fromkeys(report.text for reports in reports_by_task.values() for report in reports)
-    incoming = (IncomingReport(Report(text), False, done / len(texts)) for done, text in enumerate(texts, start=1))
+    incoming = (IncomingReport(Report(text), done / len(texts)) for done, text in enumerate(texts, start=1))
     by_text: dict[str, dict[str, Prediction]] = {}
     for chunk in predict_reports(incoming, model):
         by_text.update((each.report.text, output.predictions) for each, output in chunk)

@@ -14,8 +14,7 @@ from regdesk.inference.model import Model, starter_encoder, starter_model
 from regdesk.services.own_thresholds import own_thresholds
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.repositories.answers.staged import Stage
-from regdesk.storage.repositories.base import KeyRange
-from regdesk.storage.repositories.reports import key_batches
+from regdesk.storage.repositories.base import KeyRange, key_batches
 
 _WAITING = Filter(status=Status.REVIEW)
 

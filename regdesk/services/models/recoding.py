@@ -19,7 +19,7 @@ from regdesk.services.own_thresholds import own_thresholds
 from regdesk.services.pipeline.concurrency import predict_in_threads, save_in_background
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.repositories.answers.staged import PredictionBatch, PredictionColumns, Stage
-from regdesk.storage.repositories.reports import key_batches
+from regdesk.storage.repositories.base import key_batches
 from regdesk.storage.workspace import Workspace
 
 _CACHED_BATCH = 2048
@@ -134,7 +134,7 @@ def _stage_from_text(
             name: [_with_scores(each.answers[task.name].prediction, len(task.classes)) for each in chunk]
             for name, task in (unchanged.items() if all(each.model == outgoing_version for each in chunk) else ())
         }
-        return model.predict([each.report.text for each in chunk], known)
+        return model.predict([each.report.text_for_model for each in chunk], known)
 
     def save(chunk: list[tuple[Result, ModelOutput]]) -> float:
         nonlocal done

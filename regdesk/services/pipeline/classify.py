@@ -14,20 +14,12 @@ from regdesk.export.results import write_results
 from regdesk.export.rows import PATIENTS, REPORTS, Columns, RowLayout, reject_table
 from regdesk.export.summary import Counts
 from regdesk.inference.model import Model
-from regdesk.intake.account import ReadAccount, SeenInMemory
+from regdesk.intake.account import ReadAccount
 from regdesk.intake.opening import Source
+from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.services.pipeline.predicting import predict_reports
 from regdesk.services.pipeline.reading import read_reports
 from regdesk.services.pipeline.result_buffer import ResultBuffer
-
-
-@dataclass(frozen=True)
-class ExportOptions:
-    """What goes into the results."""
-
-    by_patient: bool = False
-    text: bool = False
-    other_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,22 +33,25 @@ class ClassifiedReports:
 def classify_reports(
     sources: Sequence[Source], model: Model, account: ReadAccount, options: ExportOptions, progress: Progress
 ) -> ClassifiedReports:
-    """Reads and codes every report. Each comes back once, as its last version, in the place of its first."""
-    buffer = ResultBuffer(model.version, account.shared_accessions, options.text, options.other_columns)
+    """Reads and codes every report. Each comes back once, as its current version, in the place of its first."""
+    buffer = ResultBuffer(model.version, options)
     for chunk in predict_reports(read_reports(sources, account, progress), model):
         for incoming, output in chunk:
             buffer.add(incoming, output.predictions)
         progress("Coding reports", chunk[-1][0].fraction_read)
-    account.seen = SeenInMemory()  # Nothing more is read, and sorting by patient needs the memory.
+    buffer.finish(account.shared_accessions)
 
     extra = list(dict.fromkeys(header for source in sources for header in source.extra_headers))
-    columns = Columns(model.tasks, extra if options.other_columns else (), options.text)
+    columns = Columns(model.tasks, extra if options.other_columns else (), options.text, options.names)
     if not options.by_patient:
         return ClassifiedReports(buffer, len(buffer), REPORTS, columns)
-    if buffer and not any(buffer.patients):
+    if buffer and not any(record.patient_id for record in buffer.index.records.values()):
         raise UserError(ExportProblem.NO_PATIENT_IDS())
-    total = len(set(filter(None, buffer.patients))) + buffer.patients.count("")
-    return ClassifiedReports((Patient.of(each, model.tasks) for each in buffer.by_patient()), total, PATIENTS, columns)
+    patients = (
+        Patient.of(each, model.tasks, shares_an_id=bool(each[0].patient and buffer.index.shares_an_id(each[0].patient)))
+        for each in buffer.by_patient()
+    )
+    return ClassifiedReports(patients, buffer.count_patients(), PATIENTS, columns)
 
 
 def classify_to_file(

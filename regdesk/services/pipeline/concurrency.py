@@ -8,7 +8,6 @@ from typing import Protocol, TypeVar
 
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Report
-from regdesk.inference.model import ModelOutput
 
 _CHUNK_REPORTS, _CHUNK_CHARACTERS = 192, 800_000
 
@@ -19,22 +18,23 @@ class _HasReport(Protocol):
 
 
 _Item = TypeVar("_Item", bound=_HasReport)
+_Output = TypeVar("_Output")
 _Batch = TypeVar("_Batch")
 
 
 def predict_in_threads(
-    items: Iterable[_Item], predict: Callable[[list[_Item]], list[ModelOutput]]
-) -> Iterator[list[tuple[_Item, ModelOutput]]]:
+    items: Iterable[_Item], predict: Callable[[list[_Item]], list[_Output]]
+) -> Iterator[list[tuple[_Item, _Output]]]:
     """Yields chunks of the items, in order, each item with its output. It reads only a few chunks ahead."""
 
-    def run(chunk: list[_Item]) -> list[tuple[_Item, ModelOutput]]:
+    def run(chunk: list[_Item]) -> list[tuple[_Item, _Output]]:
         return list(zip(chunk, predict(chunk), strict=True))
 
     cores = os.cpu_count() or 1
     pool = ThreadPoolExecutor(cores)
-    running: deque[Future[list[tuple[_Item, ModelOutput]]]] = deque()
+    running: deque[Future[list[tuple[_Item, _Output]]]] = deque()
     try:
-        for chunk in _chunks(items):
+        for chunk in chunks(items):
             running.append(pool.submit(run, chunk))
             if len(running) > cores:
                 yield running.popleft().result()
@@ -44,7 +44,8 @@ def predict_in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def _chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+def chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """The items in lists of a few hundred reports, or fewer if they are long."""
     chunk, characters = [], 0
     for item in items:
         chunk.append(item)

@@ -5,13 +5,16 @@ It missed some ids and text that are read now, so a report's identity and versio
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from regdesk.domain.report import Report
+from regdesk.domain.identity.ids import PatientId
+from regdesk.domain.identity.person import Person
+from regdesk.domain.report import KEY_BYTES, Report
 from regdesk.intake.formats.markup import plain_text
+from regdesk.services.version_changes import follow_new_versions
 from regdesk.storage.repositories import Repositories
-from regdesk.storage.repositories.earlier_readings import EarlierReading
+from regdesk.storage.repositories.reports.earlier_readings import EarlierReading
 from regdesk.storage.workspace import Workspace
 
 _OWN_WORDS = {"synoptic", "report", "other", "oth"}  # What 0.3.0 wrote into the text of some HL7 messages.
@@ -26,7 +29,7 @@ def matched_to_earlier_readings(workspace: Workspace, reports: Sequence[Report],
         readings = _candidates(store, reports, last_version)
         if not readings:
             return list(reports)
-        taken = {identity for identity, _, _ in store.reports.known_versions([each.identity for each in reports])}
+        taken = {identity for identity, _ in store.versions.digests(reports)}
         texts = store.earlier_readings.texts([each.version for each in readings])
     by_place, by_identity = defaultdict(list), defaultdict(list)
     for reading in readings:
@@ -47,7 +50,7 @@ def matched_to_earlier_readings(workspace: Workspace, reports: Sequence[Report],
             own, earlier = by_identity[others[0].identity], others[0]
             claimed.add(earlier.identity)
             if report.identity in taken:  # 0.3.0 stored two versions as two reports, and each may have decisions.
-                report = replace(report, stored_identity=earlier.identity)
+                report = replace(report, stored_key=earlier.key)
             else:
                 taken.add(report.identity)
                 identified.append((earlier.key, report))
@@ -62,28 +65,35 @@ def matched_to_earlier_readings(workspace: Workspace, reports: Sequence[Report],
                 report = replace(report, text=texts[reading.version], problem=reading.report.problem, keeps_text=False)
         matched.append(report)
     if identified:
-        _give_ids(workspace, identified)
+        _give_ids(workspace, dict(identified))
     return matched
 
 
 def _candidates(store: Repositories, reports: Sequence[Report], last_version: int) -> list[EarlierReading]:
     identities = {identity for each in reports for identity in (each.identity, each.former_identity)}
-    patients = {spelling for each in reports for spelling in _spellings(each.patient) if spelling}
-    accessions = {_spellings(each.accession)[1] for each in reports} - {""}
+    respelled = [replace(each, report_id=_spellings(each.accession)[1]) for each in reports if each.accession]
+    accession_keys = {each[:KEY_BYTES] for each in identities} | {each.accession_key for each in respelled}
+    people = [Person((PatientId(spelling),)) for each in reports for spelling in _spellings(each.patient) if spelling]
+    patients = store.patient_links.index_for(people).records
     places = {_row_or_message(each.place) for each in reports}
     return [
         each
-        for each in store.earlier_readings.find(identities, patients, accessions, last_version)
+        for each in store.earlier_readings.find(accession_keys, list(patients), last_version)
         if each.identity in identities or _row_or_message(each.report.place) in places
     ]
 
 
-def _give_ids(workspace: Workspace, identified: Sequence[tuple[int, Report]]) -> None:
+def _give_ids(workspace: Workspace, identified: Mapping[int, Report]) -> None:
     with workspace.writing() as store:
         entry = store.log.record("ids found", f"Reports whose ids or date were read again: {len(identified):,}.")
-        for key, report in identified:
-            store.earlier_readings.give_ids(key, report, entry)
-        store.reports.update_shared_accessions((report for _, report in identified), entry)
+        changes = {}
+        for key, known in store.versions.load(identified).items():
+            ids = {name: getattr(identified[key], name) for name in ("report_id", "patient_id", "collected")}
+            restated = [replace(each, report=replace(each.report, **ids)) for each in known.versions]
+            store.versions.restate(restated)
+            store.earlier_readings.set_accession(key, identified[key].accession_key, restated)
+            changes[key] = known.current.report, replace(known.current.report, **ids)
+        follow_new_versions(store, changes, entry)
 
 
 def _spellings(written_id: str) -> tuple[str, str]:

@@ -2,28 +2,27 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from regdesk.domain.errors import UserError
 from regdesk.domain.import_record import ImportRecord, ImportState
 from regdesk.domain.messages import ModelProblem
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
-from regdesk.domain.result import result_for_version
 from regdesk.domain.task import task_signature
-from regdesk.domain.wording import counted
-from regdesk.inference.model import Model
+from regdesk.domain.versions.history import Version
+from regdesk.inference.model import Model, ModelOutput
 from regdesk.intake.account import ReadAccount
 from regdesk.intake.opening import Source
-from regdesk.services.own_thresholds import own_thresholds
-from regdesk.services.pipeline.concurrency import save_in_background
-from regdesk.services.pipeline.predicting import PredictedReport, predict_reports
-from regdesk.services.pipeline.reading import read_reports
-from regdesk.services.pipeline.seen_in_workspace import SeenInWorkspace
+from regdesk.services.patients.erased import ErasedBefore, share_marks
+from regdesk.services.pipeline.concurrency import chunks, predict_in_threads, save_in_background
+from regdesk.services.pipeline.earlier_readings import matched_to_earlier_readings
+from regdesk.services.pipeline.placing import ReadReport
+from regdesk.services.pipeline.reading import read_sources
+from regdesk.services.pipeline.storing import CodedReport, ReportStorer
 from regdesk.storage.repositories import Repositories
 from regdesk.storage.workspace import Workspace
-
-_REPORTS_PER_COMMIT = 256
-_Batch = dict[bytes, PredictedReport]  # By Report.identity.
 
 
 def import_reports(
@@ -33,38 +32,43 @@ def import_reports(
     account: ReadAccount,
     progress: Progress,
     unattended: bool = False,
+    readmit_erased: bool = False,
 ) -> ImportRecord:
     """Commits a few hundred reports at a time, with their account, so that review can go on meanwhile.
 
     If it is stopped, what was stored stays, and importing the same files again brings in the rest.
-    `unattended` is as in `read_reports`.
+    `unattended` is as in `read_sources`. Reports and patients that were erased are rejected, unless `readmit_erased`.
     """
-    seen = account.seen = SeenInWorkspace(workspace)
     key = _begin(workspace, sources, model)
-    stored_by_others = 0  # Reports that another import stored while the model was reading them.
+    storer = ReportStorer(key, model, account, ErasedBefore(workspace, readmit_erased))
 
     def update_record(store: Repositories, state: ImportState) -> None:
-        store.imports.update(key, state, account.duplicate + stored_by_others, account.rejects)
+        store.imports.update(key, state, account.duplicate, account.rejects)
 
-    def commit(batch: _Batch) -> float:
-        nonlocal stored_by_others
+    def commit(batch: Sequence[CodedReport]) -> float:
         with workspace.writing() as store:
-            stored_by_others += len(batch) - _store_batch(store, batch, model, key)
+            _adopt_tasks(store, model)
+            storer.store(store, batch)
             update_record(store, ImportState.RUNNING)
-        seen.committed(len(batch))
-        return max(incoming.fraction_read for incoming, _ in batch.values())
+        return batch[-1][0].fraction_read
 
     try:
-        chunks = predict_reports(read_reports(sources, account, progress, unattended), model)
-        save_in_background(_batches(chunks), commit, "Coding reports", progress)
+        contents = {each.content_key for each in sources if each.path.is_file()}  # Before a file can be replaced.
+        reports = _as_stored_before(workspace, read_sources(sources, account, unattended))
+        coded = predict_in_threads(reports, partial(_predict_unknown, workspace, model))
+        save_in_background(coded, commit, "Coding reports", progress)
+        with workspace.reading() as store:
+            held_back = storer.placer.release(partial(_was_seen, store))
+        for chunk in chunks(held_back):
+            commit([(each, None) for each in chunk])
     except BaseException:
         with suppress(UserError), workspace.writing() as store:  # On a full disk, the next opening marks it stopped.
             update_record(store, ImportState.STOPPED)
         raise
     with workspace.writing() as store:
         update_record(store, ImportState.FINISHED)
+        store.imports.add_files(key, contents)
         (record,) = store.imports.history(1, through=key)
-        account.new, account.duplicate, account.amended = record.new, record.duplicate, record.amended
         summary = f"Import {key}. {account.counts_in_words()}"
         store.log.record("import finished", summary, model=model.version, messages=account.located_notes())
     return record
@@ -85,6 +89,7 @@ def _begin(workspace: Workspace, sources: Sequence[Source], model: Model) -> int
     """Records the start of an import, and returns its key."""
     with workspace.writing() as store:
         _adopt_tasks(store, model)
+        share_marks(workspace, store)
         store.settings.add_extra_headers(header for source in sources for header in source.extra_headers)
         return store.imports.begin(files=len({source.path for source in sources}))
 
@@ -96,53 +101,30 @@ def _adopt_tasks(store: Repositories, model: Model) -> None:
     store.settings.set_tasks(model.tasks)
 
 
-def _batches(chunks: Iterable[list[PredictedReport]]) -> Iterator[_Batch]:
-    """No report comes twice in a batch, so each version is stored before the next is compared with it."""
-    batch: _Batch = {}
-    for predicted in (each for chunk in chunks for each in chunk):
-        identity = predicted[0].report.identity
-        if identity in batch or len(batch) == _REPORTS_PER_COMMIT:
-            yield batch
-            batch = {}
-        batch[identity] = predicted
-    if batch:
-        yield batch
+def _as_stored_before(workspace: Workspace, reports: Iterable[ReadReport]) -> Iterator[ReadReport]:
+    """The reports, matched to what an earlier release stored from the same files, if it stored any."""
+    with workspace.reading() as store:
+        last_version = store.settings.last_earlier_reading()
+    if not last_version:
+        yield from reports
+        return
+    for chunk in chunks(reports):
+        matched = matched_to_earlier_readings(workspace, [each.report for each in chunk], last_version)
+        yield from (replace(each, report=report) for each, report in zip(chunk, matched, strict=True))
 
 
-def _store_batch(store: Repositories, batch: _Batch, model: Model, import_key: int) -> int:
-    """Returns how many reports it stored.
+def _predict_unknown(workspace: Workspace, model: Model, chunk: list[ReadReport]) -> list[ModelOutput | None]:
+    """The model need not read what looks like a duplicate."""
+    reports = [each.report for each in chunk]
+    with workspace.reading() as store:
+        stored = store.versions.digests(reports)
+    unknown = [at for at, each in enumerate(reports) if not stored or (each.identity, each.version) not in stored]
+    outputs = model.predict([reports[at].text_for_model for at in unknown]) if unknown else []
+    return list(map(dict(zip(unknown, outputs, strict=True)).get, range(len(chunk))))
 
-    Others may have imported, erased or activated since these were read, so it is here that each is found to be new,
-    an amendment or a duplicate.
-    """
-    _adopt_tasks(store, model)
-    known = store.reports.known_versions(list(batch))
-    duplicates = {identity for identity, _, version in known if version == batch[identity][0].report.version}
-    keys = {identity: key for identity, key, _ in known}
-    earlier = {result.key: result for result in store.reports.load(list(keys.values()))}
-    thresholds = own_thresholds(store).get(model.version, {})
 
-    results, embeddings = [], []
-    for identity, (incoming, output) in batch.items():
-        if identity not in duplicates:
-            predictions = {
-                task.name: output.predictions[task.name].with_threshold(task, thresholds.get(task.name))
-                for task in model.tasks
-            }
-            before = earlier[keys[identity]] if identity in keys else None
-            results.append(result_for_version(incoming.report, predictions, model.version, before))
-            embeddings.append(output.embeddings)
-    if not results:
-        return 0
-
-    summary = f"Import {import_key}: {counted(len(results), 'report')} stored"
-    entry = store.log.record("imported", summary, model=model.version)
-    store.settings.set_latest_model(model.version)
-    stored = store.reports.add_versions(results, import_key, entry)
-    store.embeddings.save(zip((result.key for result in stored), embeddings, strict=True))
-    amended = [result for result in stored if result.versions > 1]
-    for result in amended:
-        store.log.record("amended", f"Version {result.versions}.", result.key, model.version, result.reasons)
-    store.reports.update_shared_accessions((result.report for result in stored if result.versions == 1), entry)
-    store.imports.count_stored(import_key, new=len(stored) - len(amended), amended=len(amended))
-    return len(stored)
+def _was_seen(store: Repositories, read: ReadReport, version: Version) -> bool:
+    """Whether its file was imported before. Earlier formats kept only the name of a version's file."""
+    if version.key <= store.settings.last_version_of_unknown_file() and version.report.file == read.report.file:
+        return True
+    return store.imports.has_read(read.source.content_key)

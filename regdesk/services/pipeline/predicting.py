@@ -11,4 +11,4 @@ PredictedReport = tuple[IncomingReport, ModelOutput]
 
 def predict_reports(reports: Iterable[IncomingReport], model: Model) -> Iterator[list[PredictedReport]]:
     """Yields the reports in order, a chunk at a time, each with the model's output."""
-    return predict_in_threads(reports, lambda chunk: model.predict([each.report.text for each in chunk]))
+    return predict_in_threads(reports, lambda chunk: model.predict([each.report.text_for_model for each in chunk]))

@@ -21,6 +21,7 @@ class Overview:
     waiting: int
     labs: list[str]
     reasons: list[Reason]  # Those that at least one report waits for.
+    patient_doubts: int = 0  # Pairs of patients that wait for a person.
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ def overview(workspace: Workspace) -> Overview:
     with workspace.reading() as store:
         lists = store.report_lists
         reports, waiting = lists.count(Filter()), lists.count(Filter(status=Status.REVIEW))
-        return Overview(store.settings.tasks(), reports, waiting, lists.labs(), lists.waiting_reasons())
+        doubts = store.patients.count_doubts()
+        return Overview(store.settings.tasks(), reports, waiting, lists.labs(), lists.waiting_reasons(), doubts)
 
 
 def count_reports(workspace: Workspace, wanted: Filter) -> int:
@@ -56,7 +58,8 @@ def detail(workspace: Workspace, key: int) -> ReportDetail | None:
     with workspace.reading() as store:
         if not (found := store.reports.load([key], text=True)):
             return None
-        theirs = store.patients.report_keys(found[0].report.patient, _MAX_OTHER_REPORTS + 1)
+        patient = found[0].patient
+        theirs = store.patient_lists.report_keys(patient.key, _MAX_OTHER_REPORTS + 1) if patient else []
         others = store.reports.load([each for each in theirs if each != key][:_MAX_OTHER_REPORTS], text=True)
         history = list(store.log.entries(report=key))
         return ReportDetail(found[0], others, store.reports.earlier_versions(key), history, store.settings.tasks())

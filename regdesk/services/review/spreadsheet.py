@@ -17,6 +17,7 @@ from regdesk.export.tables import Cell, OutputTable, write_tables
 from regdesk.intake.failures import system_errors
 from regdesk.intake.formats.detection import detect_format
 from regdesk.intake.formats.text import tidy
+from regdesk.intake.tables.own_exports import QUEUE_KEY
 from regdesk.intake.tables.table import open_tables
 from regdesk.services.review.decisions import record_decisions, record_note
 from regdesk.storage.repositories import Repositories
@@ -24,7 +25,7 @@ from regdesk.storage.repositories.base import current_user
 from regdesk.storage.sqlite.spool import Spool
 from regdesk.storage.workspace import Workspace
 
-_KEY, _NOTE, _REVIEWER = "regdesk_key", "note", "reviewer"
+_KEY, _NOTE, _REVIEWER = QUEUE_KEY, "note", "reviewer"
 _SUGGESTED = "_suggested"
 _LONGEST_LIST = 255
 _IDS = ("report_id", "patient_id")
@@ -57,6 +58,7 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
     with workspace.reading() as store:
         tasks = store.settings.tasks()
         keys = store.report_lists.queue(chosen)
+        tokens = store.reports.tokens(keys)
         headers = ["report_id", "patient_id", "collected", "text", "earlier_text", "reason"]
         headers += [task.name + suffix for task in tasks for suffix in (_SUGGESTED, "")]
         queue = tracked(store.reports.stream(keys, text=True), len(keys), "Writing the queue", progress)
@@ -64,7 +66,7 @@ def export_queue(workspace: Workspace, path: Path, chosen: Filter, progress: Pro
         table = OutputTable(
             "Review",
             [*headers, _NOTE, _REVIEWER, _KEY],
-            (_queue_row(workspace, result, tasks) for result in queue),
+            (_queue_row(_key(workspace, result.key, tokens[result.key]), result, tasks) for result in queue),
             widths={"text": 90, "earlier_text": 50, "reason": 30, _NOTE: 30, _REVIEWER: 16},
             choices={task.name: _drop_down(task, [each[0] for each in codes]) for task in tasks},
             wrapped=True,
@@ -83,19 +85,19 @@ def _drop_down(task: Task, listed: list[str]) -> list[str] | str:
     return f"=Codes!$B${first}:$B${first + len(task.choices) - 1}"
 
 
-def _queue_row(workspace: Workspace, result: Result, tasks: Sequence[Task]) -> list[Cell]:
+def _queue_row(key: str, result: Result, tasks: Sequence[Task]) -> list[Cell]:
     report = result.report
     reasons = [f"{task.title}: {reason}" for task in tasks if (reason := result.answers[task.name].reason)]
     why = "\n".join(filter(None, (*reasons, joined_text(result.flags))))
     row = [report.report_id, report.patient_id, date_cell(report.collected), report.text, result.earlier_text, why]
     for task in tasks:
         row += ["" if result.blind else result.answers[task.name].likely, ""]
-    return [*row, "", "", f"{_key(workspace, result)}-{result.versions}"]
+    return [*row, "", "", f"{key}-{result.versions}"]
 
 
-def _key(workspace: Workspace, result: Result) -> str:
+def _key(workspace: Workspace, report: int, token: bytes) -> str:
     """Its check digits stop a key from naming another report, in another workspace or in a restored one."""
-    return f"k{workspace.secret.name[:4]}{result.report.identity.hex()[:6]}-{result.key}"
+    return f"k{workspace.secret.name[:4]}{token.hex()[:6]}-{report}"
 
 
 def import_decisions(workspace: Workspace, path: Path, progress: Progress) -> DecisionImportSummary:
@@ -181,8 +183,8 @@ def _apply(
 
 def _report_of(store: Repositories, workspace: Workspace, cells: Mapping[str, str]) -> Result:
     parts = re.fullmatch(r"(k\w+-(\d{1,12}))-(\d{1,6})", cells[_KEY].lower())
-    found = store.reports.load([int(parts[2])], text=True) if parts else []  # An identity may rest on the text.
-    if not parts or not found or _key(workspace, found[0]) != parts[1]:
+    found = store.reports.load([key := int(parts[2])]) if parts else []
+    if not parts or not found or _key(workspace, key, store.reports.tokens([key])[key]) != parts[1]:
         raise _RowConflictError(DecisionProblem.UNKNOWN_ROW_KEY(key_column=_KEY))
     (result,) = found
     for name in _IDS:

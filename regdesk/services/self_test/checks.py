@@ -98,7 +98,7 @@ def export(folder: Path, exit_message: ExitMessage) -> CheckResult:
 
     from regdesk.domain.filter import Filter
     from regdesk.services.exports import export_results
-    from regdesk.services.pipeline.classify import ExportOptions
+    from regdesk.services.pipeline.export_options import ExportOptions
     from regdesk.storage.workspace import Workspace
 
     workbook, text_file = folder / "résultats.xlsx", folder / "résultats.csv"

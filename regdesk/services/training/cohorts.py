@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import chain
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.identity.ids import id_key
 from regdesk.domain.messages import Message, ProvenanceNote, Reason, TrainingProblem, code_of
 from regdesk.domain.registry.cohort import Cohort, LabeledReport
 from regdesk.domain.registry.labels import LabelReader, task_named, tumor_label
@@ -52,7 +53,8 @@ def cohort_of(
     tumor_cells = [[tumor_label(tumor, task.name) for tumor in tumors] for tumors in match.tumors_of] if match else []
     to_code = LabelReader(task, chain(cells, *tumor_cells))
     column = [to_code(cell) for cell in cells]
-    patient_keys: list[_PatientKey] = [report.patient or index for index, report in enumerate(reports)]
+    patient_ids = _one_spelling_each(reports)
+    patient_keys: list[_PatientKey] = [each or index for index, each in enumerate(patient_ids)]
     notes = [match.summary()] if match else []
     if column_labels_reports is None:
         column_labels_reports = not _holds_patient_codes(task, patient_keys, column)
@@ -66,9 +68,9 @@ def cohort_of(
     column_labels_reports |= len(codes) == len(reports)  # With one report to a patient, there is no difference.
     labeled_reports = [
         LabeledReport(
-            text=report.text,
+            text=report.text_for_model,
             report_id=report.report_id,
-            patient_id=report.patient,
+            patient_id=patient_ids[index],
             codes=codes[patient_keys[index]],
             label=(to_code(decisions[index]) if decisions else "") or (column[index] if column_labels_reports else ""),
             cancer_type=_cancer_type(report, type_column, match.tumors_of[index] if match else ()),
@@ -89,6 +91,12 @@ def cohort_of(
         notes.append(f"Left out {counted(unusable, 'report')} with no text, or cancelled by the lab.")
     task = replace(task, classes={**task.classes, **to_code.new_classes})
     return Cohort(task, usable, _patients_left_out(labeled_reports, usable, match), notes)
+
+
+def _one_spelling_each(reports: Sequence[Report]) -> list[str]:
+    """Each report's patient id, as the first report of that patient spells it."""
+    first: dict[str, str] = {}
+    return [first.setdefault(id_key(report.patient), report.patient) for report in reports]
 
 
 def _codes_by_patient(

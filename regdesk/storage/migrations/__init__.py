@@ -19,7 +19,7 @@ from regdesk.storage.sqlite import dialect
 if TYPE_CHECKING:
     from alembic.config import Config
 
-CURRENT_FORMAT = 4
+CURRENT_FORMAT = 5
 _FIRST_FORMAT_WITH_ALEMBIC = 4  # Earlier workspaces have no alembic_version table.
 
 

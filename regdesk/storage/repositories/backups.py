@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import false, select
 
 from regdesk.storage.repositories.base import Repository, user_and_time
-from regdesk.storage.repositories.reports import ReportRepository
+from regdesk.storage.repositories.reports.current import ReportRepository
 from regdesk.storage.schema import backups
 
 

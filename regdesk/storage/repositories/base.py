@@ -1,7 +1,9 @@
 """What all repositories share."""
 
 import getpass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable, Select, Table, func, insert, select
@@ -9,7 +11,16 @@ from sqlalchemy import Connection, Executable, Select, Table, func, insert, sele
 from regdesk.storage.dialect import Dialect
 
 KeyRange = tuple[int, int]  # The lowest and the highest key of some reports. Large changes go a range at a time.
+_KEYS_PER_QUERY = 500
+_Key = TypeVar("_Key", int, bytes)
 _Other = TypeVar("_Other", bound="Repository")
+
+
+def key_batches(keys: Iterable[_Key]) -> Iterator[list[_Key]]:
+    """The keys, in lists that are short enough for one query."""
+    remaining = iter(keys)
+    while batch := list(islice(remaining, _KEYS_PER_QUERY)):
+        yield batch
 
 
 def current_user() -> str:

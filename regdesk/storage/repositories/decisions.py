@@ -1,10 +1,10 @@
 """The record of people's decisions and notes. Nothing in it is overwritten: an undone decision is marked as such."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ScalarSelect, func, select, true, update
+from sqlalchemy import ScalarSelect, delete, func, select, true, update
 
 from regdesk.domain.messages import Message
 from regdesk.domain.report import Report
@@ -12,10 +12,21 @@ from regdesk.domain.result import Decision, Result
 from regdesk.storage.message_json import decode, encode
 from regdesk.storage.repositories.answers.rows import DECISION_COLUMNS
 from regdesk.storage.repositories.answers.staged import Stage
-from regdesk.storage.repositories.base import Repository, user_and_time
+from regdesk.storage.repositories.base import Repository, key_batches, user_and_time
 from regdesk.storage.repositories.embeddings import embedding_of_report
-from regdesk.storage.repositories.reports import report_from_row
-from regdesk.storage.schema import answers, decisions, embeddings, imports, notes, reports, staged_predictions, versions
+from regdesk.storage.repositories.reports.rows import decode_facts, report_from_row
+from regdesk.storage.schema import (
+    answers,
+    audits,
+    decisions,
+    embeddings,
+    imports,
+    notes,
+    reports,
+    staged_predictions,
+    version_facts,
+    versions,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,14 @@ class RecordedDecision:
     amended_since: bool
     earlier_hold: Message | None
     earlier_decision: Decision | None
+
+
+@dataclass(frozen=True)
+class StandingDecision:
+    report: int
+    version: int  # The key of the version that the person read.
+    task: str
+    decision: Decision
 
 
 class DecisionRepository(Repository):
@@ -55,6 +74,27 @@ class DecisionRepository(Repository):
             found.append(RecordedDecision(row.key, row.report, row.task, row.code, row.amended, *before))
         return found
 
+    def standing(self, report_keys: Iterable[int]) -> list[StandingDecision]:
+        """Every decision on these reports that was not undone, the oldest first."""
+        query = select(*decisions.c["report", "version", "task"], *DECISION_COLUMNS).where(~decisions.c.undone)
+        found = [
+            StandingDecision(report, version, task, Decision(*rest))
+            for batch in key_batches(report_keys)
+            for report, version, task, *rest in self._db.execute(query.where(decisions.c.report.in_(batch)))
+        ]
+        return sorted(found, key=lambda each: each.decision.key)
+
+    def delete_on_versions(self, report: int, version_keys: Collection[int]) -> None:
+        """Deletes the decisions and audits of versions that are taken out of a report."""
+        for table in (decisions, audits):
+            self._db.execute(delete(table).where(table.c.report == report, table.c.version.in_(version_keys)))
+
+    def notes(self, report_keys: Iterable[int]) -> list[tuple[int, str, datetime, str]]:
+        """For each note on these reports: the report's key, who wrote it, when, and its text."""
+        query = select(*notes.c["report", "user", "at", "text"]).order_by(notes.c.key)
+        batches = (self._db.execute(query.where(notes.c.report.in_(batch))) for batch in key_batches(report_keys))
+        return [row._tuple() for rows in batches for row in rows]
+
     def mark_undone(self, action: int) -> None:
         self._db.execute(update(decisions).where(decisions.c.action == action).values(undone=True))
 
@@ -73,9 +113,10 @@ class DecisionRepository(Repository):
         """
         in_time = decisions.c.at <= as_of if as_of else true()
         query = (
-            select(*reports.c["report_id", "patient_id", "collected", "lab"], *versions.c["details", "text"])
+            select(versions.c.text, *reports.c["report_id", "lab"], versions.c.details, version_facts.c.facts)
             .add_columns(decisions.c.code, embeddings.c.vector)
             .join_from(reports, versions, versions.c.key == reports.c.version)
+            .join(version_facts, version_facts.c.version == reports.c.version)
             .outerjoin(decisions, (decisions.c.key == func.coalesce(*_valid_decisions(task))) & in_time)
             .outerjoin(embeddings, embedding_of_report(encoder_hash))
             .order_by(reports.c.key)
@@ -85,8 +126,8 @@ class DecisionRepository(Repository):
         if decided_since:
             query = query.where(decisions.c.at >= decided_since)
         with self._db.execute(query) as rows:
-            for *ids, details, text, code, vector in rows:
-                yield report_from_row(text, ids, details), code or "", vector or b""
+            for text, report_id, lab, details, facts, code, vector in rows:
+                yield report_from_row(text, report_id, lab, details, decode_facts(facts)), code or "", vector or b""
 
 
 def _valid_decisions(task: str) -> tuple[ScalarSelect[int], ScalarSelect[int]]:

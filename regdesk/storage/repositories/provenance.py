@@ -1,13 +1,14 @@
 """Which reports explain each of the registry's codes, as each stored model found when it was trained."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from datetime import datetime
 from operator import attrgetter
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, union, update
 
+from regdesk.domain.identity.ids import id_key
 from regdesk.domain.registry.provenance import CodeProvenance, ReportProvenance, Support
 from regdesk.storage.message_json import decode, encode
 from regdesk.storage.repositories.base import Repository
@@ -73,6 +74,20 @@ class ProvenanceRepository(Repository):
             theirs = delete(table).where(table.c.patient_id == patient_id)
             affected.update(self._db.scalars(theirs.returning(table.c.model)))
         return min(self._db.scalars(select(models.c.at).where(models.c.key.in_(affected))), default=None)
+
+    def erase_report(self, report_id: str, patient_id: str) -> None:
+        """Takes one of a patient's reports out of every model's rows."""
+        of_report = report_provenance.c.patient_id == patient_id, report_provenance.c.report_id == report_id
+        self._db.execute(delete(report_provenance).where(*of_report))
+        query = select(*code_provenance.c["key", "reports"]).where(code_provenance.c.patient_id == patient_id)
+        for key, listed in self._db.execute(query).all():
+            others = [each for each in listed if each != report_id]
+            self._db.execute(update(code_provenance).where(code_provenance.c.key == key).values(reports=others))
+
+    def spellings(self, id_keys: Collection[str]) -> set[str]:
+        """The patient ids in any model's rows that have one of these `id_key`s."""
+        query = union(*(select(table.c.patient_id) for table in (code_provenance, report_provenance)))
+        return {each for each in self._db.scalars(query) if id_key(each) in id_keys}
 
     def _key_of(self, model: str) -> int | None:
         return self._db.scalars(select(models.c.key).where(models.c.version == model)).first()

@@ -82,6 +82,13 @@ class SettingsRepository(Repository):
         """Each kind has its own mark, so that an export of everything takes no changes away from a nightly job."""
         self._set("changes_exported" if changes_only else "all_exported", entry)
 
+    def last_exported_report(self) -> int:
+        """The key of the last report that was there when results were last exported, or 0."""
+        return int(self._get("last_exported_report", 0))
+
+    def set_last_exported_report(self, report: int) -> None:
+        self._set("last_exported_report", max(report, self.last_exported_report()))
+
     def restored_through(self) -> int | None:
         """The key of the last report that came from a backup, or None if the workspace was never restored."""
         key: int | None = self._get("restored_through", None)
@@ -93,6 +100,10 @@ class SettingsRepository(Repository):
     def last_earlier_reading(self) -> int:
         """The key of the last version of any report that 0.3.0 or an earlier release stored, or 0."""
         return int(self._get("last_earlier_reading", 0))
+
+    def last_version_of_unknown_file(self) -> int:
+        """The key of the last version that was stored before the digests of imported files were kept, or 0."""
+        return int(self._get("last_version_of_unknown_file", 0))
 
     def _get(self, name: str, default: Any) -> Any:
         value = self._db.scalar(select(settings.c.value).where(settings.c.name == name))

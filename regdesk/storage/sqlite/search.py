@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, Integer, column, insert, select, table
+from sqlalchemy import ColumnElement, Connection, Integer, bindparam, column, insert, literal, select, table, update
 
 from regdesk.storage.schema import versions
 from regdesk.storage.sqlite.database import cancellable
@@ -29,6 +29,19 @@ class Fts5Index:
     def add(self, db: Connection, version_keys: Sequence[int]) -> None:
         added = select(*versions.c["key", "ids", "text"]).where(versions.c.key.in_(version_keys))
         db.execute(insert(_index).from_select(["rowid", "ids", "text"], added))
+
+    def replace_ids(self, db: Connection, by_version: Mapping[int, str], index_now: bool = True) -> None:
+        for key, ids in by_version.items() if index_now else ():
+            old = select(literal("delete"), *versions.c["key", "ids", "text"]).where(versions.c.key == key)
+            db.execute(insert(_index).from_select(["search", "rowid", "ids", "text"], old))
+            db.execute(update(versions).where(versions.c.key == key).values(ids=ids))
+            self.add(db, [key])
+        if by_version and not index_now:
+            rows = [{"version": key, "ids": ids} for key, ids in by_version.items()]
+            db.execute(update(versions).where(versions.c.key == bindparam("version")), rows)
+
+    def rebuild(self, db: Connection) -> None:
+        db.exec_driver_sql("INSERT INTO search(search) VALUES ('rebuild')")
 
     def matches(self, typed: str) -> ColumnElement[bool]:
         parts = re.findall(r'["“„]([^"“”]*)["“”]|([^\s"“”]+)', typed)

@@ -17,7 +17,7 @@ from regdesk.paths import RESOURCES
 
 NOTICES, LICENSE = "/THIRD_PARTY_NOTICES.md", "/LICENSE"
 _CHAPTER_ORDER = (
-    "start daily-work quality teaching models evaluation fine-tuning results python files workspace it "
+    "start daily-work patients quality teaching models evaluation fine-tuning results python files workspace it "
     "model-card benchmarks"
 )
 _DOCS = Path(str(files("regdesk_docs")))

@@ -24,6 +24,9 @@ _ROLE_TITLES = {
     Role.LAB: "Lab",
     Role.LINE: "Line number",
     Role.STATUS: "Report status",
+    Role.NAME: "Patient name",
+    Role.BIRTH_DATE: "Birth date",
+    Role.SEX: "Sex",
 }
 _VALUE_TITLES = {
     NO_COLUMN: "None",
@@ -47,8 +50,8 @@ class _MultiSelectBox(QComboBox):
     def checked(self) -> tuple[str, ...]:
         return tuple(action.data() for action in self.menu.actions() if action.isChecked())
 
-    def set_choices(self, entries: Sequence[str], checked: Sequence[str]) -> None:
-        set_items(self, [(", ".join(checked) or "Choose…", None)], None)
+    def set_choices(self, entries: Sequence[str], checked: Sequence[str], if_none: str = "Choose…") -> None:
+        set_items(self, [(", ".join(checked) or if_none, None)], None)
         self.menu.clear()
         for entry in entries:
             action = self.menu.addAction(escape_mnemonics(entry))
@@ -75,10 +78,12 @@ class ColumnPicker(QWidget):
         self._source: Source | None = None
         self._text_columns = _MultiSelectBox(_ROLE_TITLES[Role.TEXT])
         self._text_columns.menu.triggered.connect(self._choose_text)
+        self._name_columns = _MultiSelectBox(_ROLE_TITLES[Role.NAME])
+        self._name_columns.menu.triggered.connect(lambda: self._assign(Role.NAME, self._name_columns.checked))
         self.boxes: dict[Role, QComboBox] = {
             role: combo_box(_ROLE_TITLES[role], partial(self._choose_column, role))
             for role in _ROLE_TITLES
-            if role is not Role.TEXT
+            if role not in (Role.TEXT, Role.NAME)
         }
         self._date_order = combo_box("Date order", self._choose_date_order)
         self._sheet = combo_box("Sheet", self._choose_sheet)
@@ -87,18 +92,27 @@ class ColumnPicker(QWidget):
         # So that a stray Enter answers nothing.
         self.question_bar.text_label.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.preview = RecordTable[Sequence[str]]("Preview")
-        grid = captioned_grid(self._text_columns, *self.boxes.values(), self._date_order, self._sheet)
+        of_report = (self.boxes[role] for role in (Role.REPORT_ID, Role.COLLECTED, Role.LAB, Role.STATUS, Role.LINE))
+        of_patient = (
+            self.boxes[Role.PATIENT_ID],
+            self._name_columns,
+            self.boxes[Role.BIRTH_DATE],
+            self.boxes[Role.SEX],
+        )
+        self._controls = (self._text_columns, *of_report, *of_patient, self._date_order, self._sheet)
+        grid = captioned_grid(*self._controls)
         self.setLayout(vbox(self.question_bar, grid, self.preview, spacing=10, stretch=self.preview))
 
     def combo_box_has_focus(self) -> bool:
         """Whether the focus is in one of the combo boxes, as opposed to a button that answers a question."""
-        return QApplication.focusWidget() in (self._text_columns, *self.boxes.values(), self._date_order, self._sheet)
+        return QApplication.focusWidget() in self._controls
 
     def show_source(self, source: Source, options: LayoutOptions, unread_sheets: Sequence[str]) -> None:
         """Shows how `source` was read with `options`. `unread_sheets` are its other sheets that may hold reports."""
         self._options, self._source = options, source
         text = (*source.columns.get(Role.TEXT, ()), *source.also_read)
         self._text_columns.set_choices(source.headers, text)
+        self._name_columns.set_choices(source.headers, source.columns.get(Role.NAME, ()), "None")
         for role, box in self.boxes.items():
             names = (NO_COLUMN, ROW_ORDER, *source.headers) if role is Role.LINE else (NO_COLUMN, *source.headers)
             set_items(

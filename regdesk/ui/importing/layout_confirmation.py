@@ -17,7 +17,7 @@ from regdesk.intake.options import LayoutOptions, Setting
 from regdesk.intake.rows.table_source import TableSource
 from regdesk.services.pipeline.reading import open_sources
 from regdesk.ui.importing.column_picker import ColumnPicker
-from regdesk.ui.jobs import Worker
+from regdesk.ui.jobs import ErrorHandler, Worker
 from regdesk.ui.session import Session
 from regdesk.ui.widgets.controls import button, label
 from regdesk.ui.widgets.layouts import STRETCH, hbox, vbox
@@ -56,12 +56,21 @@ class LayoutConfirmation(QWidget):
         footer = hbox(advice, STRETCH, button("&Back", self._cancel), self.continue_button, spacing=6)
         self.setLayout(vbox(self.heading, self.picker, footer))
 
-    def start(self, paths: Sequence[Path], labels: Sequence[str] = ()) -> None:
-        """Opens the files in the background. `labels` are the headers of columns that may hold the right answers."""
+    def start(
+        self,
+        paths: Sequence[Path],
+        labels: Sequence[str] = (),
+        to_store: bool = False,
+        on_error: ErrorHandler | None = None,
+    ) -> None:
+        """Opens the files in the background. `labels` are the headers of columns that may hold the right answers.
+
+        `to_store` is as in `open_sources`.
+        """
         account, defaults = ReadAccount(), LayoutOptions(labels=tuple(labels))
 
         def work(progress: Progress) -> list[Source]:
-            sources = open_sources(paths, defaults, account)
+            sources = open_sources(paths, defaults, account, to_store=to_store)
             progress(_PROGRESS_TEXT, 1)  # Stops here if the user has cancelled.
             return sources
 
@@ -71,7 +80,7 @@ class LayoutConfirmation(QWidget):
             self._session.input_files += [source.path for source in sources]
             self._advance()
 
-        self._session.jobs.run_long(_PROGRESS_TEXT, work, on_opened)
+        self._session.jobs.run_long(_PROGRESS_TEXT, work, on_opened, on_error)
 
     def take_focus(self) -> None:
         (self.continue_button if self.continue_button.isEnabled() else self.picker.question_bar.text_label).setFocus()

@@ -1,6 +1,7 @@
 """The Import page."""
 
 from collections.abc import Sequence
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -8,20 +9,24 @@ from PySide6.QtWidgets import QStackedLayout
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.import_record import ImportRecord, ImportState
+from regdesk.domain.messages import FileProblem
 from regdesk.domain.progress import Progress
 from regdesk.domain.report import Reject
 from regdesk.domain.wording import counted
 from regdesk.export.rows import reject_table
 from regdesk.export.tables import write_tables
 from regdesk.intake.account import ReadAccount
+from regdesk.intake.failures import FileError
 from regdesk.intake.opening import Source, open_source
 from regdesk.paths import SAMPLE_REPORTS
 from regdesk.services.pipeline.importing import import_history, import_reports, rejects_of
 from regdesk.storage.workspace import Workspace
-from regdesk.ui import exports
+from regdesk.ui import erasing, exports
 from regdesk.ui.advice import with_advice
+from regdesk.ui.importing import mending
 from regdesk.ui.importing.layout_confirmation import LayoutConfirmation
 from regdesk.ui.jobs import Worker
+from regdesk.ui.review.actions import import_decisions_from
 from regdesk.ui.session import Session
 from regdesk.ui.widgets import dialogs
 from regdesk.ui.widgets.controls import button, label, set_kind
@@ -63,9 +68,12 @@ class ImportPage(Page):
             "E&xport…", lambda: exports.export_results(self, session, Filter(import_key=self._current_import_key))
         )
         self._results_button = button("See the resul&ts", lambda: self._open_page("Reports"))
-        actions = hbox(
-            self._review_button, self._results_button, self._export_button, self._rejects_button, STRETCH, spacing=6
+        self._mending_buttons = (
+            button("Correct the &dates…", lambda: mending.correct_dates(self, session, self._current_import_key)),
+            button("&Undo this import…", lambda: mending.undo(self, session, self._current_import_key)),
         )
+        usual = (self._review_button, self._results_button, self._export_button, self._rejects_button)
+        actions = hbox(*usual, STRETCH, *self._mending_buttons, spacing=6)
         card = frame(vbox(self.headline, self._counts, self.rejects_label, actions, spacing=6), "card", 12)
         self._history_area = frame(vbox(card, self.history, spacing=10, stretch=self.history))
         self._history_area.hide()
@@ -93,7 +101,20 @@ class ImportPage(Page):
         """Starts to import these files and folders, beginning with the confirmation of their columns."""
         if self.session.check_idle():
             self.page_requested.emit(self.title, 0)
-            self.layout_confirmation.start(paths)
+            self.layout_confirmation.start(paths, to_store=True, on_error=self._on_unreadable)
+
+    def _on_unreadable(self, error: Exception) -> None:
+        """A review queue is offered as the decisions that it holds."""
+        if (
+            isinstance(error, FileError)
+            and error.reason.code is FileProblem.OWN_QUEUE
+            and self.session.overview.reports
+        ):
+            message = f"{error.path.name} is a review queue that regdesk exported, and no lab's file."
+            take_in = partial(import_decisions_from, self, self.session, error.path)
+            dialogs.confirm(self, "Take in its decisions?", message, "Import the decisions", take_in)
+        else:
+            self.session.jobs.failed.emit(error)
 
     def on_opened(self, import_key: int) -> None:
         if self._views.currentIndex():
@@ -129,13 +150,18 @@ class ImportPage(Page):
         self._views.setCurrentIndex(0)
         self._workspaces.require_workspace(lambda: self._import(sources, account))
 
-    def _import(self, sources: Sequence[Source], account: ReadAccount) -> None:
+    def _import(self, sources: Sequence[Source], account: ReadAccount, readmit_erased: bool = False) -> None:
         def work(workspace: Workspace, progress: Progress) -> ImportRecord:
-            return import_reports(workspace, sources, self.session.model, account, progress)
+            return import_reports(
+                workspace, sources, self.session.model, account, progress, readmit_erased=readmit_erased
+            )
 
         def on_done(_: ImportRecord) -> None:
             self.session.status_message.emit(account.summary())
             self.session.data_changed.emit(None)
+            if account.kept_out:
+                message = f"Reports in these files that were erased, or whose patients were: {account.kept_out:,}."
+                erasing.ask_to_keep_out(self, message, lambda: None, lambda: self._import(sources, ReadAccount(), True))
 
         self.session.run_long("Coding reports", work, on_done, self.session.report_partial_failure)
 
@@ -149,13 +175,13 @@ class ImportPage(Page):
     def _show_import(self) -> None:
         if not (record := self.history.current):
             return
-        stored = record.new + record.amended
+        is_undone = record.state == ImportState.UNDONE
+        stored = 0 if is_undone else record.new + record.amended
         stored_text = " and ".join(
             counted(*each) for each in ((record.new, "report"), (record.amended, "amendment")) if each[0]
         )
-        self.headline.setText(
-            f"{stored_text} stored; {record.waiting:,} to review" if stored else "Nothing new in these files"
-        )
+        nothing = "This import was undone" if is_undone else "Nothing new in these files"
+        self.headline.setText(f"{stored_text} stored; {record.waiting:,} to review" if stored else nothing)
         counts = f"Read {record.read:,} = {record.new:,} new + {record.duplicate:,} duplicate"
         counts += f" + {record.amended:,} amended + {record.rejected:,} rejected."
         if record.state == ImportState.STOPPED:
@@ -167,6 +193,9 @@ class ImportPage(Page):
         self._results_button.setVisible(bool(stored))
         self._export_button.setVisible(bool(stored))
         self._rejects_button.setVisible(bool(record.rejected))
+        correct_dates, undo = self._mending_buttons
+        correct_dates.setVisible(bool(stored))
+        undo.setVisible(not is_undone and record.state != ImportState.RUNNING)
         self.rejects_label.hide()
         self.session.read(
             Worker.LISTS, self.rejects_label, lambda workspace: rejects_of(workspace, record.key), self._show_rejects

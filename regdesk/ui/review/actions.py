@@ -1,5 +1,6 @@
 """Review in a spreadsheet: exporting the queue, and importing the decisions that were filled in."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -29,15 +30,16 @@ def export_queue(parent: QWidget, session: Session, listed: Filter) -> None:
 
 def import_decisions(parent: QWidget, session: Session) -> None:
     """Asks for a filled-in queue, saves its decisions, and lists the rows that could not be applied."""
-
-    def on_chosen(path: Path) -> None:
-        session.input_files.append(path)
-        session.run_long(
-            "Reading the decisions",
-            lambda workspace, progress: spreadsheet.import_decisions(workspace, path, progress),
-            show_summary,
+    if session.check_idle():
+        dialogs.choose_file(
+            parent,
+            "Choose the filled-in review queue",
+            partial(import_decisions_from, parent, session),
+            ["Spreadsheets (*.xlsx *.csv *.ods *.xls)"],
         )
 
+
+def import_decisions_from(parent: QWidget, session: Session, path: Path) -> None:
     def show_summary(imported: spreadsheet.DecisionImportSummary) -> None:
         session.data_changed.emit(None)
         content: list[LayoutItem] = [label(imported.summary(), wrap=True)]
@@ -62,10 +64,12 @@ def import_decisions(parent: QWidget, session: Session) -> None:
             content += [table, hbox(problem_label, save_button, stretch=problem_label)]
         dialogs.Dialog(parent, "Decisions imported", content)
 
-    if session.check_idle():
-        dialogs.choose_file(
-            parent, "Choose the filled-in review queue", on_chosen, ["Spreadsheets (*.xlsx *.csv *.ods *.xls)"]
-        )
+    session.input_files.append(path)
+    session.run_long(
+        "Reading the decisions",
+        lambda workspace, progress: spreadsheet.import_decisions(workspace, path, progress),
+        show_summary,
+    )
 
 
 _CONFLICT_COLUMNS = [

@@ -8,7 +8,7 @@ from regdesk.domain.task import Task
 from regdesk.domain.wording import counted
 from regdesk.ui.review import actions
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.controls import button, shortcut_button
+from regdesk.ui.widgets.controls import add_shortcut, button, shortcut_button
 from regdesk.ui.widgets.layouts import splitter, vbox
 from regdesk.ui.widgets.record_table import TableColumn
 from regdesk.ui.widgets.report.answer_keys import ALL_KEYS
@@ -35,10 +35,10 @@ class ReviewPage(ReportListPage):
             empty_text="Reports that regdesk is not sure of will wait here for you.",
         )
         for key in ALL_KEYS:
-            self.add_shortcut(key, panes, partial(self._on_key, partial(self.pane.press_key, key)))
+            add_shortcut(key, panes, partial(self._on_key, partial(self.pane.press_key, key)))
         for key in ("Return", "Enter"):
-            self.add_shortcut(key, panes, partial(self._on_key, self.pane.accept_suggestions))
-        self.add_shortcut("Space", panes, partial(self._on_key, self._skip))
+            add_shortcut(key, panes, partial(self._on_key, self.pane.accept_suggestions))
+        add_shortcut("Space", panes, partial(self._on_key, self._skip))
         session.overview_changed.connect(self.update_empty_state)
 
     def stays_listed(self, result: Result) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QTextBlockFormat, QTextCursor
+from PySide6.QtGui import QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut, QTextBlockFormat, QTextCursor
 from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
@@ -96,6 +96,13 @@ def shortcut_button(text: str, on_click: Callable[[], Any], kind: str = "") -> Q
     widget = button(text, on_click, kind)
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return widget
+
+
+def add_shortcut(keys: str, parent: QWidget, slot: Callable[[], Any]) -> None:
+    """Calls `slot` when `keys` are pressed while the focus is within `parent`."""
+    shortcut = QShortcut(QKeySequence(keys), parent, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    shortcut.setAutoRepeat(False)  # A key held down must not decide what nobody has read.
+    shortcut.activated.connect(slot)
 
 
 def combo_box(accessible_name: str, on_activated: Callable[[], Any], min_characters: int = 10) -> QComboBox:

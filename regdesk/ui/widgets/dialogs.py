@@ -6,7 +6,16 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QWidget,
+)
 
 from regdesk.faults import log_file
 from regdesk.inference.package import MODEL_SUFFIX
@@ -63,6 +72,16 @@ class Dialog(QDialog):
         self.accept_button.setDefault(True)  # This works only once the button is in the dialog.
         self.accept_button.setFocus()  # Else Enter may press whatever comes first.
         self.open()
+
+    def add_button(self, text: str, on_click: Callable[[], Any]) -> None:
+        """Adds a button that does not close the dialog by itself."""
+        self.buttons.addButton(text, _ButtonRole.ActionRole).clicked.connect(lambda: on_click())
+
+    def focus_cancel(self) -> None:
+        """So that a stray Enter does nothing that cannot be undone."""
+        cancel = next(each for each in self.findChildren(QPushButton) if each.text() == "Cancel")
+        cancel.setDefault(True)
+        cancel.setFocus()
 
 
 def show_message(parent: QWidget, title: str, message: str, icon: str = "notice") -> Dialog:
@@ -150,6 +169,5 @@ def show_fault(window: QWidget, message: str) -> QDialog:
         if dialog.isVisible() and dialog.windowTitle() == _FAULT_TITLE:
             return dialog
     fault_dialog = show_message(window, _FAULT_TITLE, message)
-    show_log = fault_dialog.buttons.addButton("Show the &log", _ButtonRole.ActionRole)
-    show_log.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent)))
+    fault_dialog.add_button("Show the &log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_file().parent)))
     return fault_dialog

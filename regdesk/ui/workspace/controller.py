@@ -13,6 +13,7 @@ from regdesk.storage.backup import BACKUP_SUFFIX, backup_name
 from regdesk.storage.keys import Credentials, NoKeyringError, WorkspaceLockedError
 from regdesk.storage.location import default_folder, holds_workspace
 from regdesk.storage.workspace import Workspace
+from regdesk.ui import erasing
 from regdesk.ui.session import Session
 from regdesk.ui.widgets import dialogs
 from regdesk.ui.workspace import key_dialogs
@@ -91,7 +92,10 @@ class WorkspaceController:
             folder = (
                 default.with_name(f"{RESTORED_PREFIX}{datetime.now():%Y%m%d-%H%M%S}") if default.exists() else default
             )
-            self._open_with_credentials(lambda credentials: Workspace.restore(backup, folder, credentials), on_restored)
+            self._open_with_credentials(
+                lambda credentials: Workspace.restore(backup, folder, credentials),
+                lambda: erasing.check_restored(self._window, self._session, on_restored),
+            )
 
         def on_restored() -> None:
             self._session.status_message.emit(f"Checked and restored to {self.folder}")

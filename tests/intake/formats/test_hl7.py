@@ -83,7 +83,7 @@ def test_a_bad_message_does_not_stop_the_batch(hl7):
     messages = [*message(obr(), obx("One")), "MSH|garbled", *message(kind="ADT^A01"), *message(obx("No order"))]
     messages += message(obr(), obx("Two"), patient="43^^^^MR")
     reading = hl7(["FHS|^~\\&", "BHS|^~\\&", *messages, "BTS|5", "FTS|1"])
-    assert (reading.counts, reading.account.shared_accessions) == ((2, 0, 0, 3), {("Bay Lab", "B25-1")})
+    assert (reading.counts, reading.account.shared_accessions) == ((2, 0, 0, 3), {reading.reports[0].accession_key})
     assert [each.place for each in reading.account.rejects] == ["message 2", "message 3", "message 4"]
 
 

@@ -33,7 +33,7 @@ def test_a_line_with_no_number_keeps_its_place_and_a_total_is_no_report(tmp_path
 
 def test_one_accession_under_two_patients_stays_two_reports(tmp_path):
     reading = lines(tmp_path, [["B1", "7", "", 1, "One."], ["B1", "8", "", 2, "Two."]])
-    assert (reading.texts, reading.account.shared_accessions) == (["One.", "Two."], {("", "B1")})
+    assert (reading.texts, reading.account.shared_accessions) == (["One.", "Two."], {reading.reports[0].accession_key})
 
 
 def test_without_accessions_a_report_ends_where_the_numbers_start_again(tmp_path):

@@ -10,7 +10,7 @@ from regdesk.domain.errors import Cancelled, UserError
 from regdesk.domain.messages import Reason
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.paths import STARTER_MODEL
-from regdesk.services.pipeline import importing, seen_in_workspace
+from regdesk.services.pipeline import concurrency, importing
 from regdesk.services.review import browsing
 from regdesk.storage.location import default_folder
 from regdesk.storage.schema import embeddings
@@ -58,17 +58,20 @@ def test_a_cancelled_import_keeps_its_account_and_the_next_brings_the_rest(sessi
     assert reconciles(session.workspace)
 
 
-def test_a_long_file_is_accounted_for_though_its_start_is_forgotten(session, monkeypatch):
-    for module, name, value in (
-        (seen_in_workspace, "_MAX_CACHED", 5),
-        (seen_in_workspace, "_PREFETCH_REPORTS", 7),
-        (importing, "_REPORTS_PER_COMMIT", 9),
-    ):
-        monkeypatch.setattr(module, name, value)
+def test_a_long_file_is_accounted_for_across_its_transactions(session, monkeypatch):
+    monkeypatch.setattr(concurrency, "_CHUNK_REPORTS", 9)
     chance = random.Random(0)
-    rows = [(f"A-{chance.randrange(300)}", chance.choice(["BR", "LU"]), f"P{chance.randrange(2)}") for _ in range(900)]
+    rows = [(f"A-{chance.randrange(100)}", chance.choice(["BR", "LU"]), f"P{chance.randrange(2)}") for _ in range(300)]
     held, done = {(name, patient) for name, _, patient in rows}, session.take(*(row(*each) for each in rows))
-    assert (done.new, done.new + done.amended, done.read) == (len(held), len(set(rows)), 900)
+    last = {(name, patient): text for name, text, patient in rows}
+    first = {(name, patient): text for name, text, patient in reversed(rows)}
+    # The first wording, sent again after another and last of all, is one more version.
+    returned = sum(
+        last[each] == first[each] and {(each[0], x, each[1]) for x in ("BR", "LU")} <= set(rows) for each in held
+    )
+    assert (done.new, done.read) == (len(held), len(rows)) and done.new + done.amended >= len(set(rows)) + returned
+    stored = {(each.report.report_id, each.report.patient_id): each for each in session.listed()}
+    assert {key: each.answers["tumor_group"].prediction.suggested for key, each in stored.items()} == last
     shared = {name for name, _ in held if {(name, "P0"), (name, "P1")} <= held}
     assert {each.report.report_id for each in session.listed() if each.shared_accession} == shared
 
@@ -98,8 +101,9 @@ def test_an_accession_is_shared_only_within_a_lab_and_across_imports(session):
     assert {each.report.patient_id for each in session.listed() if each.shared_accession} == {"P1", "P2"}
 
 
-def test_earlier_versions_are_kept_and_a_resent_one_does_not_come_back(session):
-    session.take(row("A-1", "BR first"), row("A-1", "BR second"), row("A-1", "BR third", collected=""))
+def test_earlier_versions_are_kept_and_a_file_read_again_brings_none_back(session):
+    session.take(row("A-1", "BR first"))
+    session.take(row("A-1", "BR second"), row("A-1", "BR third", collected=""))
     assert session.take(row("A-1", "BR first")).duplicate == 1
     found = browsing.detail(session.workspace, session.result("A-1").key)
     assert (found.result.report.text, found.result.report.collected) == ("BR third", "2025-01-31")

@@ -8,7 +8,7 @@ from regdesk.evaluation.result_table import EvaluationReport, ResultTable
 from regdesk.inference.model import Model
 from regdesk.services.evaluation.stored_models import export_evaluation_report
 from regdesk.services.models import library, provenance
-from regdesk.services.patients.erasure import erase_patient
+from regdesk.services.patients.erasure import erase_from_models
 from regdesk.services.training import workspace_data
 from tests.support.session import BENIGN, BREAST, hl7_message, row
 from tests.support.word_model import write_model
@@ -61,8 +61,8 @@ def test_erasing_a_patient_erases_their_provenance_and_all_checkpoints(taught, o
         with workspace_data.training_folders(workspace) as (_, model):
             private = model.parent
             (private / "unfinished").mkdir()
-        assert [path.name for _, path in erase_patient(workspace, "Q7").backups] == ["backup"]
-        erase_patient(workspace, "P1")
+        assert [path.name for _, path in erase_from_models(workspace, "q7").backups] == ["backup"]
+        erase_from_models(workspace, "P1")
         assert list(provenance.provenance_counts(workspace, taught).values()) == [149, 0, 0, 1]
         assert (provenance.patient_provenance(workspace, taught, "P1"), private.exists()) == ([], False)
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from regdesk.domain.dates import read_date
 from regdesk.domain.messages import FileProblem, Message, Reason
 from regdesk.domain.report import Report
-from regdesk.intake.column_names import SOCIAL_SECURITY_VALUE
+from regdesk.domain.versions.lab_time import SENT, latest_time, read_time
 from regdesk.intake.formats.hl7.observations import Observations
 from regdesk.intake.formats.hl7.other_fields import add_other_fields
+from regdesk.intake.formats.hl7.patient import Hl7Patient, read_patient
 from regdesk.intake.formats.hl7.segment import Hl7MessageError, Segment, Syntax
-from regdesk.intake.statuses import gravest_problem
+from regdesk.intake.statuses import gravest_problem, version_kind
 
-_PATIENT_ID_TYPES = ("MR", "PI", "LR")
-_NEVER_STORED = {"SS", "SSN", "SSA", "USSSA", "SIN", "DL", "PPN"}
 _NOT_FOR_PRODUCTION = ("T", "D")  # MSH-11: training, and debugging.
 _CANCELLED_ORDERS = {"CA", "OC", "CR"}  # ORC-1 and ORC-5.
 _TEXT_SEGMENTS = ("OBX", "NTE")
@@ -24,7 +23,7 @@ _TEXT_SEGMENTS = ("OBX", "NTE")
 class _Order:
     """The segments of one order, or of several that have one accession."""
 
-    patient: str
+    patient: Hl7Patient
     shared: list[Segment]  # The patient's and the message's own, which belong to all of their orders.
     segments: list[Segment] = field(default_factory=list)
     inherited: str = ""  # The accession in the ORC segment of the order above, if it has no ORC of its own.
@@ -48,6 +47,12 @@ class _Order:
         dates = [each.part(7) for each in self.named("OBR")]
         dates += [each.part(17).split(each.syntax.subcomponent)[0] for each in self.named("SPM")]
         return next(filter(None, dates), "")
+
+    @property
+    def issued(self) -> str:
+        """When its result was last changed (OBR-22) or, failing that, when the message was made (MSH-7)."""
+        latest = latest_time(read_time(each.part(22)) for each in self.named("OBR"))
+        return latest or ((sent := read_time(self.shared[0].part(7))) and SENT + sent)
 
     @property
     def statuses(self) -> list[str]:
@@ -82,10 +87,10 @@ def _orders(header: Segment, segments: list[Segment]) -> list[_Order]:
         raise Hl7MessageError(FileProblem.HL7_NO_ORDER())
     orders: list[_Order] = []
     of_message = shared = [header]
-    patient, order = "", None
+    patient, order = Hl7Patient(), None
     for segment in segments:
         if segment.name == "PID":
-            patient, order, shared = _patient_id(segment), None, [*of_message]
+            patient, order, shared = read_patient(segment), None, [*of_message]
         elif segment.name in ("ORC", "OBR") and (order is None or order.named("OBR")):
             above = next((each.part(3) for each in order.named("ORC")), order.inherited) if order else ""
             orders.append(order := _Order(patient, shared, inherited=above if segment.name == "OBR" else ""))
@@ -111,34 +116,27 @@ def _report(order: _Order, lab: str, path: Path) -> Report:
     others = [each for each in everything if each.name not in _TEXT_SEGMENTS]
     elsewhere = add_other_fields(observations.text, [*observations.read, *others])
     collected, note = read_date(order.collected)
+    patient, statuses = order.patient, [*order.statuses, *observations.statuses]
+    is_correction, is_addendum = version_kind(statuses)
     return Report(
         str(observations.text),
         order.accession,
-        order.patient,
+        patient.main_id.value,
         collected,
         lab,
-        problem=gravest_problem([*order.statuses, *observations.statuses]) or problem or elsewhere,
+        problem=gravest_problem(statuses) or problem or elsewhere,
         note=note,
+        name=patient.name,
+        born=patient.born,
+        sex=patient.sex,
+        id_issuer=patient.main_id.issuer,
+        other_ids=patient.other_ids,
+        issued=order.issued,
+        is_correction=is_correction,
+        is_addendum=is_addendum,
         keeps_text=observations.keeps_text,
     )
 
 
 def _only_refers_to_attachment(text: str) -> bool:
     return not text or (len(text) < 300 and bool(re.search("attach|pdf|enclos", text, re.I)))
-
-
-def _patient_id(segment: Segment) -> str:
-    """Gives the best patient id of a PID segment, or "". It is never a Social Security number."""
-    social_security = re.sub(r"\D", "", segment.raw(19))
-    for position in (3, 4, 2):
-        ranked = []
-        for value, *about in segment.repetitions(position):
-            labels = {word.upper() for part in about for word in part.split(segment.syntax.subcomponent)}
-            rank = next((rank for rank, id_type in enumerate(_PATIENT_ID_TYPES) if id_type in labels), None)
-            looks_social = value == social_security or SOCIAL_SECURITY_VALUE.fullmatch(value)
-            if value.strip('"') and not labels & _NEVER_STORED and not (looks_social and rank is None):
-                nine_digits = bool(re.fullmatch(r"\d{9}", value))
-                ranked.append((len(_PATIENT_ID_TYPES) + nine_digits if rank is None else rank, value))
-        if ranked:
-            return min(ranked, key=lambda candidate: candidate[0])[1]
-    return ""

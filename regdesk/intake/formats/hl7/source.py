@@ -106,7 +106,7 @@ class Hl7Source(Source):
                 report,
                 file=self.path.name,
                 place=f"{place}, report {number}" if len(reports) > 1 else place,
-                file_digest="" if report.patient else self._digest,
+                file_digest="" if report.patient else self.digest,
                 problem=problem or report.problem,
             )
             # 0.3.0 looked for the accession only in OBR-3.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Select, and_, delete, exists, insert, literal, select
+from sqlalchemy import ColumnElement, Select, and_, delete, exists, insert, literal, select, update
 
 from regdesk.domain.messages import Message
 from regdesk.domain.prediction import Prediction
@@ -174,6 +174,12 @@ class StagedAnswerRepository(Repository):
 
     def clear(self, stage: Stage, keys: KeyRange | None = None) -> None:
         self._delete(stage, *([staged.c.report.between(*keys)] if keys else []))
+
+    def forget(self, report: int) -> None:
+        """For a report that has lost the version that may have been staged. Retired answers keep their decisions."""
+        theirs = staged.c.report == report
+        self._db.execute(delete(staged).where(theirs, staged.c.stage != Stage.RETIRED))
+        self._db.execute(update(staged).where(theirs).values(versions=0))
 
     def clear_outdated(self) -> None:
         """Deletes the next answers to versions that were amended since."""

@@ -7,7 +7,7 @@ from regdesk.domain.patient import Patient
 from regdesk.domain.result import Result
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP, Task
 from regdesk.ui.widgets.record_table import TableColumn
-from regdesk.ui.wording import MAX_CODE_CHARACTERS, report_name, short_answer, status_label
+from regdesk.ui.wording import MAX_CODE_CHARACTERS, patient_name, report_name, short_answer, status_label
 
 _SHORT_TITLES = {TUMOR_GROUP.name: "Group", METASTASIS.name: "Mets"}
 
@@ -31,7 +31,10 @@ def answer_columns(tasks: Sequence[Task], *after_second: TableColumn[Any]) -> li
     return [*columns[:2], *after_second, *columns[2:]]
 
 
-REPORT_COLUMN = TableColumn[Result]("Report", report_name, 14)
+REPORT_COLUMN = TableColumn[Result]("Report", report_name, 12)
+
+
+PATIENT_COLUMN = TableColumn[Result]("Patient", lambda result: patient_name(result.patient), 13)
 
 
 COLLECTED_COLUMN = TableColumn[Result]("Collected", lambda result: result.report.collected, 10)

@@ -30,7 +30,7 @@ class FilterBar(QWidget):
         super().__init__()
         self._session, self._for_review = session, for_review
         self._import_key = 0
-        self.search = SearchBox("Search", "Search text or ids (Ctrl+F)")
+        self.search = SearchBox("Search", "Search text, ids or names (Ctrl+F)")
         self._since, self._until = SearchBox("Collected from", "From date"), SearchBox("Collected until", "To date")
         for box in (self.search, self._since, self._until):
             box.search_changed.connect(self.changed)

@@ -1,11 +1,7 @@
 """The base class of the Review and Reports pages."""
 
-from collections.abc import Callable
-from typing import Any
-
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QPushButton, QStackedLayout
 
 from regdesk.domain.filter import Filter
 from regdesk.domain.result import Result
@@ -13,7 +9,7 @@ from regdesk.domain.wording import counted
 from regdesk.services.review.browsing import count_reports, report_page
 from regdesk.ui.jobs import Worker
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.controls import shortcut_button
+from regdesk.ui.widgets.controls import add_shortcut, shortcut_button
 from regdesk.ui.widgets.layouts import frame
 from regdesk.ui.widgets.notices import EmptyState
 from regdesk.ui.widgets.page import Page
@@ -55,15 +51,9 @@ class ReportListPage(Page):
         self.pane.saved.connect(lambda: session.data_changed.emit(self))
         self.pane.undone.connect(self._on_undo)
         session.cleared.connect(self.table.clear)
-        self.add_shortcut("Ctrl+Z", self, self.pane.undo)
-        self.add_shortcut("F2", self, self.pane.ask_for_note)
+        add_shortcut("Ctrl+Z", self, self.pane.undo)
+        add_shortcut("F2", self, self.pane.ask_for_note)
         self.initial_focus = self.table
-
-    def add_shortcut(self, keys: str, parent: QWidget, slot: Callable[[], Any]) -> None:
-        """Calls `slot` when `keys` are pressed while the focus is within `parent`."""
-        shortcut = QShortcut(QKeySequence(keys), parent, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        shortcut.setAutoRepeat(False)  # A key held down must not decide reports that nobody has read.
-        shortcut.activated.connect(slot)
 
     def on_opened(self, import_key: int) -> None:
         if import_key:

@@ -54,9 +54,12 @@ class ReportPane(QWidget):
         # Only background jobs push and pop it, so that an undo also covers a decision that is still being saved.
         self._undo_stack: list[int] = []
         self.title, self._subtitle = label("", "subject", elide=True), label("", "quiet", elide=True)
+        self.patient_label = label("", elide=True)
         self.flags_and_notes = label("", "attention", wrap=True, elide=True)
         self.text, self.context = ReportTextView("Report"), ReportContextTabs(session)
-        report_area = frame(vbox(self.title, self._subtitle, self.flags_and_notes, self.text, spacing=3))
+        report_area = frame(
+            vbox(self.title, self.patient_label, self._subtitle, self.flags_and_notes, self.text, spacing=3)
+        )
 
         self._tasks: list[Task] = []
         self._answers = AnswerPanels(with_keys=for_review)
@@ -229,7 +232,7 @@ class ReportPane(QWidget):
         self._side_panel.setVisible(bool(report_detail))
         self.context.show_detail(report_detail)
         if not report_detail:
-            for widget in (self.title, self._subtitle, self.flags_and_notes, self.text):
+            for widget in (self.title, self.patient_label, self._subtitle, self.flags_and_notes, self.text):
                 widget.clear()
             return
         result, report, self._tasks = report_detail.result, report_detail.result.report, report_detail.tasks
@@ -242,8 +245,8 @@ class ReportPane(QWidget):
             self.context.show_earlier_if_amended(result)
         self._tasks_being_saved = {task for task in self._tasks_being_saved if result.answers[task].reason}
         self.title.setText(wording.report_name(result))
-        patient = f"Patient {report.patient_id}" if report.patient_id else "No patient id"
-        self._subtitle.setText("  ·  ".join(filter(None, (patient, report.collected, report.lab, report.file))))
+        self.patient_label.setText(wording.patient_line(result.patient))
+        self._subtitle.setText("  ·  ".join(filter(None, (report.collected, report.lab, report.file))))
         self.flags_and_notes.setText(
             "\n".join(filter(None, (joined_text(result.flags), result.notes and f"Note: {result.notes[-300:]}")))
         )

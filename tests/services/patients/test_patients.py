@@ -32,7 +32,7 @@ def load_diagnosis(session, patient, diagnosed):
         report_ids(session.workspace),
         read_tumors(write_csv(session.folder / "t.csv", rows), LabelLayoutOptions()),
     )
-    assert store_diagnoses(session.workspace, reports, possible_joins(reports, tumors)[0]) == 1
+    assert store_diagnoses(session.workspace, list(reports), possible_joins(list(reports.values()), tumors)[0]) == 1
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_erasure_leaves_nothing_even_for_someone_with_the_key(session):
     session.workspace.overwrite_deleted_data()
     assert all(trace in decrypted_pages(session.workspace) for trace in traces)
 
-    assert erase_patient(session.workspace, "90817").reports == 2
+    assert erase_patient(session.workspace, session.patient("90817")).reports == 2
     assert [trace for trace in traces if trace in decrypted_pages(session.workspace)] == []
     assert (session.workspace.folder / "workspace.db-wal").stat().st_size == 0
     assert (session.ids(search="zygomycosis"), session.ids(search="kept")) == ([], ["B"])
@@ -145,7 +145,7 @@ def test_erasure_reaches_an_id_that_marks_a_page_of_the_search_index(session):
     with session.workspace.engine.connect() as db:
         marks = db.scalars(text("SELECT term FROM search_idx")).all()
     marking = next(mark[1:] for mark in marks if len(mark[1:]) == 7)
-    erase_patient(session.workspace, marking.decode())
+    erase_patient(session.workspace, session.patient(marking.decode()))
     assert marking not in decrypted_pages(session.workspace)
     assert len(session.ids(search="BR")) == 2999
 
@@ -155,20 +155,20 @@ def test_erasure_reaches_the_copies_that_moved_rows_leave_behind(session):
     session.take(*(row(f"A-{number}", "BR", patient) for number, patient in enumerate(ids)))
     with session.workspace.engine.connect() as db:
         db.connection.execute("PRAGMA wal_checkpoint")
-    copies = Counter(re.findall(rb"7\d{6}(?=2025)", decrypted_pages(session.workspace)))
+    copies = Counter(re.findall(rb"7\d{6}", decrypted_pages(session.workspace)))
     (most_copied, times), *_, (_, usual) = copies.most_common()
     assert times > usual
-    erase_patient(session.workspace, most_copied.decode())
+    erase_patient(session.workspace, session.patient(most_copied.decode()))
     assert most_copied not in decrypted_pages(session.workspace)
 
 
 def test_cancelling_an_erasure_leaves_the_patient_whole_or_says_that_the_file_was_not_rewritten(session):
     session.take(*(row(f"A-{number}", "BR", f"P{number}") for number in range(1000)))
     with pytest.raises(Cancelled):
-        erase_patient(session.workspace, "P777", cancel_at("Erasing"))
+        erase_patient(session.workspace, session.patient("P777"), cancel_at("Erasing"))
     assert session.ids(search="P777") == ["A-777"]
-    assert not erase_patient(session.workspace, "P777", cancel_at("Erased")).rewritten
-    assert (session.ids(search="P777"), erase_patient(session.workspace, "P1").rewritten) == ([], True)
+    assert not erase_patient(session.workspace, session.patient("P777"), cancel_at("Erased")).rewritten
+    assert (session.ids(search="P777"), erase_patient(session.workspace, session.patient("P1")).rewritten) == ([], True)
 
 
 def test_an_erasure_says_so_if_a_long_read_keeps_the_old_pages(session, monkeypatch):
@@ -176,8 +176,8 @@ def test_an_erasure_says_so_if_a_long_read_keeps_the_old_pages(session, monkeypa
     session.take(row("A", "BR", "P1"), row("B", "LU", "P2"))
     with session.workspace.engine.connect() as db:
         db.execute(text("SELECT * FROM reports")).all()
-        assert not erase_patient(session.workspace, "P1").rewritten
-    assert erase_patient(session.workspace, "P2").rewritten
+        assert not erase_patient(session.workspace, session.patient("P1")).rewritten
+    assert erase_patient(session.workspace, session.patient("P2")).rewritten
 
 
 def test_erasure_clears_the_other_patients_shared_accession_flag(open_workspace_session, export):
@@ -185,9 +185,9 @@ def test_erasure_clears_the_other_patients_shared_accession_flag(open_workspace_
         session.take(row("A", "BR", "P1"), row("A", "BR", "P2"), row("B", "BR", ""))
     export()
     with open_workspace_session() as session:
-        erase_patient(session.workspace, "P1")
-        for nobody in ("P1", ""):
-            with pytest.raises(UserError, match="No report"):
+        erase_patient(session.workspace, erased := session.patient("P1"))
+        for nobody in (erased, 0):
+            with pytest.raises(UserError, match="no such patient"):
                 erase_patient(session.workspace, nobody)
     assert [(each["patient_id"], each["flags"]) for each in export("--changed")] == [("P2", "")]
 
@@ -197,8 +197,8 @@ def test_erasure_names_the_backups_that_hold_the_patient_also_after_a_restore(se
     for number, backup in enumerate(backups):
         session.take(row(f"A-{number}", "BR", f"P{number}"))
         session.workspace.back_up(backup)
-    erased = erase_patient(session.workspace, "P2")
+    erased = erase_patient(session.workspace, session.patient("P2"))
     assert ([path for _, path in erased.backups], erased.restored) == (backups[2:], False)
     with Workspace.restore(backups[2], tmp_path / "restored", Credentials()) as restored:
-        erased = erase_patient(restored, "P1")
+        erased = erase_patient(restored, session.patient("P1"))
     assert ([path for _, path in erased.backups], erased.restored) == (backups[1:], True)

@@ -54,9 +54,9 @@ class ReportLists(Repository):
         """The keys of those that wait for review, the most urgent first."""
         return list(self._db.scalars(self._matching(wanted).where(REPORT_WAITS).order_by(reports.c.queue_place)))
 
-    def patient_ids(self, wanted: Filter) -> dict[int, str]:
-        """Each report's patient id, by its key."""
-        return dict(sorted(self._tuples(self._matching(wanted).add_columns(reports.c.patient_id))))
+    def patients(self, wanted: Filter) -> dict[int, int | None]:
+        """By each report's key, its patient's."""
+        return dict(sorted(self._tuples(self._matching(wanted).add_columns(reports.c.patient))))
 
     def models(self, wanted: Filter) -> list[str]:
         """The versions of the models that coded these reports."""

@@ -1,0 +1,1 @@
+"""Which report something that was read belongs to, and what it changes: a new version, an addendum or nothing."""

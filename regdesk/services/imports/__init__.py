@@ -1,0 +1,1 @@
+"""Mends an import afterwards: undoes it, or reads its dates in another order."""
