@@ -37,7 +37,7 @@ def parse_date(written: str, order: DateOrder | None = None) -> str:
     if _UNKNOWN.fullmatch(text):
         return ""
     if serial := _SPREADSHEET_DAY.fullmatch(text):
-        return (_SPREADSHEET_EPOCH + timedelta(int(serial[1]))).isoformat()
+        return from_day_number(int(serial[1]))
     if re.fullmatch(r"\d\d([,.\s])\d{3}\1\d{3}", text):  # 20200314, which a spreadsheet took for a number.
         text = re.sub(r"\D", "", text)
     if compact := _COMPACT.fullmatch(text.removesuffix(".0")):
@@ -68,6 +68,11 @@ def read_date(written: str, order: DateOrder | None = None) -> tuple[str, Messag
     if iso_date in EMPTY_DATES:
         return "", None
     return ("", Note.FUTURE_DATE()) if is_in_the_future(iso_date) else (iso_date, None)
+
+
+def from_day_number(number: int) -> str:
+    """The ISO date that a spreadsheet holds as this number."""
+    return (_SPREADSHEET_EPOCH + timedelta(number)).isoformat()
 
 
 def is_in_the_future(iso_date: str) -> bool:

@@ -159,12 +159,10 @@ def result_for_version(
     predictions: Mapping[str, Prediction],
     model: str,
     earlier: Result | None,
-    change: Change = Change.AMENDED,
+    change: Change,
+    tasks: Sequence[Task],
 ) -> Result:
-    """The result for a new report, or for `earlier` after this `change`. It keeps the decisions.
-
-    A change that leaves the current version in place needs no `predictions`.
-    """
+    """The result for a new report, or for `earlier` after this `change`. It keeps the decisions."""
     if earlier is None:
         hold = report.doubt or report.problem
         return Result(report, {task: Answer(each, hold) for task, each in predictions.items()}, model)
@@ -172,7 +170,10 @@ def result_for_version(
         return replace(earlier, report=report)
     if change is Change.SUPERSEDED:
         superseded = (*earlier.earlier_texts, report.text) if report.text else earlier.earlier_texts
-        return replace(earlier, versions=earlier.versions + 1, earlier_texts=superseded)
+        held = {
+            task.name: _beside_older(earlier.answers[task.name], task, predictions[task.name], report) for task in tasks
+        }
+        return replace(earlier, answers=held, versions=earlier.versions + 1, earlier_texts=superseded)
     answers = dict(earlier.answers)
     for task, prediction in predictions.items():
         before = answers.get(task, Answer(prediction))
@@ -224,6 +225,14 @@ def result_after_recoding(
 def _has_finding(result: Result, tasks: Sequence[Task]) -> bool:
     answered = (task for task in tasks if task.name in result.answers)
     return any(task.is_finding(code) for task in answered for code in result.answers[task.name].possible_codes)
+
+
+def _beside_older(answer: Answer, task: Task, older: Prediction, report: Report) -> Answer:
+    """The answer once an older version has arrived. Whatever that one found is looked at, in case the times mislead."""
+    hold = report.doubt
+    if older.scores and task.is_finding(older.suggested) and older.suggested != answer.likely:
+        hold = Reason.AMENDED_ANSWER_DIFFERS(earlier=older.suggested)
+    return replace(answer, hold=hold) if hold and (answer.blind or not answer.hold) else answer
 
 
 def _amendment_hold(before: Answer, now: Prediction) -> Message | None:

@@ -137,6 +137,14 @@ version_facts = Table(
     Column("version", ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True),
     *_required(facts=Text),  # JSON (repositories/reports/rows.py).
 )
+# A version's facts as they were before a later import filled some in.
+completions = Table(
+    "completions",
+    metadata,
+    Column("version", ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True),
+    Column("import_key", Integer, primary_key=True),
+    *_required(facts=Text),
+)
 imported_files = _table_by("imported_files", {"digest": Text, "import_key": Integer})
 # Ranges of the keys of versions that an import brought again. Undoing the import that stored them leaves them to it.
 repeated_versions = _table_by("repeated_versions", {"import_key": Integer, "first": Integer}, *_required(last=Integer))

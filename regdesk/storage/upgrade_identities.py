@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from regdesk.domain.dates import DateOrder, settled_order
-from regdesk.domain.identity.details import Detail, detail_of_label, name_from, read_birth_date, read_sex
+from regdesk.domain.identity.details import Detail, detail_of_label, name_from, read_birth_date, read_sex, says_patient
 from regdesk.domain.report import Report
 from regdesk.domain.versions.history import Version
 from regdesk.storage.dialect import Dialect
@@ -69,4 +69,8 @@ def _report(row: Row[Any], details: Mapping[Detail, str], order: DateOrder | Non
 
 
 def _patient_details(extra: Mapping[str, str]) -> dict[Detail, str]:
-    return {detail: value for header, value in reversed(list(extra.items())) if (detail := detail_of_label(header))}
+    return {
+        detail: value
+        for header, value in sorted(extra.items(), key=lambda each: says_patient(each[0]))
+        if (detail := detail_of_label(header))
+    }

@@ -28,6 +28,7 @@ def details(path, **options):
         ({"FamN": "Ash", "FirstN": "Udo", "BirthD": "19579999", "Sex": "1"}, ("Ash, Udo", "1957", "M")),
         ({"Surname": "Ash", "Name": "Ida", "Birth date": "25-Jul-1957"}, ("Ash, Ida", "1957-07-25", "")),
         ({"PAT_NAME": "Ash^Ida^M", "D.O.B.": "unknown", "SEX": "U"}, ("Ash, Ida", "", "")),
+        ({"Name": "Una Birch", "Patient name": "Ida Ash", "DOB": "18276"}, ("Ida Ash", "1950-01-13", "")),
         ({"Name": "Surgical pathology", "Physician name": "Birch, Una"}, ("", "", "")),
     ],
 )
@@ -53,14 +54,18 @@ def test_columns_can_be_named_or_turned_off(tmp_path):
             "Ash, Ida",
         ),
         ("Name\tMRN\tDOB\tSex\nAsh, Ida\t0000417\t25/07/1957\tF", "Ash, Ida"),
+        ("Hospital Name: City General\nPt Name: Ash, Ida\nDOB: 25/07/1957\nSex: F", "Ash, Ida"),
+        ("Requested by\nName: Una Birch\nPatient Name: Ash, Ida\nDOB: 25/07/1957\nSex: F", "Ash, Ida"),
         ("Name:\nAsh, Ida\nDOB 07/25/1957\nSex: F", "Ash, Ida"),
     ],
 )
 def test_headings_give_them_and_the_model_does_not_see_them(tmp_path, heading, name):
     path = write_text(
-        tmp_path / "a.txt", f"BAY LABORATORY\n{heading}\nAccession: S25-0001\nDIAGNOSIS:\n{COLON}\nName: Dr Elm"
+        tmp_path / "a.txt",
+        f"BAY LABORATORY\n{heading}\nAccession: S25-0001\nDIAGNOSIS:\n{COLON} Mrs Ash was told.\nName: Dr Elm",
     )
     assert details(path) == (name, "1957-07-25", "F")
+    assert read(path).reports[0].report_id == "S25-0001"
     seen = read(path).reports[0].text_for_model
     assert COLON in seen and not any(each in seen.lower() for each in ("ash", "ida", "1957"))
 

@@ -40,7 +40,7 @@ STORED_CODES = {
         recorded_reason(text) status_not_final part_withdrawn status_without_text struck_out several_reports
         text_cut_off(length) finding_in_other_column(column) finding_in_other_field(field) part_not_read
         attachment_unread message_in_pieces cells_shifted earlier_wording_again addendum_may_revise
-        moved_to_other_patient same_report_for_other_patient
+        moved_to_other_patient same_report_for_other_patient correction_seems_older changes_unknown_report
     """,
     Note: """
         attachment_not_read unreadable_date met_once(note,place) met_several_times(more,note,place) birth_years_only

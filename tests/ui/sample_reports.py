@@ -31,5 +31,5 @@ PEOPLE = [
     ("N-1", "0417", "2025-01-10", BREAST, "North", "Ashdown, Ida", "1957-07-06", "F"),
     ("N-2", "417", "2025-02-03", BENIGN, "North", "ASHDOWN, IDA", "1957-07-06", "F"),
     ("S-1", "9002", "2025-03-14", BREAST, "South", "Ashdwon, Ida M", "1957-07-06", "F"),
-    ("S-2", "417", "2025-03-20", COLON, "South", "Birchall, Udo", "1940-01-13", "M"),
+    ("S-2", "417", "2025-03-20", COLON, "North", "Birchall, Udo", "1940-01-13", "M"),
 ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from regdesk.domain.dates import are_day_and_month_swapped
 from regdesk.domain.identity.ids import id_key, lab_key
-from regdesk.domain.identity.names import NameMatch, compare_names, is_typo
+from regdesk.domain.identity.names import NameMatch, compare_names, fullest, is_typo
 from regdesk.domain.identity.person import Person
 
 
@@ -37,16 +37,18 @@ class Comparison(NamedTuple):
 
 
 def compare(one: Sequence[Person], other: Sequence[Person]) -> Comparison:
-    names, births, sexes = (
-        list(product(*({getattr(person, field) for person in side} - {""} for side in (one, other))))
-        for field in ("name", "born", "sex")
-    )
+    names = product(*(fullest(_given(side, "name")) for side in (one, other)))
+    births, sexes = (list(product(_given(one, field), _given(other, field))) for field in ("born", "sex"))
     return Comparison(
         _compare_ids(one, other),
         max((compare_names(*pair) for pair in names), default=NameMatch.UNKNOWN),
         _best_birth([_compare_births(*pair) for pair in births], births),
         bool(sexes) and all(first != second for first, second in sexes),
     )
+
+
+def _given(people: Sequence[Person], field: str) -> set[str]:
+    return {getattr(person, field) for person in people} - {""}
 
 
 def _compare_ids(one: Sequence[Person], other: Sequence[Person]) -> IdMatch:

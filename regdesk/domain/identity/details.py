@@ -6,14 +6,16 @@ from contextlib import suppress
 from enum import Enum
 from functools import lru_cache
 
-from regdesk.domain.dates import EMPTY_DATES, DateOrder, is_in_the_future, parse_date
+from regdesk.domain.dates import EMPTY_DATES, DateOrder, from_day_number, is_in_the_future, parse_date
 from regdesk.domain.identity.names import plain_words
 
-_OF_PATIENT = "(patients?|pat|pt|person|client)"
+_OF_PATIENT = "(patients?|pat|pt|person)"
 _NO_NAME = re.compile(
-    r"(?i)\W*|n/?a|<na>|null|nan|none|unk|unknown(\W+unknown)?|anon\w*|\W*redacted\W*|withheld|x+|not? \w+|patient"
+    r"(?i)\W*|n/?a|<na>|null|nan|none|unk|unknown(\W+unknown)?|anon\w*|\W*redacted\W*|withheld|x+"
+    r"|not? \w+|(in|out)?patient"
 )
-_NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[ ,.'’`()\-\u0300-\u036f])*")
+_NOT_IN_A_NAME = re.compile(r"^\W|\d\w|\w\d|^\d|[\x00-\x1f:;=<>@|\\\[\]{}%#*]")  # A lone digit may number a twin.
+_NO_BIRTH_DATES = ("1901-01-01", "1899-01-01", "1850-01-01")
 _LONGEST_NAME, _MOST_NAME_WORDS = 100, 8
 _SEXES = {
     **dict.fromkeys(("m", "male", "man", "1", "masculin", "masculino", "homme"), "M"),
@@ -41,11 +43,16 @@ def detail_of_label(label: str) -> Detail | None:
     return next((detail for detail in Detail if re.fullmatch(detail.value, plain)), None)
 
 
+def says_patient(label: str) -> bool:
+    """Such a label outranks a bare "Name", which may be anyone's."""
+    return bool(re.match(r"(?i)\W*(name of )?(pat|pt)", label))
+
+
 def read_name(whole_or_surname: str, given: str = "") -> str:
     """Gives "Surname, Given names" if it has both. A placeholder, or anything else that is no name, gives ""."""
     parts = (" ".join(each.split()).strip(" ,") for each in (*whole_or_surname.split("^")[:2], given))
     name = ", ".join(part for part in parts if part and not _NO_NAME.fullmatch(part))
-    is_name = len(name) <= _LONGEST_NAME and name.count(" ") < _MOST_NAME_WORDS and _NAME.fullmatch(name)
+    is_name = len(name) <= _LONGEST_NAME and name.count(" ") < _MOST_NAME_WORDS and not _NOT_IN_A_NAME.search(name)
     return name if is_name else ""
 
 
@@ -66,6 +73,8 @@ def read_sex(written: str) -> str:
 
 def read_birth_date(written: str, order: DateOrder | None) -> str:
     """A whole or partial ISO date, or "". Where the order of day and month is open, it gives only the year."""
+    if re.fullmatch(r"1\d{4}", written):  # A spreadsheet's day number, earlier than any that a report has.
+        return from_day_number(int(written))
     readings = set()
     for each in (order,) if order else (DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST):
         with suppress(ValueError):
@@ -73,4 +82,4 @@ def read_birth_date(written: str, order: DateOrder | None) -> str:
     born = min(readings, default="")[: 4 if len(readings) > 1 else None]
     if is_in_the_future(born) and born[:4] not in written:  # A year of two digits.
         born = f"{int(born[:4]) - 100}{born[4:]}"
-    return "" if born in EMPTY_DATES or is_in_the_future(born) else born
+    return "" if born in (*EMPTY_DATES, *_NO_BIRTH_DATES) or is_in_the_future(born) else born

@@ -6,6 +6,7 @@ from enum import StrEnum
 from hashlib import blake2b
 
 from regdesk.domain.identity.comparison import BirthMatch, Comparison, IdMatch, compare
+from regdesk.domain.identity.ids import lab_key
 from regdesk.domain.identity.names import NameMatch, main_words
 from regdesk.domain.identity.person import PatientRecord, Person
 
@@ -22,7 +23,10 @@ _BIRTH_POINTS = {
     BirthMatch.UNKNOWN: 0,
     BirthMatch.DIFFERENT: -4,
 }
-_SHARED_ID_POINTS, _OTHER_SEX_POINTS, _ENOUGH_POINTS = 3, -1, 5
+_SHARED_ID_POINTS, _SHARED_LAB_POINTS, _OTHER_SEX_POINTS, _ENOUGH_POINTS = 3, 2, -1, 5
+# Up to this likeness, two labs have merely given one number to people of other names and birth dates. They are listed
+# last, and wait for nobody.
+PLAINLY_TWO_PEOPLE = -5
 
 
 class DoubtKind(StrEnum):
@@ -38,22 +42,26 @@ class Doubt:
     likeness: int  # Higher where the two are more likely to be one person.
 
     @property
-    def comparison(self) -> Comparison:
-        return compare(self.first.people, self.second.people)
+    def waits(self) -> bool:
+        return self.likeness > PLAINLY_TWO_PEOPLE
 
 
 def doubt_between(one: PatientRecord, other: PatientRecord) -> Doubt | None:
-    """None if the two are plainly different people."""
+    """None if they have no id in common, and are not alike."""
     found = compare(one.people, other.people)
     points = _NAME_POINTS[found.name] + _BIRTH_POINTS[found.birth] + _OTHER_SEX_POINTS * found.sex_differs
-    if found.id is IdMatch.OTHER_ISSUER and found.name is NameMatch.DIFFERENT and found.birth is BirthMatch.DIFFERENT:
-        return None
     if found.id is IdMatch.NONE and points < _ENOUGH_POINTS and not _only_the_name_tells(found):
         return None
     is_duplicate = found.id is IdMatch.NONE or (found.id is IdMatch.OTHER_ISSUER and points > 0)
     first, second = (one, other) if one.key < other.key else (other, one)
     kind = DoubtKind.DUPLICATE if is_duplicate else DoubtKind.CONFLICT
-    return Doubt(first, second, kind, points + _SHARED_ID_POINTS * (found.id is not IdMatch.NONE))
+    if found.id is not IdMatch.NONE:
+        points += _SHARED_ID_POINTS + _SHARED_LAB_POINTS * bool(_labs(one) & _labs(other))
+    return Doubt(first, second, kind, points)
+
+
+def _labs(record: PatientRecord) -> set[str]:
+    return {lab_key(person.lab) for person in record.people}
 
 
 def _only_the_name_tells(found: Comparison) -> bool:
@@ -89,7 +97,9 @@ def _blocks(person: Person, among_dated: bool) -> list[str]:
         if born:
             keys.append(f"year {born[:4]} {word} {other[0]}")
         if len(born) == 10:
-            keys += [f"born {born} {word[:2]}", f"day {sorted((born[5:7], born[8:]))} {word} {other[0]}"]
+            day = sorted((born[5:7], born[8:]))
+            keys += [f"born {born} {word[:2]}", f"month {born[:7]} {word}"]
+            keys += [f"day {day} {word} {other[0]}", f"day {day} {word} -{other[-1]}"]
     return keys if born else [*keys, f"undated {sorted(words)}"]
 
 

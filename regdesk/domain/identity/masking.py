@@ -14,7 +14,7 @@ _LABELLED = re.compile(
 def without_identifiers(text: str, person: Person) -> str:
     """The text with spaces in their place, so that positions in it stay the same.
 
-    One word of the name is left where it stands alone and unlabelled, since Small or Hodgkin may be the diagnosis.
+    One word of the name is left where it stands with no label or title, since Small or Hodgkin may be the diagnosis.
     """
     for each in person.ids:
         if len(each.value) >= _SHORTEST_ID and each.value in text:
@@ -29,7 +29,7 @@ def without_identifiers(text: str, person: Person) -> str:
     words = re.findall(r"[^ ,.()-]+", person.name)
     if words and max(words, key=len).lower() in text.lower():
         word = f"(?:{'|'.join(map(re.escape, words))})"
-        labelled = rf"(?:name|names|patient) *:[ \t]*({word}(?:[ ,.-]+{word})*)"
+        labelled = rf"\b(?:\w*names? *:|patient *:|(?:mr|mrs|ms|miss|mx)\b\.?)[ \t]*({word}(?:[ ,.-]+{word})*)"
         text = re.sub(rf"(?i)(?:{labelled}|\b({word}(?:[ ,.\t-]+{word})+))\b", _blank, text)
     return text
 

@@ -4,7 +4,10 @@ import re
 
 from regdesk.domain.report import Report
 
-_ADDENDUM = r"addend(?:um|a)|supplement(?:ary|al)(?: report| diagnosis| results?| findings)?"
+_ADDENDUM = (
+    r"(?:(?:first|second|third|\d\w\w|further|final) )?(?:addend(?:um|a)|supplement(?:ary|al))"
+    r"|(?:additional|further) (?:report|findings|results?)"
+)
 _SECTION = r"(?:final |path\w* |micro\w* )?diagnos[ie]s|gross|macro\w*|micro\w*|clinical \w+|comments?"
 _FIRST_SECTION = re.compile(
     rf"(?im)^[^\w\n]*(?:(?:(?:final |path\w* )?diagnosis:\s*|(?:surgical )?(?:pathology |report ))?({_ADDENDUM})\b"
@@ -14,7 +17,8 @@ _CORRECTED = re.compile(r"(?im)^[^\w\n]*(?:(?:corrected|amended|revised)(?: \w+)
 _REVISING = re.compile(
     r"(?i)\b(amend|correct|revis|retract|withdr[ae]w|supersed|reclassif|reinterpret|downgrad|in error|erroneous"
     r"|mislabel|mix-?up|contamina|instead|rather than|should (read|be|have)|(?<!un)chang|not confirm|disagree|disregard"
-    r"|benign|reactive|artefact|artifact|(no|negative for|not) (\w+ ){0,3}(malignan|carcinoma|cancer|tumou?r|neopla))"
+    r"|wrong|incorrect|ignore|floater|(another|different) (patient|case|person)|benign|reactive"
+    r"|art[ei]fact|(no|negative for|not) (\w+ ){0,3}(malignan|carcinoma|cancer|tumou?r|neopla))"
 )
 _REPEATED_SHARE = 0.9
 
@@ -30,9 +34,11 @@ def is_correction(report: Report) -> bool:
     return report.is_correction or bool(_CORRECTED.search(report.text))
 
 
-def may_revise(addendum: str) -> bool:
-    """Whether it may take back something that the report says."""
-    return bool(_REVISING.search(addendum))
+def may_revise(later: Report, earlier_text: str) -> bool:
+    """Whether an addendum, alone or within a whole report, may take back something that the earlier text says."""
+    heading = re.search(rf"(?i)\b(?:{_ADDENDUM})\b", later.text)
+    added = later.text if later.is_addendum else later.text[heading.start() :] if heading else ""
+    return any(_REVISING.search(line) for line in added.splitlines() if line not in earlier_text)
 
 
 def repeats(later: str, earlier: str) -> bool:

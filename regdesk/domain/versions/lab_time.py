@@ -11,12 +11,15 @@ _COMPACT = re.compile(r"(\d{8})T?(?:(\d\d)(\d\d)?(\d\d)?(?:\.\d+)?)?()(Z|[+-]\d{
 _CLOCK = re.compile(
     r"(?i)(?<=[ t,])(\d\d?)[:h](\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:([ap])\.?m\b\.?)? ?(Z\b|[+-]\d\d:?\d\d)?"
 )
+_CLOCK_WITHOUT_COLONS = re.compile(r"(?i)(?<=\d\d )(\d\d)\.?([0-5]\d)(?:\.(\d\d))?(?=(?: ?[ap]m)?$)")
 _LONGEST_CLOCK = len("2025-03-14T10:30:00")
 
 
 def read_time(written: str, order: DateOrder | None = None) -> str:
     """A day in ISO form, with its time and zone as far as they are given. "" if it is no whole date."""
     written = written.strip()
+    if re.match(r"\d+[-/.]\w+[-/.]\d+ ", written):  # A whole date, so that no year is taken for a time.
+        written = _CLOCK_WITHOUT_COLONS.sub(lambda found: ":".join(filter(None, found.groups())), written)
     compact = _COMPACT.fullmatch(written)
     clock = compact or _CLOCK.search(written)
     day, _ = read_date(compact[1] if compact else written[: clock.start()].rstrip("tT, ") if clock else written, order)

@@ -6,7 +6,7 @@ from regdesk.domain.dates import are_day_and_month_swapped, days_apart
 from regdesk.domain.identity.comparison import BirthMatch, IdMatch, compare
 from regdesk.domain.identity.names import NameMatch, name_words
 from regdesk.domain.report import Report
-from regdesk.domain.versions.addenda import is_addendum, is_correction
+from regdesk.domain.versions.addenda import is_addendum, is_correction, repeats
 from regdesk.domain.versions.history import KnownReport, Version
 from regdesk.domain.versions.lab_time import is_later
 
@@ -64,7 +64,7 @@ def _is_of_same_patient(report: Report, known: KnownReport) -> bool:
         return False
     # If only one of them says whose it is, the accession alone is too little.
     is_shown = bool(report.patient) == bool(current.patient) or (report.name and current.name)
-    return bool(is_shown) or _has_same_text(report, known) or is_addendum(report)
+    return bool(is_shown) or _has_same_text(report, known) or is_addendum(report) or not report.text
 
 
 def _is_of_same_specimen(report: Report, current: Version) -> bool:
@@ -87,7 +87,8 @@ def _is_moved(report: Report, known: KnownReport) -> bool:
     if not (report.accession and report.person.is_anybody and _one_corrects_the_other(report, current)):
         return False
     same_day = len(report.collected) == 10 and report.collected == current.collected
-    return (same_day or _has_same_text(report, known)) and _is_near(report, current)
+    is_repeated = bool(current.text) and repeats(report.text, current.text)
+    return (same_day or is_repeated or _has_same_text(report, known)) and _is_near(report, current)
 
 
 def _is_near(one: Report, other: Report) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from regdesk.domain.messages import Message, Reason
 from regdesk.domain.report import Change, Report
-from regdesk.domain.versions.addenda import may_revise
+from regdesk.domain.versions.addenda import is_addendum, is_correction, may_revise
 from regdesk.domain.versions.history import KnownReport, Version, in_effect, in_lab_order
-from regdesk.domain.versions.lab_time import is_later, latest_time
+from regdesk.domain.versions.lab_time import SENT, is_later, latest_time
 from regdesk.domain.versions.matching import find_known, has_same_details, is_another_patient, is_sent_again
 
 MOST_VERSIONS = 100
@@ -64,18 +64,20 @@ def add_version(known: KnownReport, report: Report, digest: bytes, doubt: Messag
         return Placement(Change.REFUSED, sent, known)
     parts, text = in_effect(in_lab_order([*known.versions, sent]))
     if not any(each is sent for each in parts):
-        return Placement(Change.SUPERSEDED, sent, known)
+        return Placement(
+            Change.SUPERSEDED, Version(replace(report, doubt=_doubt_of_older(report, current)), digest), known
+        )
 
     is_moved = is_another_patient(report, current)
     if parts[-1] is not sent:  # Its addendum or its status came first, and knows better.
         joined = _completed(replace(current, issued=report.issued, keeps_text=report.keeps_text), report)
         joined = replace(joined, is_addendum=report.is_addendum, is_correction=report.is_correction)
-        is_moved, added = False, parts[-1].sent.text
+        is_moved, is_revised = False, may_revise(parts[-1].sent, report.text)
     else:
-        joined, added = _completed(report, current, but_patient=is_moved), report.text * (len(parts) > 1)
+        joined, is_revised = _completed(report, current, but_patient=is_moved), may_revise(report, current.text)
     if is_moved:
         doubt = Reason.MOVED_TO_OTHER_PATIENT()
-    elif added and text != current.text and may_revise(added):
+    elif is_revised:
         doubt = doubt or Reason.ADDENDUM_MAY_REVISE()
     joined = replace(joined, text=text, problem=_problem(parts, text), doubt=doubt)
 
@@ -93,7 +95,16 @@ def _first_version(report: Report, others: Sequence[KnownReport]) -> Version:
         report = replace(report, problem=Reason.STATUS_WITHOUT_TEXT())
     if others and report.accession and any(_is_twin(report, each.current.report) for each in others):
         report = replace(report, doubt=Reason.SAME_REPORT_FOR_OTHER_PATIENT())
+    elif others and report.accession and (is_correction(report) or is_addendum(report)):
+        report = replace(report, doubt=Reason.CHANGES_UNKNOWN_REPORT())
     return Version(report, digest)
+
+
+def _doubt_of_older(older: Report, current: Report) -> Message | None:
+    """For a version that arrives after the one that replaced it."""
+    if is_another_patient(older, current):
+        return Reason.MOVED_TO_OTHER_PATIENT()
+    return Reason.CORRECTION_SEEMS_OLDER() if is_correction(older) and not is_correction(current) else None
 
 
 def _is_twin(report: Report, other: Report) -> bool:
@@ -111,7 +122,12 @@ def _duplicate(known: KnownReport, report: Report, version: Version) -> Placemen
     if version is not known.current:
         return Placement(Change.DUPLICATE, version, known)
     stored = version.report
-    issued = latest_time([stored.issued, report.issued])
+    # A message that is sent again has a new time, which says nothing of the report.
+    issued = (
+        stored.issued
+        if stored.issued and report.issued.startswith(SENT)
+        else latest_time([stored.issued, report.issued])
+    )
     completed = replace(_completed(stored, report), issued=issued, written_dates=stored.written_dates)
     if completed == stored:
         return Placement(Change.DUPLICATE, version, known)

@@ -7,6 +7,7 @@ from regdesk.domain.messages import Reason
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Change
 from regdesk.domain.result import Decision, Result, result_for_version
+from regdesk.domain.task import Task
 from regdesk.domain.versions.history import KnownReport
 from regdesk.domain.versions.placing import Placement, add_version
 
@@ -15,7 +16,8 @@ def without_versions(known: KnownReport, keys: Collection[int]) -> tuple[list[Pl
     """Places the other versions again, in the order that they came. Gives each step, and the report at the end."""
     first, *later = (each for each in known.versions if each.key not in keys)
     if first is not known.versions[0]:
-        first = replace(first, report=replace(first.sent, doubt=None), own=None)
+        doubt = Reason.CHANGES_UNKNOWN_REPORT() if first.own else None  # It added to a text that is gone.
+        first = replace(first, report=replace(first.sent, doubt=doubt), own=None)
     steps = [Placement(Change.NEW, first)]
     now = steps[0].applied(known.key)
     for version in later:
@@ -34,6 +36,7 @@ def replayed_result(
     steps: Sequence[Placement],
     predictions: Mapping[str, Mapping[str, Prediction]],
     model: str,
+    tasks: Sequence[Task],
     decisions: Sequence[tuple[int, str, Decision]],
     texts_read: Mapping[int, str],
 ) -> Result:
@@ -47,7 +50,7 @@ def replayed_result(
     result = None
     for step in steps:
         report, key = step.version.report, step.version.key
-        result = result_for_version(report, predictions[report.text_for_model], model, result, step.change)
+        result = result_for_version(report, predictions[report.text_for_model], model, result, step.change, tasks)
         answers = dict(result.answers)
         for _, task, decision in (each for each in decisions if each[0] == key and each[1] in answers):
             hold = (

@@ -12,7 +12,7 @@ from regdesk.intake.tables.table import InputTable
 _EVENT = (
     "(last|final|path|pathology|report|result)*"
     "(report(ed)?|result(ed)?|sign(ed)?(out|off)?|verified|verification|authori[sz](ed|ation)|finali[sz]ed|issued?"
-    "|released?|amend(ed|ment)|correct(ed|ion)|addendum|revis(ed|ion)|modified|updated?|changed?|status)"
+    "|released?|amend(ed|ment)|correct(ed|ion)|addendum|revis(ed|ion)|modified|updated?|changed?|status|completed?|validat(ed|ion))"
 )
 _WHEN = "(date|dt|time|dttm|datetime|timestamp|on|at|of)"
 _HEADER = re.compile(f"{_WHEN}*{_EVENT}{_WHEN}*")
@@ -29,7 +29,7 @@ class LabTimeColumns:
         self._clocks = {at: at + 1 for at in dated if at + 1 in clocks}  # As in "Report date", "Report time".
 
     def read(self, cells: Sequence[str], order: DateOrder | None) -> str:
-        """`order` is that of the table's other dates."""
+        """`order` is what the table's other dates show. A user's answer may be wrong, and must not reorder versions."""
         times = []
         for column, own_order in self._orders.items():
             cell = cells[column]

@@ -1,9 +1,10 @@
 """Finds and reads a table's columns of names, birth dates and sex."""
 
+import re
 from collections.abc import Sequence
 
 from regdesk.domain.dates import DateOrder, possible_orders, settled_order
-from regdesk.domain.identity.details import Detail, detail_of_label, name_from, read_birth_date, read_sex
+from regdesk.domain.identity.details import Detail, detail_of_label, name_from, read_birth_date, read_sex, says_patient
 from regdesk.intake.options import Role
 from regdesk.intake.prose import sounds_like_a_diagnosis
 from regdesk.intake.tables.table import InputTable
@@ -15,7 +16,9 @@ _DETAILS = {Role.NAME: _NAME_PARTS, Role.BIRTH_DATE: (Detail.BIRTH_DATE,), Role.
 def guess_detail_columns(table: InputTable, role: Role, free: Sequence[int]) -> list[int]:
     """The columns among `free` for one of PATIENT_ROLES. It never asks, since a report is coded without them."""
     found: dict[Detail, int] = {}
-    for column in sorted(free, key=lambda each: not table.values(each)):
+    for column in sorted(
+        free, key=lambda each: (not table.values(each), not says_patient(table.written_headers[each]))
+    ):
         detail = detail_of_label(table.written_headers[column])
         if detail and detail in _DETAILS[role] and (role is not Role.NAME or _may_be_names(table.values(column))):
             found.setdefault(detail, column)
@@ -26,7 +29,7 @@ def guess_detail_columns(table: InputTable, role: Role, free: Sequence[int]) -> 
 
 def _may_be_names(values: Sequence[str]) -> bool:
     """A column called Name may as well name the test or the specimen."""
-    unlike = [each for each in values if any(map(str.isdecimal, each)) or _is_clinical(each)]
+    unlike = [each for each in values if re.search(r"\d\d", each) or _is_clinical(each)]
     return len(unlike) <= len(values) / 4
 
 

@@ -84,7 +84,7 @@ class DocumentSource(Source):
                 name=patient_name,
                 born=read_birth_date(born, order),
                 sex=read_sex(sex),
-                issued=issued_time(own_lines, order),
+                issued=issued_time(own_lines, shown_order),
                 written_dates=(assumed[0], assumed[1]),
                 former_identity=self._former_identity(name) if number == 1 else b"",
             )

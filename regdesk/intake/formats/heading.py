@@ -109,6 +109,8 @@ def _id_key(value: str) -> str:
 
 def _starts_a_group(lines: Sequence[str], group: Heading, following: _Field) -> bool:
     above = group.fields[-1].line
+    if following.kind == _NAME and group.labels == {_NAME} and following.line == above + 1:
+        return False  # The first is then the requester's.
     if following.line - above > _LINES_BETWEEN_FIELDS or following.label in group.labels:
         return True
     between = lines[above + 1 : following.line]

@@ -185,6 +185,7 @@ class TableSource(Source):
         if dates := self._dates:
             collected, note = dates.read(written := cells[self._positions[Role.COLLECTED][0]])
             assumed, order = dates.assumed(written), dates.order or order
+        shown_order = order if dates and dates.is_order_shown else None
         born, born_assumed = self._patient.born(cells, order)
         statuses = [row.cells[column] for row in rows for column in self._positions[Role.STATUS]]
         is_correction, is_addendum = version_kind(statuses)
@@ -215,10 +216,10 @@ class TableSource(Source):
             name=self._patient.name(cells),
             born=born,
             sex=self._patient.sex(cells),
-            issued=self._lab_times.read(cells, order),
+            issued=self._lab_times.read(cells, shown_order),
             is_correction=is_correction,
             is_addendum=is_addendum,
-            written_dates=(assumed, "" if dates and dates.is_order_shown else born_assumed),
+            written_dates=(assumed, "" if shown_order else born_assumed),
         )
         if report.patient or report.accession:
             return report

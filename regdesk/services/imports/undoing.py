@@ -76,6 +76,7 @@ def undo_import(workspace: Workspace, seen: UndoPlan, model: Model, progress: Pr
         for done, batch in enumerate(batches := list(key_batches(plan.reverted))):
             progress("Bringing earlier versions back", done / len(batches))
             _revert(store, {key: plan.reverted[key] for key in batch}, model, entry)
+        _take_back_details(store, plan.import_key, entry)
         store.imports.mark_undone(plan.import_key, plan.handed_over)
     return plan
 
@@ -113,6 +114,15 @@ def _remove(store: Repositories, keys: Sequence[int], entry: int) -> None:
     store.reports.update_shared_accessions(accession_keys, entry)
 
 
+def _take_back_details(store: Repositories, import_key: int, entry: int) -> None:
+    """Empties the names and other details that the import's duplicates had filled in."""
+    for keys in key_batches(store.versions.completed_by(import_key)):
+        before = store.versions.load(keys)
+        store.versions.take_back_completions(import_key, keys)
+        now = store.versions.load(keys)
+        follow_new_versions(store, {key: (before[key].current.report, now[key].current.report) for key in keys}, entry)
+
+
 def _revert(store: Repositories, leaving: Mapping[int, Collection[int]], model: Model, entry: int) -> None:
     before, results = store.versions.load(leaving), {each.key: each for each in store.reports.load(list(leaving))}
     histories = {key: without_versions(known, leaving[key]) for key, known in before.items()}
@@ -129,7 +139,7 @@ def _revert(store: Repositories, leaving: Mapping[int, Collection[int]], model: 
         if known.current != before[key].current:
             read = {each.key: each.report.text for each in before[key].versions}
             decisions = [(each.version, each.task, each.decision) for each in store.decisions.standing([key])]
-            result = replace(replayed_result(steps, predictions, model.version, decisions, read), key=key)
+            result = replace(replayed_result(steps, predictions, model.version, model.tasks, decisions, read), key=key)
             store.staged_answers.forget(key)
         store.answers.save([result], entry)
     changes = {key: (before[key].current.report, known.current.report) for key, (_, known) in histories.items()}

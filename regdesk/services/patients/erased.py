@@ -3,9 +3,10 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import product
 
 from regdesk.domain.identity.ids import id_key, lab_key
-from regdesk.domain.identity.names import name_words
+from regdesk.domain.identity.names import main_words, name_words
 from regdesk.domain.identity.person import Person
 from regdesk.domain.report import Report
 from regdesk.storage.erasure_file import read_marks, write_marks
@@ -61,8 +62,7 @@ class ErasedBefore:
         if not self._erasures:
             return False
         found, person = self.of_report(report.identity, report), report.person
-        # One who is still here may have the same id as one who was erased.
-        if (by_patient := self._find(_to_search(person))) and not store.patient_links.index_for([person]).find(person):
+        if (by_patient := self._find(_to_search(person))) and not _is_still_here(store, person):
             found |= by_patient
         if found and self._readmit:
             share_marks(self._workspace, store, found)
@@ -89,31 +89,37 @@ def _of_description(person: Person) -> list[_Sign]:
     return [("person", *ids, _name(person), person.born, person.sex, lab_key(person.lab))] if is_telling else []
 
 
+def _is_still_here(store: Repositories, person: Person) -> bool:
+    """One who is still here may have the same id as one who was erased. The id alone shows that only within a lab."""
+    record = store.patient_links.index_for([person]).find(person)
+    is_same_lab = record and lab_key(person.lab) in {lab_key(each.lab) for each in record.people}
+    return bool(record and (person.name or person.born or is_same_lab))
+
+
 def _to_store(person: Person) -> Iterator[_Sign]:
-    yield from _by_details(person)
+    yield from _by_name(person, [person.born if len(person.born) == 10 else "", _ANY])
     for each in person.ids:
         for issuer in (lab_key(each.issuer), _ANY):
-            yield "id", id_key(each.value), issuer
-            if not (person.name or person.born):
-                yield "bare id", id_key(each.value), issuer
+            for name, born in product(("named" * bool(person.name), _ANY), (person.born[:4], _ANY)):
+                yield "id", id_key(each.value), issuer, name, born
 
 
 def _to_search(person: Person) -> Iterator[_Sign]:
-    """An id is enough where one side has nothing else. Otherwise the name or the birth date must agree too."""
-    yield from _by_details(person)
+    """As in linking, a detail that one side lacks tells no two people apart."""
+    yield from _by_name(person, [person.born, ""] if len(person.born) == 10 else [_ANY])
     for each in person.ids:
         for issuer in (lab_key(each.issuer), "") if each.issuer else (_ANY,):
-            yield "bare id" if person.name or person.born else "id", id_key(each.value), issuer
+            for born in (person.born[:4], "") if person.born else (_ANY,):
+                yield "id", id_key(each.value), issuer, "" if person.name else _ANY, born
 
 
-def _by_details(person: Person) -> Iterator[_Sign]:
-    is_whole_date = len(person.born) == 10
-    if person.name and is_whole_date:
-        yield "name and birth", _name(person), person.born
-    for each in person.id_keys:
-        yield from (("id and name", each, word) for word in name_words(person.name) if len(word) > 1)
-        if is_whole_date:
-            yield "id and birth", each, person.born
+def _by_name(person: Person, births: Iterable[str]) -> Iterator[_Sign]:
+    """With an id, one word may have a typing error past its start. Without an id, the birth date is needed."""
+    if words := main_words(person.name):
+        if len(person.born) == 10:
+            yield "name and birth", *sorted(words), person.born
+        for each, born in product(person.id_keys, births):
+            yield from (("id and name", each, word, other[:3], born) for word, other in (words, words[::-1]))
 
 
 def _name(person: Person) -> str:

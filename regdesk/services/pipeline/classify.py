@@ -34,7 +34,7 @@ def classify_reports(
     sources: Sequence[Source], model: Model, account: ReadAccount, options: ExportOptions, progress: Progress
 ) -> ClassifiedReports:
     """Reads and codes every report. Each comes back once, as its current version, in the place of its first."""
-    buffer = ResultBuffer(model.version, options)
+    buffer = ResultBuffer(model, options)
     for chunk in predict_reports(read_reports(sources, account, progress), model):
         for incoming, output in chunk:
             buffer.add(incoming, output.predictions)

@@ -11,6 +11,7 @@ from regdesk.domain.identity.person import Person
 from regdesk.domain.prediction import Prediction
 from regdesk.domain.report import Change, Report
 from regdesk.domain.result import Result, result_for_version
+from regdesk.inference.model import Model
 from regdesk.services.pipeline.export_options import ExportOptions
 from regdesk.services.pipeline.reading import IncomingReport
 from regdesk.storage.sqlite.spool import Spool
@@ -26,7 +27,7 @@ _TEXT, _EXTRA = map(_REPORT_FIELDS.index, ("text", "extra"))
 class ResultBuffer:
     """Gives each report once, as its current version, in the place of its first. It keeps what `options` ask for."""
 
-    def __init__(self, model: str, options: ExportOptions) -> None:
+    def __init__(self, model: Model, options: ExportOptions) -> None:
         self._model, self._options = model, options
         self._firsts, self._amendments = Spool[_Packed](), Spool[_Packed]()
         self._amended: dict[int, list[tuple[Change, int]]] = {}  # By a report's key, with positions in `_amendments`.
@@ -82,4 +83,4 @@ class ResultBuffer:
     def _unpack(self, packed: _Packed, earlier: Result | None, change: Change) -> Result:
         details, predictions = packed
         unpacked = {task: Prediction(*prediction) for task, prediction in predictions.items()}
-        return result_for_version(Report(*details), unpacked, self._model, earlier, change)
+        return result_for_version(Report(*details), unpacked, self._model.version, earlier, change, self._model.tasks)

@@ -85,7 +85,8 @@ class ReportStorer:
         versions = {key: each.version for key, each in placements.items() if each.change is not Change.COMPLETED}
         superseded = [key for key, each in placements.items() if each.change is Change.SUPERSEDED]
         store.versions.add(versions, self._import_key, superseded)
-        store.versions.restate([each.version for each in placements.values() if each.change is Change.COMPLETED])
+        completed = [each.version for each in placements.values() if each.change is Change.COMPLETED]
+        store.versions.complete(completed, self._import_key)
         store.answers.save(results, entry)
 
         changed = {
@@ -99,31 +100,35 @@ class ReportStorer:
         )
         accession_keys = {report.accession_key for report in new}
         self._account.shared_accessions |= store.reports.update_shared_accessions(accession_keys, entry)
-        for result in (each for each in results if each.versions > 1):
+        for result in (each for each in results if each.versions > 1 and each.key not in superseded):
             store.log.record("amended", f"Version {result.versions}.", result.key, self._model.version, result.reasons)
         for key in superseded:
             store.log.record("earlier version received", report=key)
         store.imports.count_stored(self._import_key, new=len(new), amended=stored - len(new))
 
     def _results(self, store: Repositories, by_key: Mapping[int, _Placed]) -> list[Result]:
-        """The results of those that get a new current version. It also stores their embeddings."""
-        current = {key: placement for key, (placement, _) in by_key.items() if placement.change.becomes_current}
-        if not current:
-            return []
-        outputs = {key: output for key in current if (output := by_key[key][1])}
-        if unread := [key for key in current if key not in outputs]:  # Such as a report with its addendum.
-            texts = [current[key].version.report.text_for_model for key in unread]
-            outputs |= zip(unread, self._model.predict(texts), strict=True)
-        amended = [key for key, placement in current.items() if placement.known]
+        """The results of those that get a new version. It also stores the embeddings of the current ones."""
+        model = self._model
+        placements = {key: each for key, (each, _) in by_key.items() if each.change is not Change.COMPLETED}
+        outputs = {key: output for key in placements if (output := by_key[key][1])}
+        if unread := [key for key in placements if key not in outputs]:  # Such as a report with its addendum.
+            outputs |= zip(
+                unread, model.predict([placements[key].version.report.text_for_model for key in unread]), strict=True
+            )
+        amended = [key for key, placement in placements.items() if placement.known]
         earlier = {result.key: result for result in store.reports.load(amended)} if amended else {}
-        store.embeddings.delete(amended)
-        store.embeddings.save((key, output.embeddings) for key, output in outputs.items())
-        store.settings.set_latest_model(self._model.version)
-        thresholds, results = own_thresholds(store).get(self._model.version, {}), []
-        for key, placement in current.items():
-            predictions = with_own_thresholds(outputs[key].predictions, self._model.tasks, thresholds)
-            report, version = placement.version.report, self._model.version
+        if current := [key for key, placement in placements.items() if placement.change.becomes_current]:
+            store.embeddings.delete([key for key in current if key in earlier])
+            store.embeddings.save((key, outputs[key].embeddings) for key in current)
+            store.settings.set_latest_model(model.version)
+        thresholds, results = own_thresholds(store).get(model.version, {}), []
+        for key, placement in placements.items():
+            predictions = with_own_thresholds(outputs[key].predictions, model.tasks, thresholds)
+            report, before = placement.version.report, earlier.get(key)
             results.append(
-                replace(result_for_version(report, predictions, version, earlier.get(key), placement.change), key=key)
+                replace(
+                    result_for_version(report, predictions, model.version, before, placement.change, model.tasks),
+                    key=key,
+                )
             )
         return results

@@ -30,6 +30,7 @@ _QUESTIONS = {
     DoubtKind.DUPLICATE: "Are these two records one person?",
     DoubtKind.CONFLICT: "These two records have the same id. Are they one person?",
 }
+_PLAINLY_TWO = "Two labs gave this id to two people. They stay apart, with nothing to do."
 _COLUMNS = [
     TableColumn[_Pair]("Why", lambda pair: _KINDS[pair.kind] if isinstance(pair, Doubt) else pair.kind.capitalize(), 9),
     TableColumn[_Pair]("Patient", lambda pair: wording.patient_name(pair.first), 17),
@@ -128,7 +129,7 @@ class PatientPairs(QWidget):
         if isinstance(pair, PatientChange):
             self.question.setText(f"{pair.kind.capitalize()} by {pair.user} on {pair.at:%Y-%m-%d %H:%M}")
             return
-        self.question.setText(_QUESTIONS[pair.kind])
+        self.question.setText(_QUESTIONS[pair.kind] if pair.waits else _PLAINLY_TWO)
         keys = [each.key for each in shown]
         self._session.read(
             Worker.DECISIONS, self, lambda workspace: merging.latest_reports_of(workspace, keys), self._show_reports

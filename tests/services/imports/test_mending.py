@@ -75,6 +75,14 @@ def test_undoing_an_earlier_import_takes_its_text_out_of_a_later_addendum(sessio
     assert session.group("A").reason == Reason.AMENDED_AFTER_DECISION(decided="BR")
 
 
+def test_an_undo_takes_back_a_name_that_a_duplicate_filled_in(session):
+    session.take_people(person_row("A", "1", ""))
+    wrong = session.take_people(person_row("A", "1", "Birch, Una"))
+    assert (wrong.duplicate, session.ids(search="birch")) == (1, ["A"])
+    undo(session, wrong)
+    assert (session.result("A").patient.name, session.ids(search="birch")) == ("", [])
+
+
 def test_undoing_a_correction_moves_the_report_back(session):
     session.take_hl7(hl7_message("A", "BR"), hl7_message("B", "BR"))
     undo(session, session.take_hl7(hl7_message("A", "BR", "P2", "C")))

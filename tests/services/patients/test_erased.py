@@ -48,7 +48,10 @@ def test_no_trace_stays_after_a_merge_a_split_a_move_and_an_export(open_workspac
         (person_row("New", "0090817", "", "", ""), True),
         (person_row("New", "90817", "Zelda Quilfeather", ""), True),
         (person_row("New", "5", "QUILLFEATHER, ZELDA", "1931-11-23", lab="Hill"), True),
+        (person_row("New", "", "Quillfeather, Zelda May", "1931-11-23"), True),
         (UNA, False),
+        (person_row("New", "90817", "Quillfeather, Susan", "1960-01-13"), False),
+        (person_row("New", "90817", "Quillfeather, Hugh", "1931-11-23"), False),
         (person_row("New", "5", "Quillfeather, Zelda", "1980-01-02"), False),
     ],
 )

@@ -67,6 +67,31 @@ def test_one_id_at_two_hospitals_is_two_patients_with_no_false_late_metastasis(r
     ]
 
 
+@pytest.mark.parametrize(
+    ("names", "patients"),
+    [
+        (["Brown, Anna", "Brown, A", "Brown, Alice"], 2),
+        (["Stone", "Stone, Kim", "Stone, Liz"], 2),
+        (["Miller, Mary A", "Miller, Anne"], 2),
+        (["Smith, John", "Smith, John Jr"], 2),
+        (["Baker, Twin 1", "Baker, Twin 2"], 2),
+        (["शर्मा, राम", "वर्मा, श्याम"], 2),
+        (["Müller, Jürgen", "Mueller, Juergen", "Muller, Jurgen"], 1),
+        (["O‘Brien, Pat", "OBRIEN, PAT", "O'Brien, Pat M", "Obrien, Pat Mary"], 1),
+    ],
+)
+def test_names_under_one_id_with_no_birth_date(session, names, patients):
+    session.take_people(*(person_row(f"R{at}", "417", name, "", "") for at, name in enumerate(names)))
+    assert len(session.patients()) == patients
+
+
+def test_one_number_for_plainly_different_people_waits_only_within_a_lab(session):
+    session.take_people(IDA, person_row("B", "417", "Birch, Udo", "1940-01-13", lab="Hill"))
+    assert (len(session.doubts()), merging.count_doubts(session.workspace)) == (1, 0)
+    session.take_people(person_row("C", "417", "Cedar, Eva", "1980-03-23"))
+    assert (len(session.doubts()), merging.count_doubts(session.workspace)) == (3, 1)
+
+
 def test_a_bare_id_that_two_patients_have_joins_neither(session):
     session.take_people(IDA, person_row("B", "417", "Birch, Una", "1940", lab="Hill"))
     session.take_people(*(person_row(name, "417", "", "", "", lab="West") for name in "CD"))

@@ -104,11 +104,34 @@ def test_the_labs_time_decides_which_version_is_current(outcome, older, newer):
 
 @pytest.mark.parametrize(
     ("older", "newer"),
-    [("2025-02-01", "2025-02-03"), ("2/1/2025 9:30 AM", "2/1/2025 1:05 PM"), ("01-Feb-2025", "03-Feb-2025")],
+    [
+        ("2025-02-01", "2025-02-03"),
+        ("2/1/2025 9:30 AM", "2/1/2025 1:05 PM"),
+        ("01-Feb-2025", "03-Feb-2025"),
+        ("01-FEB-25 09.30.00 AM", "01-FEB-25 01.05.00 PM"),
+        ("2025-02-01 0930", "2025-02-01 1305"),
+    ],
 )
 def test_a_table_that_lists_the_newest_first_keeps_the_newest(outcome, older, newer):
     rows = [[*row("S1", text, collected="1/31/2025"), "Final", time] for text, time in (("BR", newer), ("NONE", older))]
     assert outcome([TIMED, *rows], columns="tumor_group") == [("BR",)]
+
+
+@pytest.mark.parametrize(("newer", "older", "status"), [("NONE", "BR", "F"), ("LU", "BR", "F"), ("BR", "NONE", "C")])
+def test_an_older_version_that_found_something_else_or_is_a_correction_is_reviewed(outcome, newer, older, status):
+    files = hl7_message("S1", newer, issued="20250209"), hl7_message("S1", older, status=status, issued="20250201")
+    assert outcome(*files, columns="text tumor_group") == [(newer, "")]
+
+
+@pytest.mark.parametrize(("text", "status"), [("NONE", "C"), ("Addendum: NONE", "F")])
+def test_a_change_that_fits_no_report_under_its_accession_is_reviewed(outcome, text, status):
+    files = hl7_message("S1", "BR"), hl7_message("S1", text, status=status, collected="20240131")
+    assert outcome(*files, columns="tumor_group_reason") == [("",), (str(Reason.CHANGES_UNKNOWN_REPORT()),)]
+
+
+def test_a_cancellation_that_names_no_patient_reaches_its_report(outcome):
+    files = hl7_message("S1", "BR"), hl7_message("S1", "", "", "X").partition("OBX")[0]
+    assert outcome(*files, columns="patient_id tumor_group") == [("P1", "")]
 
 
 def test_a_workbooks_time_of_day_counts(session, tmp_path):
@@ -158,6 +181,8 @@ def test_addenda_add_to_their_report_in_whatever_order_they_come(outcome, seed):
         ("ER 90%.", "Addendum", "BR carcinoma\n\nER 90%.", "BR"),
         ("ADDENDUM: ER 90%.\nBR carcinoma", "", "ADDENDUM: ER 90%.\nBR carcinoma", "BR"),
         ("Supplementary report: it is benign.", "", "BR carcinoma\n\nSupplementary report: it is benign.", ""),
+        ("Second addendum: wrong patient.", "", "BR carcinoma\n\nSecond addendum: wrong patient.", ""),
+        ("BR carcinoma Addendum: disregard.", "Corrected", "BR carcinoma Addendum: disregard.", ""),
         ("Fibroadenoma.\nAddendum: none.", "Corrected", "Fibroadenoma.\nAddendum: none.", ""),
     ],
 )
@@ -180,7 +205,7 @@ def test_a_correction_moves_a_report_to_another_patient(outcome, who, text, orde
         hl7_message("S1", "GI", "P1", issued="20250201", who="Ash^Ida"),
         hl7_message("S1", text, "P2", "C", issued="20250205", who=who),
     ]
-    reason = str(Reason.MOVED_TO_OTHER_PATIENT()) if order == 1 else ""
+    reason = str(Reason.MOVED_TO_OTHER_PATIENT())
     assert outcome(*files[::order], columns="patient_id tumor_group_reason") == [("P2", reason)]
 
 

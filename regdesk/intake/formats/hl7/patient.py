@@ -9,7 +9,7 @@ from regdesk.intake.column_names import SOCIAL_SECURITY_VALUE
 from regdesk.intake.formats.hl7.segment import Segment, item
 
 _RECORD_NUMBERS = ("MR", "PI", "LR")  # Types of id, the best first.
-_HEALTH_NUMBERS = {"JHN", "HC", "NH", "NI", "PHN", "PT", "PN", "RRI"}
+_ACROSS_LABS = {"MR", "JHN", "HC", "NH", "NI", "PHN", "PT", "PN", "RRI"}
 _OF_A_VISIT = {"AN", "VN", "ACSN", "PLAC", "FILL"}  # These change from visit to visit.
 _NEVER_STORED = {"SS", "SSN", "SSA", "USSSA", "SIN", "DL", "PPN"}
 _ID_FIELDS = (3, 4, 2)  # The best first.
@@ -37,14 +37,14 @@ def read_patient(segment: Segment) -> Hl7Patient:
     return Hl7Patient(
         main_id,
         tuple(others.values()),
-        read_name(surname, f"{item(name, 1)} {item(name, 2)}"),
+        read_name(surname, " ".join(name[1:4])),
         read_birth_date(segment.part(_BORN), None),
         read_sex(segment.part(_SEX)),
     )
 
 
 def _ranked_ids(segment: Segment) -> list[tuple[tuple[bool, int, int], bool, PatientId]]:
-    """Each id after its rank, which is lowest for the best, and whether its type says that it is the patient's own."""
+    """Each id after its rank, which is lowest for the best, and whether another lab may know the patient by it."""
     social_security, ranked = re.sub(r"\D", "", segment.raw(_SOCIAL_SECURITY)), []
     for field_rank, position in enumerate(_ID_FIELDS):
         for value, *about in segment.repetitions(position) if segment.raw(position) else ():
@@ -53,7 +53,7 @@ def _ranked_ids(segment: Segment) -> list[tuple[tuple[bool, int, int], bool, Pat
             looks_social = value == social_security or SOCIAL_SECURITY_VALUE.fullmatch(value)
             if not value.strip('"') or labels & _NEVER_STORED or (looks_social and rank is None):
                 continue
-            is_typed = not looks_social and (rank is not None or bool(labels & _HEALTH_NUMBERS))
+            is_typed = not looks_social and bool(labels & _ACROSS_LABS)
             if rank is None:
                 rank = len(_RECORD_NUMBERS) + bool(re.fullmatch(r"\d{9}", value))
             issuers = (

@@ -46,8 +46,9 @@ def upgrade() -> None:
 
 
 def _create_report_tables() -> None:
-    version: Column[int] = Column("version", Integer, ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True)
-    op.create_table("version_facts", version, *_required(facts=Text))
+    for name, more_keys in (("version_facts", []), ("completions", _keys(import_key=Integer))):
+        version = Column("version", Integer, ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True)
+        op.create_table(name, version, *more_keys, *_required(facts=Text))
     op.create_table("imported_files", *_keys(digest=Text, import_key=Integer), sqlite_with_rowid=False)
     op.create_table(
         "repeated_versions",

@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterable, Mapping
 
 from sqlalchemy import ColumnElement, Table, bindparam, delete, func, select
 
-from regdesk.domain.identity.doubts import Doubt, DoubtKind, blocks_to_search, blocks_to_store, doubt_between
+from regdesk.domain.identity.doubts import (
+    PLAINLY_TWO_PEOPLE,
+    Doubt,
+    DoubtKind,
+    blocks_to_search,
+    blocks_to_store,
+    doubt_between,
+)
 from regdesk.domain.identity.linking import MOST_PATIENTS_PER_ID
 from regdesk.domain.identity.person import PatientRecord, Person, search_words
 from regdesk.storage.repositories.base import Repository, key_batches
@@ -107,7 +114,8 @@ class PatientRecords(Repository):
         )
 
     def count_doubts(self) -> int:
-        return self._count(select(patient_doubts.c.first))
+        """How many wait for a person."""
+        return self._count(select(patient_doubts.c.first).where(patient_doubts.c.likeness > PLAINLY_TWO_PEOPLE))
 
     def doubts(self, skip: int = 0, limit: int | None = None) -> list[Doubt]:
         """The likeliest to be one person first."""

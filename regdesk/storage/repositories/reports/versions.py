@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import bindparam, delete, exists, func, insert, literal, select, update
 
 from regdesk.domain.identity.person import PatientRecord
 from regdesk.domain.report import Report
@@ -22,7 +22,7 @@ from regdesk.storage.repositories.reports.rows import (
     report_from_row,
     searched_ids,
 )
-from regdesk.storage.schema import is_amended, reports, version_facts, versions
+from regdesk.storage.schema import completions, is_amended, reports, version_facts, versions
 
 _ID_FIELDS = ("patient_key", "report_id", "patient_id", "lab", "collected")  # Report's, with a column in `reports`.
 _VERSION_COLUMNS = ("report", "import_key", "digest", "details", "ids", "text")
@@ -112,6 +112,31 @@ class VersionRepository(Repository):
         """Overwrites the dates and the patient's details in stored versions."""
         self._save_facts(changed)
 
+    def complete(self, changed: Sequence[Version], import_key: int) -> None:
+        """As `restate`, for details that an import fills in. Undoing that import takes them back."""
+        earlier = select(literal(import_key), version_facts).where(
+            version_facts.c.version.in_([each.key for each in changed])
+        )
+        is_noted = exists().where(
+            completions.c.import_key == import_key, completions.c.version == version_facts.c.version
+        )
+        if changed:
+            self._db.execute(
+                insert(completions).from_select(["import_key", "version", "facts"], earlier.where(~is_noted))
+            )
+        self._save_facts(changed)
+
+    def completed_by(self, import_key: int) -> list[int]:
+        """The keys of the reports whose details an import has filled in."""
+        query = select(versions.c.report).join(completions).where(completions.c.import_key == import_key)
+        return sorted(set(self._db.scalars(query)))
+
+    def take_back_completions(self, import_key: int, report_keys: Sequence[int]) -> None:
+        theirs = completions.c.version.in_(select(versions.c.key).where(versions.c.report.in_(report_keys)))
+        earlier = select(*completions.c["version", "facts"]).where(theirs, completions.c.import_key == import_key)
+        self._dialect.insert_rows(self._db, version_facts, ("version", "facts"), self._tuples(earlier), replace=True)
+        self._db.execute(delete(completions).where(theirs, completions.c.import_key >= import_key))
+
     def rewrite(self, known: KnownReport) -> None:
         """Leaves a report with just these versions, which it has had under the same keys, and with their texts."""
         imports = dict(self._tuples(select(*versions.c["key", "import_key"]).where(versions.c.report == known.key)))
@@ -168,6 +193,7 @@ class VersionRepository(Repository):
             for version in (each for each in known.versions if each.key in named):
                 report = replace(version.report, **details, extra={}, written_dates=now.written_dates)
                 self._save_facts([replace(version, report=report)])
+                self._db.execute(delete(completions).where(completions.c.version == version.key))
                 self._db.execute(
                     update(versions)
                     .where(versions.c.key == version.key)
