@@ -223,7 +223,11 @@ patients = _table_with_key(
 patient_blocks = _table_by("patient_blocks", {"block": BigInteger, "patient": Integer})
 _PAIR = {"first": Integer, "second": Integer}  # The keys of two patients, the lower first.
 patient_doubts = _table_by(
-    "patient_doubts", _PAIR, *_required(kind=Text, likeness=Integer), Index("patient_doubts_by_second", "second")
+    "patient_doubts",
+    _PAIR,
+    *_required(kind=Text, likeness=Integer),
+    Index("patient_doubts_by_second", "second"),
+    Index("patient_doubts_by_likeness", "likeness"),
 )
 # What people have decided about patients, by log entry. These hold only numbers, so erasure leaves them.
 patient_changes = Table(

@@ -127,7 +127,10 @@ def test_nothing_is_guessed_or_made_up(classify, frame):
 
 @pytest.mark.parametrize(
     ("by_patient", "not_text"),
-    [(False, {"decided_at": "datetime64[us, UTC]"}), (True, {"reports": "int64", "possible_second_primary": "bool"})],
+    [
+        (False, {"decided_at": "datetime64[us, UTC]", "report_entry": "int64"}),
+        (True, {"reports": "int64", "possible_second_primary": "bool"}),
+    ],
 )
 def test_dtypes_are_the_same_for_any_input(classify, frame, by_patient, not_text):
     not_text = not_text | {"tumor_group_confidence": "float64", "metastasis_confidence": "float64"}

@@ -63,12 +63,12 @@ def test_results_past_excels_limit_continue_say_so_and_read_back(regdesk, given,
     assert "they fill 3 sheets" in regdesk("classify", *given, "--with-text", "-o", output).out
     book = openpyxl.load_workbook(output)
     assert [(sheet.title, sheet.auto_filter.ref) for sheet in book.worksheets[1:]] == [
-        ("Results", "A1:X3"),
-        ("Results (continued 2)", "A1:X3"),
-        ("Results (continued 3)", "A1:X2"),
-        ("Needs review", "A1:X3"),
-        ("Needs review (continued 2)", "A1:X3"),
-        ("Needs review (continued 3)", "A1:X2"),
+        ("Results", "A1:Y3"),
+        ("Results (continued 2)", "A1:Y3"),
+        ("Results (continued 3)", "A1:Y2"),
+        ("Needs review", "A1:Y3"),
+        ("Needs review (continued 2)", "A1:Y3"),
+        ("Needs review (continued 3)", "A1:Y2"),
     ]
     assert book.active.title == book.sheetnames[0] == "Summary"
     summary = {row[0]: row[1:5] for row in book["Summary"].values}

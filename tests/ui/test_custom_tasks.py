@@ -58,11 +58,13 @@ def test_every_page_follows_the_active_models_tasks(user, activate_model):
     user.import_reports([("S-2", "P2", "2025-01-10", "LU right")])
     user.window.go_to("Reports")
     user.choose("Side", "right")
-    assert table_rows(user.window.reports.table) == [["S-2", "2025-01-10", "LU", "negative", "Auto-coded", "right"]]
+    assert table_rows(user.window.reports.table) == [
+        ["S-2", "P2", "2025-01-10", "LU", "negative", "Auto-coded", "right"]
+    ]
     activate_model(
         "alone", [Task("tumor_group", "Tumor group", {"NONE": "None", "LU": "Lung", "Mamma": "Mamma"}, "NONE")]
     )
-    assert [each[2:] for each in table_rows(user.window.reports.table)] == [
+    assert [each[3:] for each in table_rows(user.window.reports.table)] == [
         ["LU", "Auto-coded"],
         ["NONE?", "Needs review"],
     ]

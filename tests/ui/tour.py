@@ -16,6 +16,7 @@ from regdesk.domain.registry.provenance import CodeProvenance, Provenance, Repor
 from regdesk.domain.task import METASTASIS, TUMOR_GROUP
 from regdesk.evaluation.result_table import EvaluationReport, Plot, ResultTable, Series
 from regdesk.services.models import library
+from regdesk.services.review.decisions import decide
 from regdesk.services.training import workspace_runs
 from regdesk.services.training.config import HardwareEstimate, Precision
 from regdesk.ui.models.teaching import hardware_step
@@ -127,12 +128,21 @@ def who_is_who(user, monkeypatch):
     user.choose("List", "Merges")
     yield "merges"
     user.press("Ctrl+3")
-    user.click("Neuroendocrine")
+    decide(user.window.session.workspace, user.stored_results()["S-2"], {"tumor_group": "NE"})
     yield from _visit(user, import_mending=["Ctrl+1"], undo_import="Undo this import")
     user.drop(user.write_csv([("D-1", "5", "03/04/2025", BENIGN)]))
     for name in ("Day first", "Code these reports"):
         user.click(name)
     yield from _visit(user, correct_dates="Correct the dates")
+    user.press("Ctrl+4")
+    user.choose("List", "All patients")
+    user.click("Erase patient")
+    user.type("417\r")
+    yield "erased"
+    user.press("Return")
+    user.drop(user.write_csv(PEOPLE, headers=PEOPLE_HEADERS))
+    yield "patient_columns"
+    yield from _visit(user, erased_before=["Return"])
 
 
 def teaching(user, monkeypatch):

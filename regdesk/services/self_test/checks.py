@@ -137,6 +137,9 @@ def _import_known(opened: "Workspace", folder: Path) -> None:
 
     path, account = folder / "reports.csv", ReadAccount()
     with path.open("w", encoding="utf-8", newline="") as file:
-        rows = [(f"S-{number}", f"{_PATIENT}-{number}", text) for number, text in enumerate(_KNOWN)]
-        csv.writer(file).writerows([("report_id", "patient_id", "text"), *rows])
+        # Names that are alike, so that the library which compares them is loaded too.
+        rows = [
+            (f"S-{at}", f"{_PATIENT}-{at}", f"Self, Test{'s' * at}", "1950", text) for at, text in enumerate(_KNOWN)
+        ]
+        csv.writer(file).writerows([("report_id", "patient_id", "name", "born", "text"), *rows])
     import_reports(opened, open_sources([path], LayoutOptions(), account), starter_model(), account, silent)

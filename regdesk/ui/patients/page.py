@@ -91,6 +91,7 @@ class PatientsPage(Page):
         tools_row = hbox(*tools, STRETCH, button("Erase patient…", self._erase_current), spacing=6)
         summary = frame(vbox(self._name_label, self.summary_label, tools_row, spacing=4), "card", 10)
         reports = splitter((self.timeline, 1), (self._text, 1), vertical=True)
+        reports.setMinimumHeight(100)  # So that it shrinks on a small screen.
         self._patient_area = frame(vbox(summary, reports, spacing=10, stretch=reports))
         filters = hbox(self._search, self.listing, self._days, self._export_button, STRETCH, spacing=6)
         panes = splitter((self.table, 6), (self._patient_area, 6))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from PySide6.QtWidgets import QFrame, QGridLayout
 
 from regdesk.domain.identity.comparison import BirthMatch, Comparison, IdMatch, compare
+from regdesk.domain.identity.ids import id_key
 from regdesk.domain.identity.names import NameMatch
 from regdesk.domain.identity.person import PatientRecord, Person
 from regdesk.ui.widgets.controls import characters_width, label, set_kind
@@ -60,11 +61,16 @@ class PairCard(QFrame):
         for heading, record in zip(self._titles, (first, second), strict=True):
             heading.setText(f"Patient number {record.key}")
         for title, (values, agreement) in _ROWS.items():
-            sides = [
-                "; ".join(dict.fromkeys(value for person in each.people for value in values(person) if value))
-                for each in (first, second)
-            ]
+            sides = [_distinct(value for person in each.people for value in values(person)) for each in (first, second)]
             verdict = agreement(found) if all(sides) else ""
             for cell, text in zip(self.rows[title], (*(each or "Not given" for each in sides), verdict), strict=True):
                 cell.setText(text)
                 set_kind(cell, "quiet" if text in ("Not given", _SAME) else "attention" if text is verdict else "")
+
+
+def _distinct(values: Iterable[str]) -> str:
+    """Each value once, however it is capitalized or padded."""
+    spellings: dict[str, str] = {}
+    for value in filter(None, values):
+        spellings.setdefault(id_key(value), value)
+    return "; ".join(spellings.values())

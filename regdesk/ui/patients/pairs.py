@@ -17,7 +17,7 @@ from regdesk.ui.jobs import Worker
 from regdesk.ui.patients import actions
 from regdesk.ui.patients.pair_card import PairCard
 from regdesk.ui.session import Session
-from regdesk.ui.widgets.controls import add_shortcut, label, shortcut_button
+from regdesk.ui.widgets.controls import add_shortcut, label, set_kind, shortcut_button
 from regdesk.ui.widgets.layouts import STRETCH, frame, hbox, splitter, vbox
 from regdesk.ui.widgets.record_table import RecordTable, TableColumn
 from regdesk.ui.widgets.report import pane
@@ -70,11 +70,12 @@ class PatientPairs(QWidget):
         self.question, self.card = label("", "subject", elide=True), PairCard()
         self._sides = [_ReportsOfOne(name) for name in ("The first patient's reports", "The other patient's reports")]
         self._deciding = [
-            shortcut_button("One person: merge (M)", lambda: self._decide(merging.merge, "Merged"), "primary"),
+            shortcut_button("One person: merge (M)", lambda: self._decide(merging.merge, "Merged")),
             shortcut_button("Two people: keep separate (S)", lambda: self._decide(merging.keep_apart, "Kept apart")),
         ]
         self._undo_button = shortcut_button("Undo (Ctrl+Z)", self.undo)
         self._reports = frame(hbox(*self._sides))
+        self._reports.setMinimumHeight(1)  # So that it shrinks on a small screen.
         buttons = hbox(*self._deciding, self._undo_button, STRETCH, spacing=6)
         self._detail = frame(vbox(self.question, self.card, buttons, self._reports, STRETCH, stretch=self._reports))
         self.setLayout(vbox(splitter((self.table, 4), (self._detail, 6))))
@@ -130,6 +131,8 @@ class PatientPairs(QWidget):
             self.question.setText(f"{pair.kind.capitalize()} by {pair.user} on {pair.at:%Y-%m-%d %H:%M}")
             return
         self.question.setText(_QUESTIONS[pair.kind] if pair.waits else _PLAINLY_TWO)
+        for each, is_likely in zip(self._deciding, (pair.likeness > 0, pair.likeness <= 0), strict=True):
+            set_kind(each, "primary" if is_likely else "")
         keys = [each.key for each in shown]
         self._session.read(
             Worker.DECISIONS, self, lambda workspace: merging.latest_reports_of(workspace, keys), self._show_reports

@@ -18,7 +18,7 @@ def test_one_key_merges_or_keeps_apart_and_each_can_be_undone(user, monkeypatch)
     user.click("Check them")
     pairs = user.window.patients.pairs
     assert [each.text() for each in pairs.card.rows["Name"]] == [
-        "Ashdown, Ida; ASHDOWN, IDA",
+        "Ashdown, Ida",
         "Ashdwon, Ida M",
         "Nearly the same",
     ]

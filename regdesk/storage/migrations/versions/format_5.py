@@ -77,7 +77,8 @@ def _create_patient_tables() -> None:
         *_required(kind=Text, likeness=Integer),
         sqlite_with_rowid=False,
     )
-    op.create_index("patient_doubts_by_second", "patient_doubts", ["second"])
+    for column in ("second", "likeness"):
+        op.create_index(f"patient_doubts_by_{column}", "patient_doubts", [column])
     op.create_table("kept_apart", *_keys(first=Integer, second=Integer, entry=Integer), sqlite_with_rowid=False)
     op.create_index("kept_apart_by_second", "kept_apart", ["second"])
     op.create_table(

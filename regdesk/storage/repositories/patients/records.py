@@ -119,7 +119,9 @@ class PatientRecords(Repository):
 
     def doubts(self, skip: int = 0, limit: int | None = None) -> list[Doubt]:
         """The likeliest to be one person first."""
-        query = select(patient_doubts).order_by(patient_doubts.c.likeness.desc(), *patient_doubts.c["first", "second"])
+        query = select(patient_doubts).order_by(
+            *(each.desc() for each in patient_doubts.c["likeness", "first", "second"])
+        )
         rows = self._db.execute(query.offset(skip).limit(limit)).all()
         records = self.load({key for row in rows for key in (row.first, row.second)})
         return [Doubt(records[row.first], records[row.second], DoubtKind(row.kind), row.likeness) for row in rows]
