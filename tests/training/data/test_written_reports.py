@@ -53,11 +53,20 @@ def test_tumor_codes_and_numbered_marks_never_reach_the_text(tmp_path):
 
 def test_coded_tumors_agree_with_their_reports_labels():
     files = [file.read_text("utf-8") for file in WRITTEN_FOLDER.glob("*/*.txt")]
-    entries = [entry for file in files if "\n@T " in file for entry in re.split(r"(?m)^@@ ", file)[1:]]
-    assert len(entries) > 6000
+    entries = [entry for file in files for entry in re.split(r"(?m)^@@ ", file)[1:]]
+    assert len(entries) > 28_000
     for entry in entries:
         group, metastasis = entry.split()[:2]
         tumors = re.findall(r"(?m)^@T (.*)", entry)
         assert bool(tumors) == (group != "NONE"), entry
         assert any("spread=" in each for each in tumors) == (metastasis == "positive"), entry
         assert all(re.fullmatch(r"C\d\d\.\d \d{4}/[0-3] [a-z-]+( \w+=\S+)*", each) for each in tumors), entry
+
+
+def test_every_real_report_has_its_tumors_coded_and_none_of_its_text():
+    spread, tumors = (
+        (WRITTEN_FOLDER / name).read_text().splitlines() for name in ("real_spread.txt", "real_tumors.txt")
+    )
+    assert {line[:12] for line in tumors} == {line[:12] for line in spread}
+    coded = r"C\d\d\.\d(\|C\d\d\.\d)* \d{4}(\|\d{4})*/[0-3] [a-z-]+( \w+=[\w+?]{1,9})* words=[\d,-]+"
+    assert [line for line in tumors if not re.fullmatch(rf"[0-9a-f]{{12}} (none|{coded})", line)] == []
