@@ -57,7 +57,7 @@ class Reason(MessageCode):
     EARLIER_WORDING_AGAIN = "The lab sent an earlier wording again, with no time to show which one stands."
     ADDENDUM_MAY_REVISE = "Its addendum may take back part of the report."
     MOVED_TO_OTHER_PATIENT = "A correction moved this report here from another patient."
-    CORRECTION_SEEMS_OLDER = "The lab sent a correction whose time is before that of the version shown. Read both."
+    CORRECTION_SEEMS_OLDER = "A correction or a cancellation came with an earlier time than this version has."
     CHANGES_UNKNOWN_REPORT = "It corrects or adds to a report that regdesk cannot tell. Check others of this accession."
     SAME_REPORT_FOR_OTHER_PATIENT = "The lab sent the same accession, date and text for another patient too."
     EARLIER_MODEL_DIFFERS = "An earlier model coded it as {earlier}"

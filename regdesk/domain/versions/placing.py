@@ -104,7 +104,10 @@ def _doubt_of_older(older: Report, current: Report) -> Message | None:
     """For a version that arrives after the one that replaced it."""
     if is_another_patient(older, current):
         return Reason.MOVED_TO_OTHER_PATIENT()
-    return Reason.CORRECTION_SEEMS_OLDER() if is_correction(older) and not is_correction(current) else None
+    # Some labs give a correction or a cancellation the time of the first version.
+    is_cancelled = older.problem == Reason.CANCELLED_BY_LAB() != current.problem
+    is_suspect = is_cancelled or (is_correction(older) and not is_correction(current))
+    return Reason.CORRECTION_SEEMS_OLDER() if is_suspect else None
 
 
 def _is_twin(report: Report, other: Report) -> bool:
@@ -123,11 +126,8 @@ def _duplicate(known: KnownReport, report: Report, version: Version) -> Placemen
         return Placement(Change.DUPLICATE, version, known)
     stored = version.report
     # A message that is sent again has a new time, which says nothing of the report.
-    issued = (
-        stored.issued
-        if stored.issued and report.issued.startswith(SENT)
-        else latest_time([stored.issued, report.issued])
-    )
+    is_resent = stored.issued and report.issued.startswith(SENT)
+    issued = stored.issued if is_resent else latest_time([stored.issued, report.issued])
     completed = replace(_completed(stored, report), issued=issued, written_dates=stored.written_dates)
     if completed == stored:
         return Placement(Change.DUPLICATE, version, known)

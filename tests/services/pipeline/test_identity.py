@@ -117,7 +117,9 @@ def test_a_table_that_lists_the_newest_first_keeps_the_newest(outcome, older, ne
     assert outcome([TIMED, *rows], columns="tumor_group") == [("BR",)]
 
 
-@pytest.mark.parametrize(("newer", "older", "status"), [("NONE", "BR", "F"), ("LU", "BR", "F"), ("BR", "NONE", "C")])
+@pytest.mark.parametrize(
+    ("newer", "older", "status"), [("NONE", "BR", "F"), ("LU", "BR", "F"), ("BR", "NONE", "C"), ("BR", "BR", "X")]
+)
 def test_an_older_version_that_found_something_else_or_is_a_correction_is_reviewed(outcome, newer, older, status):
     files = hl7_message("S1", newer, issued="20250209"), hl7_message("S1", older, status=status, issued="20250201")
     assert outcome(*files, columns="text tumor_group") == [(newer, "")]
