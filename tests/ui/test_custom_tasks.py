@@ -78,7 +78,7 @@ def test_every_page_follows_the_active_models_tasks(user, activate_model):
     activate_model("again", [TUMOR_GROUP, METASTASIS, SIDE])
     user.window.go_to("Patients")
     user.wait()
-    assert table_rows(user.window.patients.table)[0] == ["P1", "1", "Mamma", "negative?", "", "left?"]
+    assert table_rows(user.window.patients.table)[0] == ["P1", "", "1", "Mamma", "negative?", "", "left?"]
     assert "Side: left?" in user.visible_text()
     user.window.go_to("Quality")
     user.wait()
