@@ -67,8 +67,6 @@ RARE_CANCERS = [
     "Uterus, hysterectomy: carcinofibroma",
     "Carcinoma with osteoclast-like giant cells",
 ]
-# Not strict, since a guess at even odds may fall either way on another processor.
-CANNOT_COMPARE_COUNTS = pytest.mark.xfail(reason="The starter sends a count of clear nodes to review.", strict=False)
 
 
 def predictions(starter, task, texts):
@@ -131,8 +129,8 @@ def test_flipping_a_forms_answer_or_moving_its_tick_flips_the_group(starter, gro
     [
         ("Dukes C1.", "positive"),
         ("Dukes B.", "negative"),
-        pytest.param("16 of 17 nodes are free of tumour.", "positive", marks=CANNOT_COMPARE_COUNTS),
-        pytest.param("17 of 17 nodes are free of tumour.", "negative", marks=CANNOT_COMPARE_COUNTS),
+        ("16 of 17 nodes are free of tumour.", "positive"),
+        ("17 of 17 nodes are free of tumour.", "negative"),
         ("Stage pT3 pN1b.", "positive"),
         ("Stage pT3 pN0.", "negative"),
         ("Two nodes hold metastatic carcinoma.\nAMENDED REPORT: on review all nodes are negative (0/14).", "negative"),

@@ -44,7 +44,8 @@ class ReportAugmenter:
             lambda: as_structured(diagnoses.with_addendum(self._diagnosis(), rng)): 7,
             self._diagnosis_form: 8,
             self._synoptic_report: 18,
-            lambda: as_structured(nodes.add_node_logic(self._solid_cancer(), rng.random() < 0.5, rng)): 6,
+            lambda: as_structured(nodes.add_node_logic(self._solid_cancer(), rng.random() < 0.5, rng)): 3,
+            self._clear_node_count: 14,  # It takes many examples to learn whether two numbers are the same.
             lambda: nodes.add_nodes(self._solid_cancer(), True, rng): 7,
             self._among_benign_parts: 12,
             self._among_node_parts: 6,
@@ -85,6 +86,9 @@ class ReportAugmenter:
         return as_structured(
             forms.add_synoptic_list(self._solid_cancer(), is_positive, self.sources.answered_lines, self.rng)
         )
+
+    def _clear_node_count(self) -> Example:
+        return as_structured(nodes.add_clear_node_count(self._solid_cancer(), self.rng.random() < 0.5, self.rng))
 
     def _among_benign_parts(self) -> Example:
         """One report, of any kind that a part can be, among benign ones."""

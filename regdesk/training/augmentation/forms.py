@@ -46,7 +46,7 @@ class Form:
     def draw(cls, rng: random.Random, cancer: str = "tumor") -> "Form":
         ticks = draw_phrase(rng, "tick_pair").split("|") if rng.random() < 0.4 else ()
         between = rng.choice(("\n", "\n", "\n", " ", "   ", "   ", "\t"))
-        is_checklist = bool(ticks) and rng.random() < 0.3
+        is_checklist = bool(ticks) and rng.random() < 0.4
         return cls(rng, cancer, rng.choice(PHRASES["separator"]), ticks, rng.random() < 0.3, between, is_checklist)
 
     def phrase(self, kind: str) -> str:

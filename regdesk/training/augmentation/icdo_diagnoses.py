@@ -31,7 +31,7 @@ _SPREAD = re.compile(r"(?i)\bmetasta|\bsecondary|carcinomatosis|krukenberg")
 _SOUNDS_MALIGNANT = re.compile(r"(?i)carcinoma|sarcoma|lymphoma|leuk[ae]+mia|melanoma|myeloma|blastoma|glioma")
 # Only its whole name tells a reportable tumor such as a cylindroma from a benign one, so both are drawn more often.
 _UNOBVIOUS_CANCER_DRAWS, _BENIGN_DRAWS = 4, 3
-_AMBIGUOUS_DRAWS = 50  # For a cancer's name whose every word is in some benign one.
+_AMBIGUOUS_DRAWS = 35  # For a cancer's name whose every word is in some benign one.
 _ASIDE = re.compile(r"\(C[\d._, C-]*\)|\[.*?\]|\((see|except) .*?\)")
 
 Morphology = tuple[int, int]  # A histology and a behavior.

@@ -35,20 +35,26 @@ def add_nodes(report: Example, at_end: bool, rng: random.Random) -> Example:
 
 
 def add_node_logic(report: Example, is_positive: bool, rng: random.Random) -> Example:
-    """Adds, to a `report` that is silent on metastasis, a count of clear nodes, a Dukes stage or a revised result."""
+    """Adds, to a `report` that is silent on metastasis, a Dukes stage or a revised result on its nodes."""
     answer = "positive" if is_positive else "negative"
     is_bowel = report.labels[TUMOR_GROUP.name] == "GI" and any(word in report.text.lower() for word in _BOWEL)
     if is_bowel and rng.random() < 0.7:
         statement = _marked(draw_phrase(rng, f"bowel_stage_{answer}"))
-    elif rng.random() < 0.6:
-        total = rng.randint(2, 32)
-        clear = total - is_positive * rng.randint(1, min(total - 1, rng.choice((1, 3, 9))))
-        statement = _marked(draw_phrase(rng, "nodes_clear_of_all", clear=str(clear), all=str(total)))
     else:
         earlier = draw_phrase(rng, "nodes_negative" if is_positive else "nodes_positive")
         result = "{{ " + draw_phrase(rng, f"node_statement_{answer}", other_fraction="No nodal metastasis.") + " }}"
         statement = parse_marked_text(draw_phrase(rng, "nodes_revised", earlier=earlier, result=result), "NONE")
     return Example.stack([report, statement], {**report.labels, METASTASIS.name: answer})
+
+
+def add_clear_node_count(report: Example, is_positive: bool, rng: random.Random) -> Example:
+    """Adds, to a `report` that is silent on metastasis, how many of its nodes are clear: all of them, or fewer."""
+    total = rng.randint(2, 32)
+    clear = total - is_positive * rng.randint(1, min(total - 1, rng.choice((1, 3, 9, 30))))
+    statement = _marked(draw_phrase(rng, "nodes_clear_of_all", clear=str(clear), all=str(total)))
+    return Example.stack(
+        [report, statement], {**report.labels, METASTASIS.name: "positive" if is_positive else "negative"}
+    )
 
 
 def _marked(statement: str) -> Example:

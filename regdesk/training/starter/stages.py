@@ -30,12 +30,12 @@ from regdesk.training.starter.second_stage import SecondStageExamples
 log = logging.getLogger(__name__)
 
 # An epoch is a small sample, so that one process draws it in a second or two.
-_FIRST_MIX = EpochMix(written=3000, generated=2900, icdo=1000, real=700)
-_SECOND_MIX = EpochMix(written=3000, generated=2400, icdo=600, real=550)  # About half of these are kept.
+_FIRST_MIX = EpochMix(written=3000, generated=3150, icdo=1000, real=700)
+_SECOND_MIX = EpochMix(written=3000, generated=2650, icdo=600, real=550)  # About half of these are kept.
 _FIRST_HYPERPARAMETERS = Hyperparameters(
     epochs=220, learning_rate=4e-3, muon_learning_rate=2.5e-3, reports_per_step=96, weight_decay=0.03, batch_tokens=4096
 )
-_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=52, learning_rate=1.2e-3, muon_learning_rate=8e-4, batch_tokens=2048)
+_SECOND_HYPERPARAMETERS = Hyperparameters(epochs=68, learning_rate=1.2e-3, muon_learning_rate=8e-4, batch_tokens=2048)
 _GPU_BATCH_FACTOR = 8  # A CPU is fastest on batches that fit in its cache, and a GPU on far larger ones.
 
 
