@@ -15,7 +15,7 @@ _PER_TRANSACTION = 192  # As in an import.
 
 
 def store_and_link(workspace, seen):
-    """Stores a report for each sighting, with no answers. Returns each one's patient, and the seconds for linking."""
+    """Stores a report for each sighting, with no answers. Returns each one's patient, and the CPU time to link."""
     keys, seconds = [], 0.0
     with workspace.writing() as store:
         import_key = store.imports.begin(1)
@@ -27,9 +27,9 @@ def store_and_link(workspace, seen):
         with workspace.writing() as store:
             new = dict(zip(store.versions.add_reports(reports, 1), reports, strict=True))
             store.versions.add({key: Version.of(report) for key, report in new.items()}, import_key)
-            began = time.perf_counter()
+            began = time.process_time()
             store.patient_links.link({key: report.person for key, report in new.items()})
-        seconds += time.perf_counter() - began  # With the commit.
+        seconds += time.process_time() - began  # With the commit.
         keys += new
     with workspace.reading() as store:
         patients = store.patient_links.patients_of(keys)
