@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from regdesk.domain.errors import UserError
+from regdesk.domain.report import Change
 from regdesk.domain.result import result_for_version
 from tests.intake import files
 from tests.intake.files import drawn, message, obr, obx, read
@@ -42,7 +43,10 @@ def codes(starter):
         except UserError:
             return []
         outputs = starter.predict([report.text for report in reports])
-        results = (result_for_version(r, o.predictions, "", None) for r, o in zip(reports, outputs, strict=True))
+        results = (
+            result_for_version(report, output.predictions, starter.version, None, Change.NEW, starter.tasks)
+            for report, output in zip(reports, outputs, strict=True)
+        )
         return [result.answers["tumor_group"].code for result in results]
 
     return of
